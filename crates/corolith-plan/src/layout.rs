@@ -1,0 +1,103 @@
+//! Packs items into bytes, given only their extents and when they stay.
+
+use crate::occupancy::Tenant;
+use crate::{Coroutine, Extent, Frame, Item};
+use cranelift_entity::EntityRef;
+use petgraph::unionfind::UnionFind;
+use rustc_hash::FxHashMap;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+/// How many places are tried for an item from each starting point. It keeps packing linear in
+/// frames of thousands of slots, and is more than an ordinary frame has.
+const PROBES: usize = 128;
+const ALWAYS: Range<u32> = 0..u32::MAX;
+
+pub fn pack(coroutine: &Coroutine, tenants: &[Tenant]) -> Frame {
+    let fixed = |item: Item| match item {
+        Item::Field(field) => coroutine.fields[field].offset,
+        _ => None,
+    };
+    let mut tenants: Vec<_> =
+        tenants.iter().map(|tenant| (tenant.item, tenant.stay.as_deref().unwrap_or(&[ALWAYS]))).collect();
+    tenants.sort_by_key(|&(item, stay)| {
+        let Extent { size, align } = coroutine.extent(item);
+        // Loosely aligned items go last, to fill the holes that the others leave.
+        (fixed(item).is_none(), Reverse(align), Reverse(size), stay.first().map(|range| range.start))
+    });
+
+    let families = copy_families(coroutine);
+    let mut family_offsets = FxHashMap::default();
+    let mut bytes = Bytes::default();
+    let mut frame = Frame { align: 1, ..Frame::default() };
+    for (item, stay) in tenants {
+        let extent = coroutine.extent(item);
+        let family = match item {
+            Item::Value(value) => Some(families.find(value.index())),
+            _ => None,
+        };
+        let preferred = family.and_then(|family| family_offsets.get(&family).copied());
+        let offset = fixed(item).unwrap_or_else(|| bytes.find_room(extent, stay, preferred));
+        bytes.occupy(offset..offset + extent.size, stay);
+        if let Some(family) = family {
+            family_offsets.entry(family).or_insert(offset);
+        }
+        frame.offsets.insert(item, offset);
+        frame.align = frame.align.max(extent.align);
+    }
+    frame.size = bytes.end.next_multiple_of(frame.align);
+    frame
+}
+
+fn copy_families(coroutine: &Coroutine) -> UnionFind<usize> {
+    let mut families = UnionFind::new(coroutine.values.len());
+    for (id, value) in &coroutine.values {
+        for copy in &value.copies {
+            families.union(id.index(), copy.index());
+        }
+    }
+    families
+}
+
+/// The frame so far, as runs of bytes that are busy at the same points.
+#[derive(Default)]
+struct Bytes {
+    /// Each run reaches from its key to the next. Its map takes the start of a stay to its end.
+    runs: BTreeMap<u64, BTreeMap<u32, u32>>,
+    end: u64,
+    latest: u64,
+}
+
+impl Bytes {
+    fn find_room(&self, extent: Extent, stay: &[Range<u32>], preferred: Option<u64>) -> u64 {
+        let from = |start: u64| self.runs.range(start..).map(|(&offset, _)| offset).take(PROBES);
+        (preferred.into_iter().chain(from(0)).chain(from(self.latest)))
+            .map(|offset| offset.next_multiple_of(extent.align))
+            .find(|&offset| self.is_free(offset..offset + extent.size, stay))
+            .unwrap_or(self.end.next_multiple_of(extent.align))
+    }
+
+    fn is_free(&self, bytes: Range<u64>, stay: &[Range<u32>]) -> bool {
+        let first = self.runs.range(..=bytes.start).next_back().map_or(0, |(&start, _)| start);
+        let meets = |busy: &BTreeMap<u32, u32>, range: &Range<u32>| {
+            busy.range(..range.end).next_back().is_some_and(|(_, &end)| end > range.start)
+        };
+        bytes.is_empty()
+            || !self.runs.range(first..bytes.end).any(|(_, busy)| stay.iter().any(|range| meets(busy, range)))
+    }
+
+    fn occupy(&mut self, bytes: Range<u64>, stay: &[Range<u32>]) {
+        for boundary in [0, bytes.start, bytes.end] {
+            if !self.runs.contains_key(&boundary) {
+                let split = self.runs.range(..boundary).next_back().map(|(_, busy)| busy.clone());
+                self.runs.insert(boundary, split.unwrap_or_default());
+            }
+        }
+        for (_, busy) in self.runs.range_mut(bytes.clone()) {
+            busy.extend(stay.iter().map(|range| (range.start, range.end)));
+        }
+        self.end = self.end.max(bytes.end);
+        self.latest = bytes.start;
+    }
+}

@@ -1,0 +1,161 @@
+//! The planner's input: the control flow of a coroutine as it will be after the split.
+
+use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
+
+/// A value in SSA form.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ValueId(u32);
+entity_impl!(ValueId, "v");
+
+/// A variable in memory.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct LocalId(u32);
+entity_impl!(LocalId, "local");
+
+/// A field that the ABI needs for as long as the frame exists.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FieldId(u32);
+entity_impl!(FieldId, "field");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct BlockId(u32);
+entity_impl!(BlockId, "block");
+
+/// A coroutine to plan. Its first block is the entry.
+#[derive(Clone, Debug, Default)]
+pub struct Coroutine {
+    pub values: PrimaryMap<ValueId, Value>,
+    pub locals: PrimaryMap<LocalId, Local>,
+    pub fields: PrimaryMap<FieldId, Field>,
+    pub blocks: PrimaryMap<BlockId, Block>,
+}
+
+/// Size and alignment in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Extent {
+    pub size: u64,
+    pub align: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Value {
+    pub extent: Extent,
+    /// The operands of the cheap, pure operation that defines it. They have lower ids.
+    pub recipe: Option<Vec<ValueId>>,
+    /// Values that it is a copy of on some path. Sharing a slot with them saves a store.
+    pub copies: Vec<ValueId>,
+    /// The locals whose address it may be derived from.
+    pub points_into: Vec<LocalId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Local {
+    pub extent: Extent,
+    pub residence: Residence,
+    /// Other code is given its address, so not every access to it can be rewritten.
+    pub exposed: bool,
+}
+
+/// What is known of a local beyond its events.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Residence {
+    /// It goes where its events require.
+    Anywhere,
+    /// It belongs to an inlined callee, so a captured address is dead by the next suspend.
+    Callee,
+    /// The front end keeps it on the stack, whatever becomes of its contents.
+    Stack,
+}
+
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub extent: Extent,
+    /// Where the ABI requires it, if anywhere.
+    pub offset: Option<u64>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    pub kind: BlockKind,
+    pub events: Vec<Event>,
+    pub successors: Vec<BlockId>,
+    /// The [`BlockKind::Suspended`] block that this one's end prepares for. From there on
+    /// another thread may resume the coroutine.
+    pub publishes: Option<BlockId>,
+    /// It is part of the first call, where no register has been lost yet.
+    pub in_ramp: bool,
+    /// It calls other code, which makes registers dear.
+    pub calls: bool,
+    /// Its last events belong to a call that ends it, so no step can follow them.
+    pub ends_in_call: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum BlockKind {
+    /// The coroutine runs and owns its frame.
+    #[default]
+    Running,
+    /// The frame may not exist yet, or be freed or in another thread's hands.
+    Sealed,
+    /// No code: the coroutine waits here. Each successor is a running block with no other
+    /// predecessor, entered with no register and a new stack.
+    Suspended,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Event {
+    Define(ValueId),
+    Use(ValueId),
+    /// The local comes into scope, with no contents.
+    Start(LocalId),
+    /// The local goes out of scope.
+    End(LocalId),
+    /// Some of the local is read or written.
+    Access(LocalId),
+    /// All of the local is written.
+    Overwrite(LocalId),
+    /// Until the local ends, any code may access it.
+    Capture(LocalId),
+}
+
+/// Something that may take bytes of the frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Item {
+    Value(ValueId),
+    Local(LocalId),
+    Field(FieldId),
+}
+
+impl Coroutine {
+    pub fn entry(&self) -> BlockId {
+        BlockId::new(0)
+    }
+
+    pub fn extent(&self, item: Item) -> Extent {
+        match item {
+            Item::Value(value) => self.values[value].extent,
+            Item::Local(local) => self.locals[local].extent,
+            Item::Field(field) => self.fields[field].extent,
+        }
+    }
+
+    /// Values, and then locals, are numbered together so that one set can hold both.
+    pub(crate) fn item_count(&self) -> usize {
+        self.values.len() + self.locals.len()
+    }
+
+    pub(crate) fn number(&self, local: LocalId) -> usize {
+        self.values.len() + local.index()
+    }
+
+    pub(crate) fn item(&self, number: usize) -> Item {
+        match number.checked_sub(self.values.len()) {
+            Some(local) => Item::Local(LocalId::new(local)),
+            None => Item::Value(ValueId::new(number)),
+        }
+    }
+
+    pub(crate) fn is_suspended(&self, block: BlockId) -> bool {
+        self.blocks[block].kind == BlockKind::Suspended
+    }
+}

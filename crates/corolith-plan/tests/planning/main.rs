@@ -1,0 +1,124 @@
+//! The planner against its checker, on random coroutines and on plans broken on purpose.
+
+mod random;
+
+use corolith_plan::*;
+use random::coroutine;
+
+const SEEDS: u64 = 3000;
+
+#[test]
+fn every_plan_passes_the_checker() {
+    for seed in 0..SEEDS {
+        let coroutine = coroutine(seed);
+        assert_eq!(check(&coroutine, &plan(&coroutine)), Ok(()), "seed {seed}");
+    }
+}
+
+/// The faults found when `damage` is done to each random plan that it applies to.
+fn faults_after(damage: impl Fn(&Coroutine, &mut Plan) -> Option<()>) -> Vec<Result<(), Fault>> {
+    let faults: Vec<_> = (0..SEEDS / 3)
+        .filter_map(|seed| {
+            let coroutine = coroutine(seed);
+            let mut plan = plan(&coroutine);
+            damage(&coroutine, &mut plan)?;
+            Some(check(&coroutine, &plan))
+        })
+        .collect();
+    assert!(faults.len() > 50, "the damage rarely applies");
+    faults
+}
+
+fn remove_steps(plan: &mut Plan, doomed: impl Fn(Action) -> bool) -> Option<()> {
+    let count = |plan: &Plan| plan.steps.values().map(Vec::len).sum::<usize>();
+    let before = count(plan);
+    plan.steps.values_mut().for_each(|steps| steps.retain(|step| !doomed(step.action)));
+    (count(plan) < before).then_some(())
+}
+
+fn first_value(plan: &Plan) -> Option<ValueId> {
+    plan.frame.offsets.keys().find_map(|item| match item {
+        Item::Value(value) => Some(*value),
+        _ => None,
+    })
+}
+
+#[test]
+fn a_value_that_is_never_stored_is_caught() {
+    let faults = faults_after(|_, plan| {
+        let value = first_value(plan)?;
+        remove_steps(plan, |action| action == Action::Store(value))
+    });
+    assert_eq!(faults.iter().find(|fault| !matches!(fault, Err(Fault::SlotInvalid(_)))), None);
+}
+
+#[test]
+fn a_value_that_is_never_reloaded_is_caught() {
+    let faults = faults_after(|_, plan| remove_steps(plan, |action| matches!(action, Action::Reload(_))));
+    assert_eq!(faults.iter().find(|fault| !matches!(fault, Err(Fault::NotInRegister(_)))), None);
+}
+
+#[test]
+fn a_store_after_publishing_is_caught() {
+    let faults = faults_after(|coroutine, plan| {
+        let (id, block) = coroutine.blocks.iter().find(|(id, block)| {
+            let stores_last =
+                |step: &Step| step.at == Position::End && matches!(step.action, Action::Store(_));
+            block.publishes.is_some() && plan.steps[*id].last().is_some_and(stores_last)
+        })?;
+        let store = plan.steps[id].pop()?;
+        plan.steps[block.successors[0]].insert(0, Step { at: Position::After(0), ..store });
+        Some(())
+    });
+    assert!(faults.iter().all(Result::is_err));
+    assert!(faults.iter().any(|fault| matches!(fault, Err(Fault::SealedFrame(_)))));
+}
+
+#[test]
+fn a_slot_on_the_header_or_past_the_end_is_caught() {
+    let faults =
+        faults_after(|_, plan| plan.frame.offsets.insert(Item::Value(first_value(plan)?), 0).map(drop));
+    assert_eq!(faults.iter().find(|fault| !matches!(fault, Err(Fault::OverlapsField(_)))), None);
+    let faults = faults_after(|_, plan| {
+        plan.frame.offsets.insert(Item::Value(first_value(plan)?), plan.frame.size).map(drop)
+    });
+    assert_eq!(faults.iter().find(|fault| !matches!(fault, Err(Fault::Misplaced(_)))), None);
+}
+
+fn share_caught(faults: &[Result<(), Fault>], expected: impl Fn(&Fault) -> bool) -> f64 {
+    faults.iter().filter(|fault| fault.as_ref().is_err_and(&expected)).count() as f64 / faults.len() as f64
+}
+
+#[test]
+fn locals_left_on_the_stack_are_caught() {
+    let faults = faults_after(|_, plan| {
+        let before = plan.frame.offsets.len();
+        plan.frame.offsets.retain(|item, _| !matches!(item, Item::Local(_)));
+        (plan.frame.offsets.len() < before).then_some(())
+    });
+    assert_eq!(
+        faults.iter().find(|fault| !matches!(fault, Err(Fault::ContentsLost(_) | Fault::DanglingAddress(_)))),
+        None
+    );
+}
+
+// The last two kinds of damage are sometimes harmless, as when no path meets both owners.
+
+#[test]
+fn items_piled_on_one_another_are_caught() {
+    let faults = faults_after(|coroutine, plan| {
+        let pile = plan.frame.size.next_multiple_of(64);
+        let movable = plan.frame.offsets.iter_mut().filter(|(item, _)| !matches!(item, Item::Field(_)));
+        let moved = movable.map(|(_, offset)| *offset = pile).count();
+        plan.frame.size = pile + 64;
+        plan.sharing = coroutine.locals.keys().collect();
+        (moved > 4).then_some(())
+    });
+    assert!(share_caught(&faults, |_| true) > 0.95);
+}
+
+#[test]
+fn missing_fences_are_caught() {
+    let faults = faults_after(|_, plan| remove_steps(plan, |action| matches!(action, Action::Fence(_))));
+    assert!(share_caught(&faults, |fault| matches!(fault, Fault::Unfenced(_))) > 0.5);
+}
