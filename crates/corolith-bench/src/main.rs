@@ -1,0 +1,63 @@
+//! Builds the programs under `bench/` in several ways, checks that the builds agree, and prints
+//! their speed, memory use, frame sizes and code size as Markdown.
+
+mod build;
+mod measure;
+mod memory;
+mod options;
+mod packages;
+mod process;
+mod remarks;
+mod report;
+mod results;
+mod suite;
+mod table;
+mod variant;
+
+use std::fs;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::Parser;
+
+use crate::build::Builder;
+use crate::memory::MemoryProbe;
+use crate::options::Options;
+use crate::suite::Suite;
+
+fn main() -> ExitCode {
+    run(&Options::parse()).unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn run(options: &Options) -> Result<ExitCode> {
+    let suite = Suite::discover(&options.suite, &options.filters)?;
+    let scratch = tempfile::tempdir().context("cannot create a temporary directory")?;
+    let output = options.keep.as_deref().unwrap_or(scratch.path());
+    fs::create_dir_all(output).with_context(|| format!("cannot create {}", output.display()))?;
+
+    let builder = Builder {
+        level: options.level.clone(),
+        plugin: options.plugin()?,
+        packages: options.packages()?,
+        output: output.to_owned(),
+    };
+    let probe = MemoryProbe::build(scratch.path())?;
+    let variants = variant::select(&suite, options.quick);
+    let rows = measure::measure(&suite.programs, &variants, &builder, &probe, options.runs)?;
+
+    println!("## Suite `{}` at -O{}, best of {}", options.suite, options.level, options.runs);
+    print!("{}", report::render(&rows));
+
+    let mut status = ExitCode::SUCCESS;
+    for problem in rows.iter().flat_map(results::Row::problems) {
+        let severity = if problem.is_fatal { "error" } else { "warning" };
+        eprintln!("{severity}: {}", problem.message);
+        if problem.is_fatal {
+            status = ExitCode::FAILURE;
+        }
+    }
+    Ok(status)
+}

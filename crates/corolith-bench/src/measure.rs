@@ -1,0 +1,64 @@
+//! Builds every variant, runs each once for memory, then times them in interleaved rounds.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+
+use crate::build::{Build, Builder};
+use crate::memory::MemoryProbe;
+use crate::packages::Packages;
+use crate::process;
+use crate::results::{Measurement, Row};
+use crate::suite::Program;
+use crate::variant::Variant;
+
+/// A variant that fails is recorded in its row, and the others go on.
+pub fn measure(
+    programs: &[Program],
+    variants: &[Variant],
+    builder: &Builder,
+    probe: &MemoryProbe,
+    runs: NonZeroU32,
+) -> Result<Vec<Row>> {
+    let mut rows = Vec::new();
+    for program in programs {
+        eprintln!("Building {}", program.name);
+        let packages = Packages::find(&builder.packages, &program.packages)?;
+        let mut outcomes = BTreeMap::new();
+        for &variant in variants {
+            if let Some(source) = variant.source(program) {
+                let build = builder.build(program, &packages, variant, source);
+                outcomes.insert(variant, build.and_then(|build| run_untimed(build, probe)));
+            }
+        }
+        rows.push(Row { program: program.name.clone(), outcomes });
+    }
+
+    // Each round covers the whole suite, so that a burst of noise cannot spoil all runs of one build.
+    for round in 1..=runs.get() {
+        eprintln!("Timing, round {round} of {runs}");
+        for outcome in rows.iter_mut().flat_map(|row| row.outcomes.values_mut()) {
+            if let Ok(measurement) = outcome
+                && let Err(error) = run_timed(measurement)
+            {
+                *outcome = Err(error);
+            }
+        }
+    }
+    Ok(rows)
+}
+
+fn run_untimed(build: Build, probe: &MemoryProbe) -> Result<Measurement> {
+    let (checksum, memory) = probe.run(&build.executable)?;
+    ensure!(!checksum.is_empty(), "printed no checksum");
+    Ok(Measurement { build, checksums: [checksum].into(), memory, best_seconds: f64::INFINITY })
+}
+
+fn run_timed(measurement: &mut Measurement) -> Result<()> {
+    let finished = process::run(&mut Command::new(&measurement.build.executable))?;
+    measurement.checksums.insert(finished.stdout);
+    measurement.best_seconds = measurement.best_seconds.min(finished.cpu_time.as_secs_f64());
+    Ok(())
+}

@@ -1,0 +1,108 @@
+//! Finds the programs of a suite and reads their header comments.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+const SUITES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../bench");
+
+pub struct Suite {
+    pub programs: Vec<Program>,
+    /// Whether `-DELIDABLE` means anything to this suite's sources.
+    pub mentions_elidable: bool,
+}
+
+pub struct Program {
+    pub name: String,
+    pub source: PathBuf,
+    /// The same work without coroutines: the file of the same name in `by-hand/`.
+    pub by_hand: Option<PathBuf>,
+    /// From `// flags:`, for compiling and for linking.
+    pub flags: Vec<String>,
+    /// From `// packages:`, the installed environments to search, in order.
+    pub packages: Vec<String>,
+}
+
+impl Suite {
+    /// Every `.cpp` file in the suite's directory is a program. No filters select them all.
+    pub fn discover(name: &str, filters: &[String]) -> Result<Self> {
+        let directory = Path::new(SUITES).join(name);
+        let entries = fs::read_dir(directory).with_context(|| format!("cannot open the suite `{name}`"))?;
+        let mut programs = Vec::new();
+        let mut mentions_elidable = false;
+        for entry in entries {
+            let path = entry?.path();
+            let Some(extension @ ("cpp" | "hpp")) = path.extension().and_then(|e| e.to_str()) else {
+                continue;
+            };
+            let text =
+                fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
+            mentions_elidable |= text.contains("ELIDABLE");
+            if extension == "cpp" {
+                programs.push(Program::new(path, &text));
+            }
+        }
+
+        ensure!(!programs.is_empty(), "the suite `{name}` has no programs");
+        for filter in filters {
+            ensure!(
+                programs.iter().any(|program| program.name.contains(filter)),
+                "no program in the suite `{name}` matches `{filter}`"
+            );
+        }
+        if !filters.is_empty() {
+            programs.retain(|program| filters.iter().any(|filter| program.name.contains(filter)));
+        }
+        programs.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(Self { programs, mentions_elidable })
+    }
+}
+
+impl Program {
+    fn new(source: PathBuf, text: &str) -> Self {
+        let name = source.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let by_hand = source.with_file_name(format!("by-hand/{name}.cpp"));
+        Self {
+            name,
+            source,
+            by_hand: by_hand.is_file().then_some(by_hand),
+            flags: directive(text, "// flags:"),
+            packages: directive(text, "// packages:"),
+        }
+    }
+}
+
+/// The words of every line that starts with `prefix`.
+fn directive(text: &str, prefix: &str) -> Vec<String> {
+    text.lines()
+        .filter_map(|line| line.strip_prefix(prefix))
+        .flat_map(str::split_whitespace)
+        .map(str::to_owned)
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn directives_add_up_and_must_start_a_line() {
+        let text = "// flags: -DA  -lb\nint x; // flags: -DNO\n// flags: -DC\n";
+        assert_eq!(directive(text, "// flags:"), ["-DA", "-lb", "-DC"]);
+    }
+
+    #[test]
+    fn filters_select_by_part_of_the_name() {
+        let suite = Suite::discover("core", &["task-ch".into(), "sleep".into()]).unwrap();
+        let names: Vec<_> = suite.programs.iter().map(|program| &program.name).collect();
+        assert_eq!(names, ["many-sleepers", "task-chain"]);
+        assert!(suite.mentions_elidable);
+        assert!(suite.programs.iter().all(|program| program.by_hand.is_some()));
+    }
+
+    #[test]
+    fn a_filter_that_matches_nothing_is_an_error() {
+        assert!(Suite::discover("core", &["task".into(), "misspelt".into()]).is_err());
+    }
+}
