@@ -1,0 +1,58 @@
+; An indirect branch through a global table of block addresses must work after a resume.
+target triple = "x86_64-pc-linux-gnu"
+
+declare void @print_ok()
+declare void @expect(i64, i64)
+declare void @resume_deeper(ptr)
+declare ptr @malloc(i64)
+declare void @free(ptr)
+
+@out = internal global i64 0
+@labels = internal global [2 x ptr] [ptr blockaddress(@body, %even), ptr blockaddress(@body, %odd)]
+
+define ptr @body(i64 %n) noinline presplitcoroutine {
+entry:
+  %id = call token @llvm.coro.id(i32 16, ptr null, ptr null, ptr null)
+  %size = call i64 @llvm.coro.size.i64()
+  %mem = call ptr @malloc(i64 %size)
+  %h = call ptr @llvm.coro.begin(token %id, ptr %mem)
+  %s = call i8 @llvm.coro.suspend(token none, i1 false)
+  switch i8 %s, label %leave [i8 0, label %resumed
+                              i8 1, label %cleanup]
+resumed:
+  %which = and i64 %n, 1
+  %entry.ptr = getelementptr ptr, ptr @labels, i64 %which
+  %target = load volatile ptr, ptr %entry.ptr
+  indirectbr ptr %target, [label %even, label %odd]
+even:
+  store volatile i64 7, ptr @out
+  br label %join
+odd:
+  store volatile i64 42, ptr @out
+  br label %join
+join:
+  %f = call i8 @llvm.coro.suspend(token none, i1 true)
+  switch i8 %f, label %leave [i8 0, label %never
+                              i8 1, label %cleanup]
+never:
+  unreachable
+cleanup:
+  %dead = call ptr @llvm.coro.free(token %id, ptr %h)
+  call void @free(ptr %dead)
+  br label %leave
+leave:
+  call void @llvm.coro.end(ptr %h, i1 false, token none)
+  ret ptr %h
+}
+
+define i32 @main(i32 %argc) {
+  %one = zext i32 %argc to i64
+  %n = add i64 %one, 4
+  %h = call ptr @body(i64 %n)
+  call void @resume_deeper(ptr %h)
+  call void @llvm.coro.destroy(ptr %h)
+  %got = load i64, ptr @out
+  call void @expect(i64 %got, i64 42)
+  call void @print_ok()
+  ret i32 0
+}
