@@ -1,0 +1,88 @@
+//! Builds and runs every program in `tests/cases`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use libtest_mimic::Trial;
+use xshell::Shell;
+
+use crate::support::{
+    ALL_LEVELS, Compiler, Outcome, assert_ir_passes, assert_program_passes, exhaustive, fixture,
+    front_end_ir, opt, trial,
+};
+
+pub fn trials() -> Vec<Trial> {
+    let entries = fs::read_dir(fixture("cases")).unwrap();
+    let mut cases: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+    cases.retain(|case| is_ir(case) || case.extension().is_some_and(|suffix| suffix == "cpp"));
+    cases.sort();
+    assert!(!cases.is_empty(), "tests/cases holds no program");
+
+    let mut trials = Vec::new();
+    for case in &cases {
+        let mut add = |label: &str, flags: String, test: fn(&Shell, &Path, &str)| {
+            let name = format!("{}{label} {flags}", case.file_name().unwrap().display());
+            let case = case.clone();
+            trials.push(trial(module_path!(), &name, move |sh| {
+                test(sh, &case, &flags);
+            }));
+        };
+        for variant in variants(case) {
+            for configuration in configurations(case) {
+                add("", format!("{configuration} {variant}"), through_clang);
+            }
+            let mut flags = variant.split_whitespace();
+            if flags.all(|flag| flag.starts_with("-D")) {
+                add(" opt", variant, through_opt_alone);
+            }
+        }
+    }
+    trials
+}
+
+fn is_ir(case: &Path) -> bool {
+    case.extension().is_some_and(|suffix| suffix == "ll")
+}
+
+/// The case's `flags:` lines, or one empty line if it has none.
+fn variants(case: &Path) -> Vec<String> {
+    let marker = if is_ir(case) { "; flags:" } else { "// flags:" };
+    let mut variants: Vec<_> = fs::read_to_string(case)
+        .unwrap()
+        .lines()
+        .filter_map(|line| Some(line.strip_prefix(marker)?.trim().to_owned()))
+        .collect();
+    if variants.is_empty() {
+        variants.push(String::new());
+    }
+    variants
+}
+
+fn configurations(case: &Path) -> Vec<String> {
+    if !exhaustive() {
+        return vec!["-O0".into(), "-O2".into()];
+    }
+    let mut all = ALL_LEVELS.map(String::from).to_vec();
+    if !is_ir(case) {
+        all.extend(ALL_LEVELS.map(|level| format!("{level} -stdlib=libc++")));
+    }
+    all
+}
+
+fn linked_support(case: &Path) -> Option<PathBuf> {
+    is_ir(case).then(|| fixture("support/check.ll"))
+}
+
+fn through_clang(sh: &Shell, case: &Path, flags: &str) {
+    let clang = Compiler::Corolith.cxx(sh, flags);
+    clang.arg(case).args(linked_support(case)).succeeds();
+    assert_program_passes(sh);
+}
+
+/// With every other pass off, only Corolith can have lowered the coroutines.
+fn through_opt_alone(sh: &Shell, case: &Path, flags: &str) {
+    // -O2 brings lifetime markers, but the bounds on size and allocations assume an optimiser.
+    let ir = front_end_ir(sh, case, &format!("-O2 -U__OPTIMIZE__ {flags}"));
+    let lowered = opt(sh, "corolith").stdin(ir).succeeds().stdout;
+    assert_ir_passes(sh, &lowered, linked_support(case));
+}

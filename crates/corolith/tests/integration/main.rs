@@ -1,0 +1,30 @@
+//! Tests of the command and the plugin, as their users run them. See `tests/README.md` at the root.
+
+/// Makes a trial of each function, or of each call, which gets a fresh sandbox as first argument.
+macro_rules! trials {
+    ($($test:ident $(($($argument:expr),*))?),* $(,)?) => {
+        vec![$({
+            let arguments: &[String] = &[$($(format!("{:?}", $argument)),*)?];
+            let name = format!("{} {}", stringify!($test), arguments.join(" ").replace('"', ""));
+            crate::support::trial(module_path!(), &name, move |sh| $test(sh $($(, $argument)*)?))
+        }),*]
+    };
+}
+
+mod cases;
+mod command;
+mod interop;
+mod lower;
+mod plugin;
+mod support;
+
+use std::process::ExitCode;
+
+use libtest_mimic::Arguments;
+
+fn main() -> ExitCode {
+    // The plugin's come first, so that the long Asio build overlaps with the rest.
+    let trials = [plugin::trials(), command::trials(), lower::trials(), interop::trials(), cases::trials()];
+    let trials = trials.into_iter().flatten().collect();
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
