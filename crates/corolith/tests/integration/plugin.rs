@@ -121,12 +121,12 @@ fn stock_passes_at_work(sh: &Shell, compiler: Compiler, flags: &str) -> BTreeSet
         // Once for the compiler, and once for the passes that run in the linker under LTO.
         build = build.args(["-mllvm", option, "-Xlinker", "-mllvm", "-Xlinker", option]);
     }
-    let dumps = build.succeeds().stderr;
-    dumps
-        .lines()
-        .filter_map(|line| line.strip_prefix("*** IR Dump After ")?.split(' ').next())
-        .map(str::to_owned)
-        .collect()
+    let printed = build.arg("-Rpass=coro-annotation-elide").succeeds().stderr;
+    // That pass edits callers outside the unit that it runs on, where -print-changed does not look.
+    let remarked = printed.contains("[-Rpass=coro-annotation-elide]").then_some("CoroAnnotationElidePass");
+    let dumped =
+        printed.lines().filter_map(|line| line.strip_prefix("*** IR Dump After ")?.split(' ').next());
+    dumped.chain(remarked).map(str::to_owned).collect()
 }
 
 fn leaves_the_stock_passes_nothing_to_do(sh: &Shell, flags: &str) {
