@@ -1,0 +1,73 @@
+//! A program together with what it must do.
+
+use crate::generate::generate;
+use crate::oracle::interpret;
+use crate::profile::Recipe;
+use crate::syntax::Program;
+use fastrand::Rng;
+
+const INPUTS: [u64; 12] = [0, 1, 2, 3, 4, 5, 6, 7, 9, 14, 27, 60];
+const MIN_RUNS: usize = INPUTS.len() / 2;
+
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub seed: u64,
+    /// The inputs on which the program is well defined.
+    pub runs: Vec<Run>,
+    pub(crate) program: Program,
+}
+
+/// The events that the oracle expects for one input.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Run {
+    pub input: u64,
+    pub events: Vec<u64>,
+}
+
+impl Case {
+    /// Draws programs until one is mostly well defined and enters all of its coroutines.
+    pub fn generate(seed: u64, recipe: &Recipe) -> Self {
+        let mut rng = Rng::with_seed(seed);
+        // Drawn once, or the refusals would favour small programs.
+        let count = [2, 2, 2, 3, 3, 3, 4, 5][rng.usize(..8)];
+        loop {
+            let (case, all_entered) = Self::observe(seed, generate(&mut rng, recipe, count));
+            if all_entered && case.runs.len() >= MIN_RUNS {
+                return case;
+            }
+        }
+    }
+
+    /// Asks the oracle. Also returns whether its runs enter every coroutine between them.
+    pub(crate) fn observe(seed: u64, program: Program) -> (Self, bool) {
+        let mut entered = vec![false; program.coroutines.len()];
+        let mut runs = Vec::new();
+        for input in INPUTS {
+            if let Some(observation) = interpret(&program, input) {
+                entered
+                    .iter_mut()
+                    .zip(observation.entered)
+                    .for_each(|(ever, now)| *ever |= now);
+                let events = observation.events;
+                runs.push(Run { input, events });
+            }
+        }
+        (
+            Self {
+                seed,
+                runs,
+                program,
+            },
+            !entered.contains(&false),
+        )
+    }
+}
+
+impl Run {
+    /// What `record` in `cpp/runtime.hpp` makes of the events.
+    pub(crate) fn checksum(&self) -> u64 {
+        let record =
+            |sum: u64, event: &u64| sum.wrapping_mul(0x9E37_79B9_7F4A_7C15).wrapping_add(*event);
+        self.events.iter().fold(1, record)
+    }
+}

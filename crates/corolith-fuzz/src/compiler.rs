@@ -1,0 +1,150 @@
+//! Compiles and runs cases, and pins each failure to a seed.
+
+use crate::case::Case;
+use crate::print::translation_unit;
+use anyhow::{Context, Result, bail, ensure};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+/// Seconds after which a compiler counts as hung: a base, and more for each case.
+const TIME_LIMIT: (usize, usize) = (60, 5);
+
+/// A way to build programs.
+#[derive(Clone, Debug)]
+pub struct Compiler {
+    pub command: String,
+    /// `None` for the compiler's own lowering.
+    pub plugin: Option<PathBuf>,
+    /// What follows `-O`.
+    pub level: String,
+    pub flags: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Symptom {
+    /// The front end rejects the source: a fault of the generator, or a bad flag.
+    IllFormed,
+    /// The compiler crashed, hung or reported an error after the front end.
+    BuildFailed,
+    /// A wrong trace, a misuse of the heap, a crash or a hang.
+    RunFailed,
+}
+
+#[derive(Clone, Debug)]
+pub struct Failure {
+    /// One seed, unless a build fails only when several share a translation unit.
+    pub seeds: Vec<u64>,
+    pub symptom: Symptom,
+    pub output: String,
+}
+
+impl Compiler {
+    /// Checks the cases in one translation unit, which is halved for as long as it does not build.
+    pub fn check(&self, cases: &[Case]) -> Result<Vec<Failure>> {
+        let directory = tempfile::tempdir()?;
+        let source = directory.path().join("cases.cpp");
+        let executable = directory.path().join("cases");
+        std::fs::write(&source, translation_unit(cases))?;
+        let build = self.invoke(&source, cases.len(), |command| {
+            command.arg("-pthread").arg("-o").arg(&executable);
+            command.args(
+                self.plugin
+                    .iter()
+                    .map(|path| format!("-fpass-plugin={}", path.display())),
+            );
+        })?;
+        if build.status.success() {
+            return run(&executable, cases.len());
+        }
+        if cases.len() > 1 {
+            let (left, right) = cases.split_at(cases.len() / 2);
+            let failures = [self.check(left)?, self.check(right)?].concat();
+            if !failures.is_empty() {
+                return Ok(failures);
+            }
+        }
+        let parse = self.invoke(&source, cases.len(), |command| {
+            command.arg("-fsyntax-only");
+        })?;
+        Ok(vec![Failure {
+            seeds: cases.iter().map(|case| case.seed).collect(),
+            symptom: if parse.status.success() {
+                Symptom::BuildFailed
+            } else {
+                Symptom::IllFormed
+            },
+            output: format!("{}{}", String::from_utf8_lossy(&build.stderr), build.status),
+        }])
+    }
+
+    /// Fails unless a program with no cases builds, so that a bad setup is not blamed on seeds.
+    pub(crate) fn probe(&self) -> Result<()> {
+        if let Some(failure) = self.check(&[])?.first() {
+            bail!(
+                "`{}` cannot build an empty program:\n{}",
+                self.command,
+                failure.output
+            );
+        }
+        Ok(())
+    }
+
+    fn invoke(
+        &self,
+        source: &Path,
+        cases: usize,
+        finish: impl FnOnce(&mut Command),
+    ) -> Result<Output> {
+        let mut command = Command::new("timeout");
+        command.arg((TIME_LIMIT.0 + TIME_LIMIT.1 * cases).to_string());
+        command.args([
+            &self.command,
+            "-std=c++20",
+            "-w",
+            &format!("-O{}", self.level),
+        ]);
+        if self.command.contains("clang") {
+            command.arg("-fno-crash-diagnostics");
+        }
+        command.arg(source).args(&self.flags);
+        finish(&mut command);
+        command.output().context("cannot run `timeout`")
+    }
+}
+
+/// Reads the verdicts that `check_cases` in `cpp/runtime.hpp` prints.
+fn run(executable: &Path, cases: usize) -> Result<Vec<Failure>> {
+    // One pipe for both streams keeps a sanitizer's report next to its verdict.
+    let (reader, writer) = std::io::pipe()?;
+    let mut child = Command::new(executable)
+        .stdout(writer.try_clone()?)
+        .stderr(writer)
+        .spawn()?;
+    let text = std::io::read_to_string(reader);
+    let status = child.wait()?;
+    let (mut failures, mut verdicts, mut output) = (Vec::new(), 0, String::new());
+    for line in text?.lines() {
+        let Some((seed, verdict)) = line
+            .strip_prefix("seed ")
+            .and_then(|rest| rest.split_once(' '))
+        else {
+            output = output + line + "\n";
+            continue;
+        };
+        verdicts += 1;
+        let output = std::mem::take(&mut output);
+        if verdict != "passed" {
+            let (seeds, symptom) = (vec![seed.parse()?], Symptom::RunFailed);
+            failures.push(Failure {
+                seeds,
+                symptom,
+                output,
+            });
+        }
+    }
+    ensure!(
+        verdicts == cases,
+        "the harness stopped early ({status}):\n{output}"
+    );
+    Ok(failures)
+}

@@ -1,0 +1,169 @@
+//! The return types of coroutines. Variant names match those in `cpp/library.hpp`.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Design {
+    Task(Task),
+    Generator(Generator),
+    /// Starts at once, and frees itself when it ends.
+    Detached(Allocator),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Task {
+    pub start: Start,
+    pub awaiting: Awaiting,
+    pub errors: Errors,
+    pub allocator: Allocator,
+    pub optional_result: bool,
+    pub wrapped_handle: bool,
+    pub elidable: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Generator {
+    pub errors: Errors,
+    pub allocator: Allocator,
+    pub by_pointer: bool,
+    pub wrapped_handle: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Start {
+    /// When awaited, by symmetric transfer.
+    Transfer,
+    /// When awaited, by a call of `resume` inside `await_suspend`.
+    Nested,
+    /// When called.
+    Eager,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Awaiting {
+    /// An awaiter borrows the handle.
+    Separate,
+    /// The task is its own awaiter.
+    Itself,
+    /// An awaiter takes the handle, and destroys the child in `await_resume`.
+    Consuming,
+}
+
+/// What `unhandled_exception` does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Errors {
+    Store,
+    Rethrow,
+    Abort,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Allocator {
+    Global,
+    Custom,
+}
+
+impl Design {
+    pub fn is_lazy(self) -> bool {
+        match self {
+            Self::Task(task) => task.start != Start::Eager,
+            Self::Generator(_) => true,
+            Self::Detached(_) => false,
+        }
+    }
+
+    pub fn errors(self) -> Errors {
+        match self {
+            Self::Task(task) => task.errors,
+            Self::Generator(generator) => generator.errors,
+            Self::Detached(_) => Errors::Store,
+        }
+    }
+}
+
+// Fixed lists rather than every combination: a translation unit pays for each instantiation.
+
+pub const TASKS: [Task; 14] = {
+    use {Awaiting::*, Errors::*, Start::*};
+    [
+        task(Transfer, Separate, Store),
+        task(Transfer, Separate, Abort).optional().wrapped(),
+        task(Transfer, Separate, Rethrow).custom(),
+        task(Transfer, Separate, Store).optional().elidable(),
+        task(Transfer, Itself, Abort),
+        task(Transfer, Itself, Store).wrapped().custom(),
+        task(Transfer, Itself, Rethrow).optional(),
+        task(Transfer, Itself, Abort).elidable(),
+        task(Transfer, Consuming, Store).optional(),
+        task(Transfer, Consuming, Abort).wrapped(),
+        task(Nested, Separate, Store),
+        task(Nested, Itself, Rethrow).wrapped(),
+        task(Eager, Itself, Store),
+        task(Eager, Separate, Abort).optional().custom(),
+    ]
+};
+
+pub const GENERATORS: [Generator; 6] = {
+    use {Allocator::*, Errors::*};
+    [
+        generator(Abort, Global),
+        generator(Abort, Global).by_pointer(),
+        generator(Store, Global).by_pointer().wrapped(),
+        generator(Store, Custom),
+        generator(Rethrow, Global).wrapped(),
+        generator(Rethrow, Custom).by_pointer(),
+    ]
+};
+
+const fn task(start: Start, awaiting: Awaiting, errors: Errors) -> Task {
+    Task {
+        start,
+        awaiting,
+        errors,
+        allocator: Allocator::Global,
+        optional_result: false,
+        wrapped_handle: false,
+        elidable: false,
+    }
+}
+
+impl Task {
+    const fn optional(mut self) -> Self {
+        self.optional_result = true;
+        self
+    }
+
+    const fn wrapped(mut self) -> Self {
+        self.wrapped_handle = true;
+        self
+    }
+
+    const fn custom(mut self) -> Self {
+        self.allocator = Allocator::Custom;
+        self
+    }
+
+    const fn elidable(mut self) -> Self {
+        self.elidable = true;
+        self
+    }
+}
+
+const fn generator(errors: Errors, allocator: Allocator) -> Generator {
+    Generator {
+        errors,
+        allocator,
+        by_pointer: false,
+        wrapped_handle: false,
+    }
+}
+
+impl Generator {
+    const fn by_pointer(mut self) -> Self {
+        self.by_pointer = true;
+        self
+    }
+
+    const fn wrapped(mut self) -> Self {
+        self.wrapped_handle = true;
+        self
+    }
+}

@@ -1,0 +1,242 @@
+//! Calls of coroutines, and what becomes of the tasks and generators that they return.
+
+use super::{Builder, Owner, Rule, Visible, when};
+use crate::design::Design;
+use crate::profile::Feature;
+use crate::syntax::*;
+
+impl Builder<'_> {
+    /// The coroutines that the current function must use.
+    pub(super) fn dependants(&self) -> Vec<usize> {
+        let all = 0..self.signatures.len();
+        all.filter(|&index| self.signatures[index].user == self.current)
+            .collect()
+    }
+
+    /// Later coroutines only, so that every cycle of calls goes through [`Self::recurse`].
+    fn callable(&self) -> Vec<usize> {
+        (self.current.map_or(0, |index| index + 1)..self.signatures.len()).collect()
+    }
+
+    fn can_await(&self, callee: usize) -> bool {
+        let callee = &self.signatures[callee];
+        let can_wait = self.signature().is_some_and(|caller| !caller.synchronous);
+        self.context.can_suspend
+            && matches!(callee.design, Design::Task(_))
+            && (can_wait || callee.synchronous)
+    }
+
+    pub(super) fn recurse(&mut self, depth: Object) {
+        let this_and_earlier = 0..=self.current.expect("the driver has no depth");
+        let recursive = this_and_earlier.filter(|&index| self.signatures[index].depth().is_some());
+        let callee = self
+            .pick(recursive.collect())
+            .expect("the current coroutine is one");
+        let then = self.scope(|this| {
+            for _ in 0..this.rng.u32(1..3) {
+                this.context.positive_depth = Some(depth);
+                this.use_coroutine(callee);
+            }
+        });
+        self.emit(Stmt::If(Expr::load(depth), then, Vec::new()));
+    }
+
+    pub(super) fn use_any_coroutine(&mut self) {
+        if let Some(callee) = self.pick(self.callable()) {
+            self.use_coroutine(callee);
+        }
+    }
+
+    pub(super) fn use_coroutine(&mut self, callee: usize) {
+        if self.signatures[callee].throws && (!self.context.can_throw || self.chance(25)) {
+            self.catching(|this| this.use_unguarded(callee));
+        } else {
+            self.use_unguarded(callee);
+        }
+    }
+
+    fn use_unguarded(&mut self, callee: usize) {
+        let design = self.signatures[callee].design;
+        let received = self
+            .signature()
+            .is_some_and(|signature| signature.receives(callee));
+        let existing = self
+            .owner_from(callee)
+            .filter(|_| received || self.chance(30));
+        if existing.is_none() {
+            if matches!(design, Design::Detached(_)) || self.chance(2) {
+                let call = self.call(callee);
+                return self.emit(Stmt::Spawn(call));
+            }
+            if self.can_await(callee) && self.chance(self.rate(55, 70)) {
+                let value = Expr::AwaitCall(self.call(callee));
+                return self.consume(value);
+            }
+        }
+        let owner = existing.unwrap_or_else(|| self.create(callee));
+        self.statements(0..2);
+        if self.owners().iter().any(|live| live.var == owner.var) {
+            self.use_owner(owner);
+        }
+    }
+
+    fn use_owner(&mut self, owner: Owner) {
+        let maker = &self.signatures[owner.maker];
+        let generator = matches!(maker.design, Design::Generator(_));
+        let spendable = self.can_spend(owner);
+        let escapes = spendable && maker.self_contained() && self.allows(Feature::Escapes);
+        let choices: &[(u32, Rule<Self, Owner, ()>)] = &[
+            (when(generator, 60), |this, owner| {
+                this.for_each(owner, None)
+            }),
+            (
+                when(spendable && self.can_await(owner.maker), 60),
+                |this, owner| {
+                    let value = Expr::AwaitTask(this.spend(owner));
+                    this.consume(value);
+                },
+            ),
+            (when(!generator, 8), |this, owner| {
+                this.emit(Stmt::Step(owner.var));
+                this.consume(Expr::Outcome(owner.var));
+            }),
+            (when(escapes, self.rate(8, 2)), |this, owner| {
+                this.conditionally(|this| this.emit(Stmt::Keep(owner.var)));
+                this.spend(owner);
+            }),
+            (2, |_, _| {}),
+        ];
+        self.weighted(choices)(self, owner);
+    }
+
+    /// Consumes a generator, abandoning it after `limit` items.
+    pub(super) fn for_each(&mut self, owner: Owner, limit: Option<Expr>) {
+        let abandon = self.signatures[owner.maker].endless || self.chance(25);
+        let limit = limit.or_else(|| abandon.then(|| self.pure(0).masked(3)));
+        let remaining = limit.map(|limit| {
+            let remaining = self.single(Scalar::U64);
+            self.emit(Stmt::Declare(remaining, limit));
+            remaining
+        });
+        let (item, body) = self.loop_body(|this| {
+            let item = this.readable_objects().pop().expect("the item is in scope");
+            if let Some(object) = remaining {
+                this.emit(Stmt::If(Expr::load(object), Vec::new(), vec![Stmt::Break]));
+                let fewer = Expr::load(object).with(Operator::Subtract, Expr::Const(1));
+                let place = this.place(object, 0);
+                this.emit(Stmt::Assign(place, fewer));
+            }
+            this.filled(|this| {
+                let yields =
+                    this.context.can_suspend && matches!(this.design(), Some(Design::Generator(_)));
+                if yields && this.chance(70) {
+                    let value = Expr::load(item).with(Operator::Add, this.pure(0));
+                    this.emit(Stmt::Yield(value));
+                } else {
+                    this.consume(Expr::load(item));
+                }
+            });
+        });
+        let generator = owner.var;
+        self.emit(Stmt::ForEach {
+            generator,
+            item,
+            body,
+        });
+    }
+
+    pub(super) fn await_any_task(&mut self) -> Option<Expr> {
+        let mut tasks = self.callable();
+        tasks.retain(|&task| {
+            self.can_await(task) && (self.context.can_throw || !self.signatures[task].throws)
+        });
+        let callee = self.pick(tasks)?;
+        Some(match self.owner_from(callee) {
+            Some(owner) if self.can_spend(owner) => Expr::AwaitTask(self.spend(owner)),
+            _ => Expr::AwaitCall(self.call(callee)),
+        })
+    }
+
+    fn owner_from(&mut self, maker: usize) -> Option<Owner> {
+        let mut owners = self.owners();
+        owners.retain(|owner| owner.maker == maker);
+        self.pick(owners)
+    }
+
+    /// Whether no later turn of a loop could find the owner empty.
+    fn can_spend(&self, owner: Owner) -> bool {
+        owner.loops == Some(self.context.loops)
+    }
+
+    fn spend(&mut self, owner: Owner) -> Var {
+        for visible in &mut self.visible {
+            if matches!(visible, Visible::Owner(other) if other.var == owner.var) {
+                *visible = Visible::Spent;
+            }
+        }
+        owner.var
+    }
+
+    pub(super) fn create(&mut self, maker: usize) -> Owner {
+        let (call, var) = (self.call(maker), self.var());
+        self.emit(Stmt::Create(var, call));
+        let loops = Some(self.context.loops);
+        let owner = Owner { var, maker, loops };
+        self.visible.push(Visible::Owner(owner));
+        owner
+    }
+
+    pub(super) fn call(&mut self, callee: usize) -> Call {
+        let params = self.signatures[callee].params.clone();
+        let mut args = Vec::new();
+        for param in &params {
+            let has_temporary = args.iter().any(|arg| matches!(arg, Arg::Temporary(_)));
+            args.push(match *param {
+                Param::Depth(_) => Arg::Number(self.depth_for(callee)),
+                // With no other argument, the order of evaluation cannot matter.
+                Param::Value(_) if params.len() == 1 && self.chance(10) => {
+                    Arg::Number(self.effectful(0))
+                }
+                Param::Value(_) | Param::Record(_) | Param::Token(_) => Arg::Number(self.pure(1)),
+                Param::Pointer(Object { element, len, .. }) => {
+                    let existing = self.address_among(self.writable_objects(), element, len);
+                    Arg::Address(
+                        existing.unwrap_or_else(|| Address::Of(self.declare_array(element, len))),
+                    )
+                }
+                Param::Lent { maker, .. } => Arg::Lend(
+                    self.owner_from(maker)
+                        .unwrap_or_else(|| self.create(maker))
+                        .var,
+                ),
+                Param::Owned { maker, .. } => self.owned_argument(maker, has_temporary),
+            });
+        }
+        Call { callee, args }
+    }
+
+    fn depth_for(&mut self, callee: usize) -> Expr {
+        match self.context.positive_depth {
+            Some(depth) if Some(callee) <= self.current => {
+                Expr::load(depth).with(Operator::Subtract, Expr::Const(1))
+            }
+            _ if self.current.is_some() => self.pure(0).masked(1),
+            _ => self.pure(0).masked(3),
+        }
+    }
+
+    fn owned_argument(&mut self, maker: usize, has_temporary: bool) -> Arg {
+        let owner = match self.owner_from(maker) {
+            Some(owner) if self.can_spend(owner) && self.chance(50) => owner,
+            _ if !has_temporary && self.signatures[maker].design.is_lazy() && self.chance(60) => {
+                // A suspend among its arguments would be unordered against the outer ones.
+                let can_suspend = std::mem::replace(&mut self.context.can_suspend, false);
+                let call = self.call(maker);
+                self.context.can_suspend = can_suspend;
+                return Arg::Temporary(call);
+            }
+            _ => self.create(maker),
+        };
+        Arg::Move(self.spend(owner))
+    }
+}

@@ -1,0 +1,73 @@
+//! The ordinary function that runs a program's coroutines.
+//!
+//! Its input bounds the number of resumptions, so the inputs between them destroy the coroutines
+//! at many different suspends.
+
+use super::{Builder, Visible};
+use crate::design::Design;
+use crate::profile::Feature;
+use crate::syntax::*;
+
+/// Enough resumptions for any detached coroutine to finish.
+const FINAL_DRAIN: u64 = 200;
+
+impl Builder<'_> {
+    pub(super) fn driver(&mut self, input: Object) -> Block {
+        self.current = None;
+        self.budget = self.rng.u32(..3);
+        self.scope(|this| {
+            this.visible.push(Visible::ReadOnly(input));
+            for root in this.dependants() {
+                this.finishing(|this| this.run_root(root, input));
+            }
+            if this.allows(Feature::Escapes) {
+                this.finishing(|this| {
+                    this.emit(Stmt::StepKept);
+                    this.drain(Expr::load(input));
+                    this.emit(Stmt::DropKept);
+                });
+            }
+            this.drain(Expr::Const(FINAL_DRAIN));
+            this.emit(Stmt::DropKept);
+        })
+    }
+
+    /// Lets no exception and no dangling handle out of `contents`.
+    fn finishing(&mut self, contents: impl FnOnce(&mut Self)) {
+        if self.allows(Feature::Exceptions) {
+            self.catching(contents);
+        } else {
+            let body = self.scope(contents);
+            self.emit(Stmt::Scope(body));
+        }
+        self.emit(Stmt::ForgetParked);
+    }
+
+    fn run_root(&mut self, root: usize, input: Object) {
+        let limit = Expr::load(input);
+        let design = self.signatures[root].design;
+        if let Design::Detached(_) = design {
+            let call = self.call(root);
+            self.emit(Stmt::Spawn(call));
+            return self.drain(Expr::Const(FINAL_DRAIN));
+        }
+        let owner = self.create(root);
+        if let Design::Generator(_) = design {
+            return self.for_each(owner, Some(limit));
+        }
+        if design.is_lazy() {
+            self.emit(Stmt::Step(owner.var));
+        }
+        match self.rng.u32(..10) {
+            0 => self.repeat(limit, |this| this.emit(Stmt::Step(owner.var))),
+            1..3 => self.repeat(limit, |this| this.block.extend((0..SLOTS).map(Stmt::Wake))),
+            _ => self.drain(limit),
+        }
+        self.emit(Stmt::Trace(Expr::Outcome(owner.var)));
+    }
+
+    fn drain(&mut self, limit: Expr) {
+        let on_thread = self.allows(Feature::Threads) && self.chance(15);
+        self.emit(Stmt::Drain { limit, on_thread });
+    }
+}

@@ -1,0 +1,127 @@
+//! Plans the coroutines of a program before any body is written.
+
+use super::{Builder, Rule, when};
+use crate::design::{Allocator, Design, Errors, GENERATORS, TASKS};
+use crate::profile::Feature;
+use crate::syntax::{Object, Param, RECORD_LEN, Scalar, Shape};
+
+#[derive(Clone)]
+pub struct Signature {
+    pub design: Design,
+    pub params: Vec<Param>,
+    /// The earlier coroutine that is sure to use this one; `None` for the driver.
+    pub user: Option<usize>,
+    /// Never waits for the driver, so that a generator can await it.
+    pub synchronous: bool,
+    pub throws: bool,
+    /// A generator that only its consumer can stop.
+    pub endless: bool,
+}
+
+impl Signature {
+    pub fn depth(&self) -> Option<Object> {
+        self.params.iter().find_map(|param| match param {
+            Param::Depth(depth) => Some(*depth),
+            _ => None,
+        })
+    }
+
+    /// Whether it can outlive its caller's locals.
+    pub fn self_contained(&self) -> bool {
+        let borrows = |param: &Param| matches!(param, Param::Pointer(_) | Param::Lent { .. });
+        !self.params.iter().any(borrows)
+    }
+
+    /// Whether a parameter is a task or generator that coroutine `index` makes.
+    pub fn receives(&self, index: usize) -> bool {
+        self.params.iter().any(|param| {
+            matches!(param, Param::Owned { maker, .. } | Param::Lent { maker, .. } if *maker == index)
+        })
+    }
+}
+
+impl Builder<'_> {
+    pub(super) fn plan_signatures(&mut self, count: usize) {
+        for index in 0..count {
+            let user = (index > 0 && self.chance(92))
+                .then(|| self.rng.usize(index.saturating_sub(2)..index));
+            let design = self.random_design();
+            let generator = matches!(design, Design::Generator(_));
+            let inherited = user.is_some_and(|user| self.signatures[user].synchronous);
+            let signature = Signature {
+                design,
+                params: self.plain_params(design),
+                user,
+                synchronous: generator || inherited || self.chance(self.rate(10, 35)),
+                throws: self.allows(Feature::Exceptions)
+                    && design.errors() != Errors::Abort
+                    && self.chance(50),
+                endless: generator && self.chance(15),
+            };
+            self.signatures.push(signature);
+            if let Some(user) = user
+                && self.chance(if generator { 45 } else { 20 })
+            {
+                self.pass_as_parameter(index, user);
+            }
+        }
+    }
+
+    fn random_design(&mut self) -> Design {
+        loop {
+            let task = Design::Task(TASKS[self.rng.usize(..TASKS.len())]);
+            let generator = Design::Generator(GENERATORS[self.rng.usize(..GENERATORS.len())]);
+            let allocator = self.weighted(&[(2, Allocator::Global), (1, Allocator::Custom)]);
+            let design = self.weighted(&[
+                (60, task),
+                (30, generator),
+                (10, Design::Detached(allocator)),
+            ]);
+            let elidable = matches!(design, Design::Task(task) if task.elidable);
+            if (design.errors() != Errors::Rethrow || self.allows(Feature::Rethrow))
+                && (!elidable || self.allows(Feature::Elidable))
+            {
+                return design;
+            }
+        }
+    }
+
+    fn plain_params(&mut self, design: Design) -> Vec<Param> {
+        let mut params = Vec::new();
+        if self.chance(15) {
+            params.push(Param::Depth(self.single(Scalar::U64)));
+        }
+        let can_borrow = !matches!(design, Design::Detached(_));
+        for _ in 0..self.rng.u32(1..4) {
+            let choices: &[(u32, Rule<Self, Scalar, Param>)] = &[
+                (12, |this, element| Param::Value(this.single(element))),
+                (3, |this, _| Param::Token(this.var())),
+                (1, |this, _| {
+                    Param::Record(this.object(Scalar::U64, RECORD_LEN, Shape::Array))
+                }),
+                (when(can_borrow, 2), |this, element| {
+                    let len = this.rng.usize(1..4);
+                    Param::Pointer(this.object(element, len, Shape::Pointer))
+                }),
+            ];
+            let element = self.scalar();
+            params.push(self.weighted(choices)(self, element));
+        }
+        params
+    }
+
+    /// Makes `user` receive the coroutine from its caller, instead of calling it.
+    fn pass_as_parameter(&mut self, maker: usize, user: usize) {
+        let var = self.var();
+        let detached_user = matches!(self.signatures[user].design, Design::Detached(_));
+        let can_move = !detached_user || self.signatures[maker].self_contained();
+        let lend = !detached_user && self.chance(40);
+        let param = match self.signatures[maker].design {
+            Design::Generator(_) if lend => Param::Lent { var, maker },
+            Design::Generator(_) | Design::Task(_) if can_move => Param::Owned { var, maker },
+            _ => return,
+        };
+        let params = &mut self.signatures[user].params;
+        params.insert(self.rng.usize(..=params.len()), param);
+    }
+}

@@ -1,0 +1,375 @@
+//! Random statements.
+
+use super::signature::Signature;
+use super::{Builder, Visible, when};
+use crate::design::Design;
+use crate::profile::Feature;
+use crate::syntax::*;
+
+const MAX_NESTING: u32 = 4;
+
+type Emitter<B> = fn(&mut B);
+
+/// Something that a body must do, so that no part of the program is dead.
+#[derive(Clone, Copy)]
+enum Duty {
+    Use(usize),
+    Recurse(Object),
+    Suspend,
+}
+
+impl Builder<'_> {
+    pub(super) fn body(&mut self, signature: &Signature) {
+        let mut duties: Vec<_> = self.dependants().into_iter().map(Duty::Use).collect();
+        duties.extend(signature.depth().map(Duty::Recurse));
+        let generator = matches!(signature.design, Design::Generator(_));
+        if generator || !signature.synchronous && (duties.is_empty() || self.chance(40)) {
+            duties.push(Duty::Suspend);
+        }
+        self.rng.shuffle(&mut duties);
+        for duty in duties {
+            self.statements(0..3);
+            match duty {
+                Duty::Use(callee) => self.maybe_in_loop(20, |this| this.use_coroutine(callee)),
+                Duty::Recurse(depth) => self.recurse(depth),
+                Duty::Suspend if generator => self.maybe_in_loop(70, Self::yield_value),
+                Duty::Suspend => self.maybe_in_loop(30, |this| {
+                    let value = this.awaiter();
+                    this.consume(value);
+                }),
+            }
+        }
+        while self.budget > 0 {
+            self.statements(1..2);
+        }
+        if signature.endless {
+            self.repeat(Expr::Const(ENDLESS), Self::yield_value);
+        }
+        self.trace_locals(0);
+        if matches!(signature.design, Design::Task(_)) {
+            self.leave();
+        }
+    }
+
+    pub(super) fn statements(&mut self, count: std::ops::Range<u32>) {
+        for _ in 0..self.rng.u32(count) {
+            if self.budget > 0 {
+                self.budget -= 1;
+                self.statement();
+            }
+        }
+    }
+
+    fn statement(&mut self) {
+        let context = self.context;
+        let nests = context.nesting < MAX_NESTING;
+        let yields = context.can_suspend && matches!(self.design(), Some(Design::Generator(_)));
+        let choices: &[(u32, Emitter<Self>)] = &[
+            (10, |this| {
+                let value = this.value(30, 2);
+                this.declare(value);
+            }),
+            (2, Self::declare_many),
+            (6, Self::declare_any_array),
+            (5, Self::declare_pointer),
+            (8, |this| {
+                let value = this.value(30, 2);
+                this.assign(value);
+            }),
+            (3, Self::write_through_address),
+            (6, |this| {
+                let value = this.effectful(2);
+                this.consume(value);
+            }),
+            (7, Self::declare_observer),
+            (when(self.opaque, 1), |this| this.emit(Stmt::Poke)),
+            (when(yields, 8), Self::yield_value),
+            (5, Self::use_any_coroutine),
+            (when(!self.fusable, 1), |this| {
+                let slot = this.rng.usize(..SLOTS);
+                this.emit(Stmt::Wake(slot));
+            }),
+            (if context.can_break { 10 } else { 4 }, Self::jump),
+            (when(nests, 4), Self::disjoint_scopes),
+            (when(nests, 6), Self::branch),
+            (when(nests && context.loops < 2, 5), |this| {
+                this.maybe_in_loop(100, Self::some_statement)
+            }),
+            (when(nests, 2), Self::switch),
+            (when(nests && self.allows(Feature::Exceptions), 3), |this| {
+                this.catching(|this| this.filled(Self::jump));
+            }),
+            (when(context.can_throw, 2), |this| {
+                this.conditionally(Self::throw)
+            }),
+        ];
+        self.weighted(choices)(self);
+    }
+
+    /// One statement, even if the budget is spent.
+    fn some_statement(&mut self) {
+        let value = self.value(50, 1);
+        self.consume(value);
+    }
+
+    /// Surrounds `core` with other statements, and then observes the locals among them.
+    pub(super) fn filled(&mut self, core: impl FnOnce(&mut Self)) {
+        let start = self.visible.len();
+        self.statements(0..3);
+        core(self);
+        self.statements(0..2);
+        self.trace_locals(start);
+    }
+
+    /// Keeps most of the variables declared since `start` live up to here.
+    fn trace_locals(&mut self, start: usize) {
+        let mut digest: Option<Expr> = None;
+        for index in start..self.visible.len() {
+            if let Visible::Object(object) = self.visible[index]
+                && self.chance(75)
+            {
+                let value = Expr::Load(self.place(object, 1));
+                digest = Some(match digest {
+                    Some(digest) => digest
+                        .with(Operator::Multiply, Expr::Const(5))
+                        .with(Operator::Add, value),
+                    None => value,
+                });
+            }
+        }
+        self.block.extend(digest.map(Stmt::Trace));
+    }
+
+    /// Makes a value observable, now or later.
+    pub(super) fn consume(&mut self, value: Expr) {
+        match self.rng.u32(..4) {
+            0 => self.declare(value),
+            1 => self.assign(value),
+            _ => self.emit(Stmt::Trace(value)),
+        }
+    }
+
+    fn declare(&mut self, value: Expr) {
+        let element = self.scalar();
+        let object = self.single(element);
+        self.emit(Stmt::Declare(object, value));
+        self.visible.push(Visible::Object(object));
+    }
+
+    fn declare_many(&mut self) {
+        for _ in 0..self.rng.u32(3..9) {
+            let value = self.pure(1);
+            self.declare(value);
+        }
+    }
+
+    fn assign(&mut self, value: Expr) {
+        let stmt = match self.pick(self.writable_objects()) {
+            Some(object) => Stmt::Assign(self.place(object, 1), value),
+            None => Stmt::Trace(value),
+        };
+        self.emit(stmt);
+    }
+
+    fn fill(&mut self) -> Fill {
+        let inline = !self.opaque || self.chance(50);
+        Fill {
+            first: self.pure(1),
+            inline,
+        }
+    }
+
+    pub(super) fn declare_array(&mut self, element: Scalar, len: usize) -> Object {
+        let array = self.object(element, len, Shape::Array);
+        let over_aligned = when(self.allows(Feature::OverAlignment), 1);
+        let stmt = Stmt::DeclareArray {
+            array,
+            alignment: self.weighted(&[
+                (16, None),
+                (2, Some(16)),
+                (over_aligned, Some(32)),
+                (over_aligned, Some(64)),
+            ]),
+            checked: self.opaque && self.chance(30),
+            fill: self.fill(),
+        };
+        self.emit(stmt);
+        self.visible.push(Visible::Object(array));
+        array
+    }
+
+    fn declare_any_array(&mut self) {
+        let (element, len) = (
+            self.scalar(),
+            self.weighted(&[(4, 2), (4, 3), (3, 5), (2, 8), (1, 37)]),
+        );
+        self.declare_array(element, len);
+        // A twin gives pointers something to choose between.
+        if self.chance(25) {
+            self.declare_array(element, len);
+            self.declare_pointer();
+        }
+    }
+
+    fn declare_pointer(&mut self) {
+        let Some(target) = self.any_address() else {
+            return;
+        };
+        let extent = target.extent();
+        let pointer = self.object(extent.element, extent.len, Shape::Pointer);
+        self.emit(Stmt::DeclarePointer(pointer, target));
+        self.visible.push(Visible::Object(pointer));
+    }
+
+    fn write_through_address(&mut self) {
+        let mut older = self.writable_objects();
+        let newest_pointer = older
+            .iter()
+            .rposition(|object| object.shape == Shape::Pointer);
+        if let Some(position) = newest_pointer
+            && self.chance(60)
+        {
+            // Only older objects are sure to outlive the pointer.
+            let pointer = older[position];
+            older.truncate(position);
+            let target = self.address_among(older, pointer.element, pointer.len);
+            self.block
+                .extend(target.map(|target| Stmt::Repoint(pointer, target)));
+        } else if let Some(target) = self.any_address() {
+            let fill = self.fill();
+            self.emit(Stmt::Refill(target, fill));
+        }
+    }
+
+    fn declare_observer(&mut self) {
+        let var = self.var();
+        let stmt = match (self.rng.u32(..4), self.any_address()) {
+            (0, Some(target)) => Stmt::Watch(var, target),
+            (1, Some(target)) => Stmt::Expose(var, target),
+            _ => Stmt::Guard(var, self.pure(1)),
+        };
+        self.emit(stmt);
+    }
+
+    pub(super) fn yield_value(&mut self) {
+        let value = self.value(10, 1);
+        self.emit(Stmt::Yield(value));
+    }
+
+    fn throw(&mut self) {
+        let code = self.pure(1);
+        self.emit(Stmt::Throw(code));
+    }
+
+    fn leave(&mut self) {
+        let has_result = matches!(self.design(), Some(Design::Task(_)));
+        let value = has_result.then(|| self.value(12, 1));
+        self.emit(Stmt::Return(value));
+    }
+
+    fn jump(&mut self) {
+        let context = self.context;
+        let choices: &[(u32, Emitter<Self>)] = &[
+            (when(context.can_break, 6), |this| this.emit(Stmt::Break)),
+            (when(context.loops > 0, 5), |this| this.emit(Stmt::Continue)),
+            (when(self.current.is_some(), 3), Self::leave),
+            (when(context.can_throw, 5), Self::throw),
+            (1, Self::some_statement),
+        ];
+        let jump = self.weighted(choices);
+        self.conditionally(jump);
+    }
+
+    pub(super) fn conditionally(&mut self, contents: impl FnOnce(&mut Self)) {
+        let condition = self.condition();
+        let then = self.scope(contents);
+        self.emit(Stmt::If(condition, then, Vec::new()));
+    }
+
+    /// Arrays that can share frame bytes, each live across a suspend or only between two.
+    fn disjoint_scopes(&mut self) {
+        for _ in 0..2 {
+            let body = self.scope(|this| {
+                let start = this.visible.len();
+                this.declare_any_array();
+                this.statements(0..2);
+                if this.chance(75) {
+                    let value = this.effectful(0);
+                    this.consume(value);
+                }
+                this.trace_locals(start);
+            });
+            self.emit(Stmt::Scope(body));
+        }
+    }
+
+    fn branch(&mut self) {
+        let condition = if self.chance(20) {
+            self.effectful(1).masked(2)
+        } else {
+            self.condition()
+        };
+        let then = self.scope(|this| this.filled(Self::some_statement));
+        let otherwise = self.scope(|this| this.filled(|_| {}));
+        self.emit(Stmt::If(condition, then, otherwise));
+    }
+
+    fn switch(&mut self) {
+        let selector = self.value(20, 0);
+        let cases = (0..self.rng.u32(2..5)).map(|_| {
+            self.scope(|this| {
+                this.context.can_break = true;
+                this.statements(0..2);
+                this.some_statement();
+                if this.chance(65) {
+                    this.emit(Stmt::Break);
+                }
+            })
+        });
+        let cases = cases.collect();
+        self.emit(Stmt::Switch(selector, cases));
+    }
+
+    pub(super) fn catching(&mut self, contents: impl FnOnce(&mut Self)) {
+        let body = self.scope(|this| {
+            this.context.can_throw = true;
+            contents(this);
+        });
+        let handler = self.scope(|this| {
+            this.context.can_suspend = false;
+            this.statements(0..2);
+        });
+        self.emit(Stmt::Try(body, handler));
+    }
+
+    fn maybe_in_loop(&mut self, percent: u32, core: impl FnOnce(&mut Self)) {
+        if !self.chance(percent) {
+            return core(self);
+        }
+        let count = if self.chance(30) {
+            Expr::Const(self.rng.u64(2..5))
+        } else {
+            self.value(5, 0)
+                .masked(3)
+                .with(Operator::Add, Expr::Const(self.rng.u64(..2)))
+        };
+        self.repeat(count, |this| this.filled(core));
+    }
+
+    pub(super) fn repeat(&mut self, count: Expr, contents: impl FnOnce(&mut Self)) {
+        let (counter, body) = self.loop_body(contents);
+        self.emit(Stmt::Loop(counter, count, body));
+    }
+
+    /// Returns the loop's variable and its body.
+    pub(super) fn loop_body(&mut self, contents: impl FnOnce(&mut Self)) -> (Object, Block) {
+        let variable = self.single(Scalar::U64);
+        let body = self.scope(|this| {
+            this.context.loops += 1;
+            this.context.can_break = true;
+            this.visible.push(Visible::ReadOnly(variable));
+            contents(this);
+        });
+        (variable, body)
+    }
+}

@@ -1,0 +1,141 @@
+//! The command line of the fuzzer.
+
+#![forbid(unsafe_code)]
+
+use anyhow::{Context, Result};
+use clap::Parser;
+use corolith_fuzz::{Campaign, Case, Compiler, Feature, Profile, Recipe, shrink, translation_unit};
+use std::io::Write;
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Instant;
+
+/// Checks random C++ coroutine programs against an interpreter.
+#[derive(Parser)]
+struct Options {
+    /// The pass plugin to load; without it, the compiler's own lowering is checked
+    #[arg(long)]
+    plugin: Option<PathBuf>,
+    /// The first seed
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// The number of seeds [default: 200, or 1 with --print and --events]
+    #[arg(long)]
+    count: Option<u64>,
+    /// Optimisation levels, as they follow -O
+    #[arg(long, value_delimiter = ',', default_value = "0,2")]
+    levels: Vec<String>,
+    /// What most programs look like
+    #[arg(long, value_enum, default_value_t)]
+    profile: Profile,
+    /// Features to leave out
+    #[arg(long, value_enum, value_delimiter = ',')]
+    without: Vec<Feature>,
+    /// The C++ compiler
+    #[arg(long, default_value = "clang++-22")]
+    compiler: String,
+    /// A further flag for the compiler; may be repeated
+    #[arg(long = "flag", value_name = "FLAG", allow_hyphen_values = true)]
+    flags: Vec<String>,
+    /// The number of programs in a translation unit
+    #[arg(long, default_value = "100")]
+    batch: NonZero<usize>,
+    /// The number of compilers to run at once [default: one per core]
+    #[arg(long)]
+    jobs: Option<NonZero<usize>>,
+    /// Print self-contained source instead of checking it
+    #[arg(long, group = "mode")]
+    print: bool,
+    /// Print the expected events, as the source does when built with -DPRINT_EVENTS
+    #[arg(long, group = "mode")]
+    events: bool,
+    /// Print a smaller program that fails as the first seed does
+    #[arg(long, group = "mode")]
+    shrink: bool,
+}
+
+impl Options {
+    fn campaign(&self) -> Result<Campaign> {
+        let count = self
+            .count
+            .unwrap_or(if self.print || self.events { 1 } else { 200 });
+        let end = self
+            .seed
+            .checked_add(count)
+            .context("the last seed is too large")?;
+        let compilers = self.levels.iter().map(|level| Compiler {
+            command: self.compiler.clone(),
+            plugin: self.plugin.clone(),
+            level: level.clone(),
+            flags: self.flags.clone(),
+        });
+        Ok(Campaign {
+            recipe: Recipe {
+                profile: self.profile,
+                without: self.without.clone(),
+            },
+            seeds: self.seed..end,
+            compilers: compilers.collect(),
+            batch: self.batch,
+            jobs: self
+                .jobs
+                .map_or_else(std::thread::available_parallelism, Ok)?,
+        })
+    }
+}
+
+fn main() -> Result<ExitCode> {
+    let options = Options::parse();
+    let campaign = options.campaign()?;
+    let case = |seed| Case::generate(seed, &campaign.recipe);
+    let cases = campaign.seeds.clone().map(case);
+    let text = if options.print {
+        translation_unit(&cases.collect::<Vec<_>>())
+    } else if options.events {
+        cases.map(|case| events(&case)).collect()
+    } else if options.shrink {
+        translation_unit(&[shrink_failure(case(options.seed), &campaign.compilers)?])
+    } else {
+        return search(&campaign);
+    };
+    std::io::stdout().write_all(text.as_bytes())?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn search(campaign: &Campaign) -> Result<ExitCode> {
+    let start = Instant::now();
+    let failures = campaign.run(|finding| println!("{finding}"))?;
+    let programs = campaign.seeds.end - campaign.seeds.start;
+    println!(
+        "{programs} programs, {failures} failures, {:.0?}",
+        start.elapsed()
+    );
+    Ok(if failures == 0 {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
+}
+
+fn events(case: &Case) -> String {
+    let mut text = String::new();
+    for run in &case.runs {
+        text += &format!("input {}\n", run.input);
+        text.extend(run.events.iter().map(|event| format!("{event}\n")));
+    }
+    text
+}
+
+fn shrink_failure(case: Case, compilers: &[Compiler]) -> Result<Case> {
+    for compiler in compilers {
+        let symptom = |case: &Case| {
+            let failures = compiler.check(std::slice::from_ref(case))?;
+            anyhow::Ok(failures.first().map(|failure| failure.symptom))
+        };
+        if let Some(original) = symptom(&case)? {
+            return shrink(case, |candidate| Ok(symptom(candidate)? == Some(original)));
+        }
+    }
+    anyhow::bail!("seed {} does not fail", case.seed)
+}

@@ -1,0 +1,47 @@
+//! Interprets a program by the rules of C++, and refuses one that breaks them.
+//!
+//! Each coroutine is a Rust future over its syntax tree. Destroying one resumes it with
+//! [`Exit::Destroyed`], which unwinds its scopes like an exception that nothing catches.
+
+mod coroutine;
+mod expr;
+mod machine;
+mod memory;
+mod stmt;
+
+use crate::syntax::Program;
+use coroutine::Activation;
+use machine::Machine;
+use std::rc::Rc;
+
+/// What a well-defined run did.
+pub struct Observation {
+    pub events: Vec<u64>,
+    /// For each coroutine, whether its body was entered.
+    pub entered: Vec<bool>,
+}
+
+/// Runs the driver. Returns `None` if the run is undefined or unspecified, leaks, or is too long.
+pub fn interpret(program: &Program, input: u64) -> Option<Observation> {
+    let machine = Rc::new(Machine::new(program));
+    let result = Activation::drive(&machine, input);
+    machine.finish().filter(|_| result.is_ok())
+}
+
+/// A way to leave a statement other than by its end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Exit {
+    Break,
+    Continue,
+    Return,
+    Throw(u64),
+    Destroyed,
+    /// The run has no single defined outcome, or exceeds a limit.
+    Invalid,
+}
+
+type Flow<T = ()> = Result<T, Exit>;
+
+fn require(condition: bool) -> Flow {
+    condition.then_some(()).ok_or(Exit::Invalid)
+}

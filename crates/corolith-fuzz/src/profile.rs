@@ -1,0 +1,55 @@
+//! The options that steer generation.
+
+use clap::ValueEnum;
+
+/// What most programs look like.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum Profile {
+    /// Everything, with many opaque calls.
+    #[default]
+    Mixed,
+    /// Visible coroutines with nested lifetimes, mostly free of opaque calls.
+    Fusable,
+}
+
+/// A part of the language that can be left out, to look past a known fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Feature {
+    /// `throw` and `try`.
+    Exceptions,
+    /// An `unhandled_exception` that rethrows.
+    Rethrow,
+    /// Resumption on other threads.
+    Threads,
+    /// Locals aligned beyond what `operator new` promises.
+    OverAlignment,
+    /// Resumption and destruction inside `await_suspend`.
+    Reentry,
+    /// Handles that outlive their creator.
+    Escapes,
+    /// `[[clang::coro_await_elidable]]`.
+    Elidable,
+}
+
+/// Together with a seed, this determines a program.
+#[derive(Clone, Debug, Default)]
+pub struct Recipe {
+    pub profile: Profile,
+    pub without: Vec<Feature>,
+}
+
+impl Recipe {
+    /// The command-line options that select this recipe.
+    pub(crate) fn options(&self) -> Vec<String> {
+        let profile = format!("--profile={}", name(&self.profile));
+        let without = self.without.iter();
+        std::iter::once(profile)
+            .chain(without.map(|feature| format!("--without={}", name(feature))))
+            .collect()
+    }
+}
+
+fn name(value: &impl ValueEnum) -> String {
+    let value = value.to_possible_value().expect("no variant is hidden");
+    value.get_name().to_owned()
+}
