@@ -29,6 +29,8 @@ pub enum Feature {
     Escapes,
     /// `[[clang::coro_await_elidable]]`.
     Elidable,
+    /// `co_await` inside `?:` and `&&`, which g++ gets wrong.
+    ConditionalAwait,
 }
 
 /// Together with a seed, this determines a program.

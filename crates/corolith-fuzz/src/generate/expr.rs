@@ -107,6 +107,7 @@ impl Builder<'_> {
             return self.pure(1);
         }
         let compound = depth > 0;
+        let branches = compound && self.allows(Feature::ConditionalAwait);
         let choices: &[(u32, Rule<Self, u32, Expr>)] = &[
             (10, |this, _| this.awaiter()),
             (3, |this, _| {
@@ -115,7 +116,7 @@ impl Builder<'_> {
             (when(compound, 3), |this, depth| {
                 Expr::Pair(this.operand(depth), Box::new(this.effectful(depth - 1)))
             }),
-            (when(compound, 2), |this, depth| {
+            (when(branches, 2), |this, depth| {
                 let condition = Box::new(this.operand(depth).masked(1));
                 Expr::Conditional(
                     condition,
@@ -123,7 +124,7 @@ impl Builder<'_> {
                     this.operand(depth),
                 )
             }),
-            (when(compound, 1), |this, depth| {
+            (when(branches, 1), |this, depth| {
                 Expr::And(
                     Box::new(this.condition()),
                     Box::new(this.effectful(depth - 1)),
