@@ -45,5 +45,6 @@ pub fn plan(coroutine: &Coroutine) -> Plan {
     let occupancy = Occupancy::of(coroutine, &order, &mut plan.steps, sets);
     plan.frame = layout::pack(coroutine, &occupancy.tenants);
     fences::place(coroutine, &occupancy.arrivals, &mut plan);
+    plan.interrupted = occupancy.interrupted;
     plan
 }

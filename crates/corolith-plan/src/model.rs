@@ -61,6 +61,8 @@ pub struct Local {
 pub enum Residence {
     /// It goes where its events require.
     Anywhere,
+    /// If it goes in the frame, it keeps its bytes, so that a debugger never shows another's.
+    Exclusive,
     /// It belongs to an inlined callee, so a captured address is dead by the next suspend.
     Callee,
     /// The front end keeps it on the stack, whatever becomes of its contents.
@@ -124,6 +126,15 @@ pub enum Item {
     Value(ValueId),
     Local(LocalId),
     Field(FieldId),
+}
+
+impl Item {
+    pub fn local(self) -> Option<LocalId> {
+        match self {
+            Item::Local(local) => Some(local),
+            _ => None,
+        }
+    }
 }
 
 impl Coroutine {

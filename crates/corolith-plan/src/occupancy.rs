@@ -9,10 +9,13 @@ use crate::ranges::{self, Ranges};
 use crate::sets::{Set, Sets};
 use crate::{Action, BlockId, Coroutine, Event, Item, LocalId, Position, Residence, Step, Steps};
 use cranelift_entity::{EntityRef, SecondaryMap};
+use std::collections::BTreeSet;
 
 pub struct Occupancy {
     pub tenants: Vec<Tenant>,
     pub arrivals: Vec<Arrival>,
+    /// The locals that may be in scope at a suspend.
+    pub interrupted: BTreeSet<LocalId>,
 }
 
 pub struct Tenant {
@@ -76,6 +79,7 @@ impl Occupancy {
         analysis.remove_dead_stores(steps);
         let (residents, permanent) = analysis.residents(steps);
         let (points, arrivals) = analysis.points(residents);
+        let interrupted = analysis.interrupted();
 
         let mut stays = ranges::of_members(points, coroutine.item_count(), sets);
         let tenant = |number: usize| Tenant {
@@ -88,6 +92,7 @@ impl Occupancy {
         Occupancy {
             tenants: fields.chain(sets.members(residents).into_iter().map(tenant)).collect(),
             arrivals,
+            interrupted,
         }
     }
 }
@@ -274,7 +279,19 @@ impl Analysis<'_> {
         }
         let on_stack = self.locals_with(|local| local.residence == Residence::Stack);
         let residents = self.sets.union(residents, permanent);
-        (self.sets.difference(residents, on_stack), permanent)
+        let exclusive = self.locals_with(|local| local.residence == Residence::Exclusive);
+        (self.sets.difference(residents, on_stack), self.sets.union(permanent, exclusive))
+    }
+
+    fn interrupted(&mut self) -> BTreeSet<LocalId> {
+        let suspends = self.order.blocks.iter().filter(|&&block| self.coroutine.is_suspended(block));
+        let in_scope =
+            suspends.fold(Set::EMPTY, |all, &block| self.sets.union(all, self.history_in[block].in_scope));
+        self.sets
+            .members(in_scope)
+            .into_iter()
+            .filter_map(|number| self.coroutine.item(number).local())
+            .collect()
     }
 
     /// The residents that meet at each point, and where the exposed ones arrive.
@@ -329,9 +346,6 @@ impl Analysis<'_> {
     }
 
     fn arrival(&self, number: usize, block: BlockId, at: Position) -> Option<Arrival> {
-        match self.coroutine.item(number) {
-            Item::Local(local) => Some(Arrival { local, block, at }),
-            _ => None,
-        }
+        self.coroutine.item(number).local().map(|local| Arrival { local, block, at })
     }
 }

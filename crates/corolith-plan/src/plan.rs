@@ -15,6 +15,8 @@ pub struct Plan {
     pub undefined: Vec<ValueId>,
     /// Locals that take turns in their bytes with other locals. Their types prove nothing about aliasing.
     pub sharing: BTreeSet<LocalId>,
+    /// Locals whose scope may begin in one call of the coroutine and go on in another.
+    pub interrupted: BTreeSet<LocalId>,
 }
 
 pub type Steps = SecondaryMap<BlockId, Vec<Step>>;

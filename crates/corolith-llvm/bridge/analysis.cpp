@@ -1,0 +1,103 @@
+// Questions about IR that LLVM's C API cannot ask.
+
+#include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/Analysis/InlineCost.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace {
+// Bit 0 for reading, bit 1 for writing.
+unsigned bits(ModRefInfo effect) { return isRefSet(effect) | isModSet(effect) << 1; }
+} // namespace
+
+extern "C" {
+
+unsigned bridge_operand_number(Use *use) { return use->getOperandNo(); }
+
+Value *bridge_strip_offsets(Module *module, Value *pointer, int64_t *offset) {
+  const DataLayout &layout = module->getDataLayout();
+  APInt total(layout.getIndexTypeSizeInBits(pointer->getType()), 0);
+  while (auto *step = dyn_cast<GEPOperator>(pointer)) {
+    APInt part(total.getBitWidth(), 0);
+    if (step->getPointerOperand() == pointer || !step->accumulateConstantOffset(layout, part))
+      break;
+    total += part;
+    pointer = step->getPointerOperand();
+  }
+  *offset = total.getSExtValue();
+  return pointer;
+}
+
+bool bridge_fixed_size(Module *module, Type *type, uint64_t *stored, uint64_t *allocated) {
+  if (!type->isSized() || type->isScalableTy())
+    return false;
+  *stored = module->getDataLayout().getTypeStoreSize(type);
+  *allocated = module->getDataLayout().getTypeAllocSize(type);
+  return true;
+}
+
+unsigned bridge_alloca_address_space(Module *module) { return module->getDataLayout().getAllocaAddrSpace(); }
+bool bridge_is_static_alloca(AllocaInst *alloca) { return alloca->isStaticAlloca(); }
+bool bridge_is_swift_error(Value *value) { return value->isSwiftError(); }
+bool bridge_is_speculatable(Instruction *instruction) { return isSafeToSpeculativelyExecute(instruction); }
+bool bridge_may_read(Instruction *instruction) { return instruction->mayReadFromMemory(); }
+bool bridge_may_write(Instruction *instruction) { return instruction->mayWriteToMemory(); }
+bool bridge_may_throw(Instruction *instruction) { return instruction->mayThrow(); }
+bool bridge_will_return(Instruction *instruction) { return instruction->willReturn(); }
+bool bridge_is_ordered(Instruction *instruction) { return instruction->isAtomic() || instruction->isVolatile(); }
+bool bridge_is_exact(Function *function) { return function->hasExactDefinition() && !function->isInterposable(); }
+bool bridge_is_interposable(Function *function) { return function->isInterposable(); }
+
+bool bridge_sees_all_memory(CallBase *call) {
+  MemoryEffects effects = call->getMemoryEffects();
+  return bits(effects.getModRef(IRMemLocation::Other) | effects.getModRef(IRMemLocation::InaccessibleMem));
+}
+
+// Bits 0 and 1 as above, bit 2 if the result may carry the pointer, bit 3 if anything else may.
+unsigned bridge_argument_effects(CallBase *call, unsigned index) {
+  CaptureInfo captures = call->getCaptureInfo(index);
+  unsigned access = bits(call->getMemoryEffects().getModRef(IRMemLocation::ArgMem));
+  if (call->onlyReadsMemory(index))
+    access &= 1;
+  if (call->onlyWritesMemory(index))
+    access &= 2;
+  if (isIntrinsicReturningPointerAliasingArgumentWithoutCapturing(call, false))
+    return access | 4;
+  return access | capturesAnything(captures.getRetComponents()) << 2 |
+         capturesAnything(captures.getOtherComponents()) << 3;
+}
+
+Constant *bridge_fold(Instruction *instruction, Constant **operands, size_t count) {
+  return ConstantFoldInstOperands(instruction, {operands, count}, instruction->getDataLayout());
+}
+
+BasicBlock *bridge_switch_target(SwitchInst *instruction, ConstantInt *value) {
+  return instruction->findCaseValue(value)->getCaseSuccessor();
+}
+
+bool bridge_is_destructor(Function *function) {
+  std::string name = function->getName().str();
+  ItaniumPartialDemangler demangler;
+  if (demangler.partialDemangle(name.c_str()) || !demangler.isCtorOrDtor())
+    return false;
+  char *base = demangler.getFunctionBaseName(nullptr, nullptr);
+  bool tilde = base && base[0] == '~';
+  std::free(base);
+  return tilde;
+}
+
+DominatorTree *bridge_dominators(Function *function) { return new DominatorTree(*function); }
+void bridge_dominators_free(DominatorTree *tree) { delete tree; }
+bool bridge_dominates(DominatorTree *tree, Instruction *first, Instruction *second) {
+  return tree->dominates(first, second);
+}
+bool bridge_dominates_use(DominatorTree *tree, Instruction *first, User *user, unsigned operand) {
+  return tree->dominates(first, user->getOperandUse(operand));
+}
+}

@@ -1,0 +1,133 @@
+// Copying instructions between functions with their debug information, and debug records.
+
+#include "llvm/BinaryFormat/Dwarf.h"
+#include "llvm/IR/DebugInfo.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/ValueMapper.h"
+
+using namespace llvm;
+
+// Maps metadata only. Operands are left for the caller to set.
+struct Copier {
+  ValueToValueMapTy map;
+  DISubprogram *source = nullptr;
+  MetadataPredicate isShared = [this](const Metadata *node) {
+    if (auto *scope = dyn_cast<DILocalScope>(node))
+      return scope->getSubprogram() != source;
+    if (auto *variable = dyn_cast<DILocalVariable>(node))
+      return variable->getScope()->getSubprogram() != source;
+    return isa<DICompileUnit, DIType>(node);
+  };
+  ValueMapper mapper{map, RF_IgnoreMissingLocals, nullptr, nullptr, &isShared};
+  bool sameFunction = false;
+};
+
+extern "C" {
+
+Copier *bridge_copier(Function *from, Function *to) {
+  auto *copier = new Copier;
+  copier->sameFunction = from == to;
+  copier->source = from->getSubprogram();
+  if (copier->source && from != to) {
+    auto *copy = cast<DISubprogram>(copier->mapper.mapMDNode(*copier->source));
+    copy->replaceLinkageName(MDString::get(to->getContext(), to->getName()));
+    // The declaration would give a debugger the original's linkage name again.
+    copy->replaceOperandWith(6, nullptr);
+    to->setSubprogram(copy);
+  }
+  return copier;
+}
+void bridge_copier_free(Copier *copier) { delete copier; }
+
+Instruction *bridge_copy_instruction(Copier *copier, Instruction *original, BasicBlock *block) {
+  Instruction *copy = original->clone();
+  copy->insertInto(block, block->end());
+  copy->setName(original->getName());
+  if (!copier->sameFunction)
+    copier->mapper.remapInstruction(*copy);
+  return copy;
+}
+
+DbgRecord *bridge_copy_record(Copier *copier, DbgRecord *original, BasicBlock *block) {
+  DbgRecord *copy = original->clone();
+  block->insertDbgRecordBefore(copy, block->end());
+  if (!copier->sameFunction)
+    copier->mapper.remapDbgRecord(block->getModule(), *copy);
+  return copy;
+}
+
+Metadata *bridge_copy_location(Copier *copier, Instruction *original) {
+  DILocation *location = original->getDebugLoc();
+  return location && !copier->sameFunction ? copier->mapper.mapMDNode(*location) : location;
+}
+
+Metadata *bridge_artificial_location(Function *function) {
+  DISubprogram *scope = function->getSubprogram();
+  return scope ? DILocation::get(function->getContext(), 0, 0, scope) : nullptr;
+}
+
+void bridge_each_record(Instruction *instruction, void (*visit)(void *, DbgRecord *), void *user) {
+  for (DbgRecord &record : instruction->getDbgRecordRange())
+    visit(user, &record);
+}
+
+bool bridge_record_is_declare(DbgRecord *record) {
+  auto *variable = dyn_cast<DbgVariableRecord>(record);
+  return variable && variable->isDbgDeclare();
+}
+
+unsigned bridge_record_operand_count(DbgRecord *record) {
+  auto *variable = dyn_cast<DbgVariableRecord>(record);
+  return variable && !variable->isKillLocation() ? variable->getNumVariableLocationOps() : 0;
+}
+
+Value *bridge_record_operand(DbgVariableRecord *record, unsigned index) {
+  return record->getVariableLocationOp(index);
+}
+
+// The operand becomes `base + offset`, or `*base + offset`.
+void bridge_record_set_operand(DbgVariableRecord *record, unsigned index, Value *base, bool load, int64_t offset) {
+  record->replaceVariableLocationOp(index, base);
+  SmallVector<uint64_t> steps;
+  if (load)
+    steps.push_back(dwarf::DW_OP_deref);
+  DIExpression::appendOffset(steps, offset);
+  if (steps.empty())
+    return;
+  bool computed = !record->isDbgDeclare() && !record->getExpression()->startsWithDeref();
+  record->setExpression(DIExpression::appendOpsToArg(record->getExpression(), steps, index, computed));
+}
+
+void bridge_record_kill(DbgVariableRecord *record) { record->setKillLocation(); }
+
+// Variables that still have an alloca get a declaration, and the rest plain value records.
+void bridge_stop_tracking_assignments(Function *function) {
+  SmallDenseSet<DebugVariableAggregate> declared;
+  for (Instruction &instruction : function->getEntryBlock())
+    if (isa<AllocaInst>(instruction))
+      for (DbgVariableRecord *marker : at::getDVRAssignmentMarkers(&instruction)) {
+        if (marker->getAddressExpression()->getNumElements())
+          continue;
+        declared.insert(DebugVariableAggregate(marker));
+        marker->getMarker()->insertDbgRecord(
+            DbgVariableRecord::createDVRDeclare(&instruction, marker->getVariable(), marker->getExpression(),
+                                                marker->getDebugLoc()),
+            marker);
+      }
+  for (Instruction &instruction : instructions(*function))
+    for (DbgVariableRecord &record : make_early_inc_range(filterDbgVars(instruction.getDbgRecordRange()))) {
+      bool superseded = !record.isDbgDeclare() && declared.contains(DebugVariableAggregate(&record));
+      if (record.isDbgAssign() && !superseded)
+        record.getMarker()->insertDbgRecord(new DbgVariableRecord(record.getRawLocation(), record.getVariable(),
+                                                                  record.getExpression(), record.getDebugLoc()),
+                                            &record);
+      if (record.isDbgAssign() || superseded)
+        record.eraseFromParent();
+    }
+  for (Instruction &instruction : instructions(*function))
+    instruction.setMetadata(LLVMContext::MD_DIAssignID, nullptr);
+}
+}

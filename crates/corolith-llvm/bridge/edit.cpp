@@ -1,0 +1,144 @@
+// Changes to IR that LLVM's C API cannot make.
+
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/Local.h"
+#include "llvm/Transforms/Utils/PromoteMemToReg.h"
+#include "llvm/Transforms/Utils/SSAUpdater.h"
+
+using namespace llvm;
+
+namespace {
+CallBase *supersede(CallBase *old, CallBase *replacement) {
+  if (replacement != old) {
+    replacement->copyMetadata(*old);
+    replacement->takeName(old);
+    old->replaceAllUsesWith(replacement);
+    old->eraseFromParent();
+  }
+  return replacement;
+}
+} // namespace
+
+extern "C" {
+
+BasicBlock *bridge_split_before(Instruction *first) {
+  return first->getParent()->splitBasicBlock(first->getIterator());
+}
+
+BasicBlock *bridge_split_edge(Instruction *terminator, unsigned successor) {
+  return SplitKnownCriticalEdge(terminator, successor);
+}
+
+void bridge_fold_single_phis(BasicBlock *block) { FoldSingleEntryPHINodes(block); }
+void bridge_remove_predecessor(BasicBlock *block, BasicBlock *predecessor) {
+  block->removePredecessor(predecessor, true);
+}
+void bridge_remove_unreachable(Function *function) { EliminateUnreachableBlocks(*function); }
+void bridge_make_unreachable(Instruction *first) { changeToUnreachable(first); }
+CallInst *bridge_invoke_to_call(InvokeInst *invoke) { return changeToCall(invoke); }
+void bridge_move_before(Instruction *moved, Instruction *place) { moved->moveBefore(place->getIterator()); }
+void bridge_clear_phi(PHINode *phi) {
+  phi->removeIncomingValueIf([](unsigned) { return true; }, false);
+}
+
+void bridge_delete_blocks(BasicBlock **blocks, size_t count) {
+  for (BasicBlock *block : ArrayRef(blocks, count))
+    block->dropAllReferences();
+  for (BasicBlock *block : ArrayRef(blocks, count))
+    for (Instruction &instruction : *block)
+      instruction.replaceAllUsesWith(instruction.getType()->isTokenTy()
+                                         ? ConstantTokenNone::get(block->getContext())
+                                         : static_cast<Value *>(PoisonValue::get(instruction.getType())));
+  for (BasicBlock *block : ArrayRef(blocks, count))
+    block->eraseFromParent();
+}
+
+Constant *bridge_existing_block_address(BasicBlock *block) { return BlockAddress::lookup(block); }
+void bridge_destroy_constant(Constant *constant) { constant->destroyConstant(); }
+
+AllocaInst *bridge_demote(Instruction *instruction) { return DemoteRegToStack(*instruction); }
+bool bridge_is_promotable(AllocaInst *alloca) { return isAllocaPromotable(alloca); }
+void bridge_promote(AllocaInst **allocas, size_t count) {
+  DominatorTree tree(*allocas[0]->getFunction());
+  PromoteMemToReg({allocas, count}, tree);
+}
+
+SSAUpdater *bridge_ssa(Type *type) {
+  auto *updater = new SSAUpdater;
+  updater->Initialize(type, "");
+  return updater;
+}
+void bridge_ssa_free(SSAUpdater *updater) { delete updater; }
+void bridge_ssa_define(SSAUpdater *updater, BasicBlock *block, Value *value) {
+  updater->AddAvailableValue(block, value);
+}
+Value *bridge_ssa_on_entry(SSAUpdater *updater, BasicBlock *block) {
+  return updater->GetValueInMiddleOfBlock(block);
+}
+
+CallBase *bridge_add_bundle(CallBase *call, const char *tag, size_t length) {
+  uint32_t id = call->getContext().getOrInsertBundleTag({tag, length})->getValue();
+  OperandBundleDef bundle(std::string(tag, length), ArrayRef<Value *>());
+  return supersede(call, CallBase::addOperandBundle(call, id, bundle, call->getIterator()));
+}
+CallBase *bridge_remove_bundle(CallBase *call, const char *tag, size_t length) {
+  if (auto bundle = call->getOperandBundle(StringRef(tag, length)))
+    return supersede(call, CallBase::removeOperandBundle(call, bundle->getTagID(), call->getIterator()));
+  return call;
+}
+
+// A call or invoke like `old`, with its bundles but not its attributes, placed before it.
+CallBase *bridge_call_like(CallBase *old, FunctionType *type, Value *callee, Value **arguments, size_t count) {
+  SmallVector<OperandBundleDef> bundles;
+  old->getOperandBundlesAsDefs(bundles);
+  CallBase *call;
+  if (auto *invoke = dyn_cast<InvokeInst>(old))
+    call = InvokeInst::Create(type, callee, invoke->getNormalDest(), invoke->getUnwindDest(), {arguments, count},
+                              bundles, "", old->getIterator());
+  else
+    call = CallInst::Create(type, callee, {arguments, count}, bundles, "", old->getIterator());
+  call->setDebugLoc(old->getDebugLoc());
+  return call;
+}
+
+void bridge_forget_aliasing(Instruction *instruction) {
+  instruction->setAAMetadata(AAMDNodes());
+  instruction->setMetadata(LLVMContext::MD_invariant_group, nullptr);
+}
+
+void bridge_copy_function_properties(Function *to, Function *from) {
+  to->setAttributes(AttributeList().addFnAttributes(
+      to->getContext(), AttrBuilder(to->getContext(), from->getAttributes().getFnAttrs())));
+  to->setSection(from->getSection());
+  to->setAlignment(from->getAlign());
+  if (from->hasPersonalityFn())
+    to->setPersonalityFn(from->getPersonalityFn());
+  if (from->hasGC())
+    to->setGC(from->getGC());
+}
+
+void bridge_erase_named_metadata(NamedMDNode *node) { node->eraseFromParent(); }
+void bridge_set_dso_local(GlobalValue *global) { global->setDSOLocal(true); }
+
+Function *bridge_clone_function(Function *function) {
+  ValueToValueMapTy map;
+  return CloneFunction(function, map);
+}
+
+Function *bridge_clone_returning(Function *function, Type *result) {
+  auto *type = FunctionType::get(result, function->getFunctionType()->params(), false);
+  Function *clone = Function::Create(type, GlobalValue::InternalLinkage, function->getAddressSpace(),
+                                     function->getName(), function->getParent());
+  ValueToValueMapTy map;
+  for (auto [from, to] : zip(function->args(), clone->args()))
+    map[&from] = &to;
+  SmallVector<ReturnInst *> returns;
+  CloneFunctionInto(clone, function, map, CloneFunctionChangeType::LocalChangesOnly, returns);
+  return clone;
+}
+}

@@ -1,0 +1,261 @@
+// LLVM's pass manager: running foreign passes in it, and its services for them.
+
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/CGSCCPassManager.h"
+#include "llvm/Analysis/InlineCost.h"
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/IR/AutoUpgrade.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+
+struct Text {
+  const char *bytes;
+  size_t length;
+  operator StringRef() const { return {bytes, length}; }
+};
+
+// Pipelines that a pass runs on single functions, built when first needed.
+struct Pipelines {
+  PassBuilder &builder;
+  OptimizationLevel level;
+  StringMap<FunctionPassManager> built;
+};
+
+struct Host {
+  Pipelines &pipelines;
+  FunctionAnalysisManager &analyses;
+  SmallVector<Function *> created;
+  bool revisit = false;
+};
+
+enum class Hook : unsigned { None, ModuleStart, AfterInlining, ModuleEnd };
+
+struct ForeignPass {
+  Text name;
+  Hook hook;
+  unsigned speed; // The level at which it runs when it is asked for by name.
+  // One of these is set. Each returns whether it changed anything.
+  bool (*onModule)(const ForeignPass *, Host *, Module *);
+  bool (*onFunction)(const ForeignPass *, Host *, Function *);
+};
+
+namespace {
+
+struct CorolithModulePass : PassInfoMixin<CorolithModulePass> {
+  const ForeignPass *pass;
+  std::shared_ptr<Pipelines> pipelines;
+  static bool isRequired() { return true; }
+
+  PreservedAnalyses run(Module &module, ModuleAnalysisManager &analyses) {
+    Host host{*pipelines, analyses.getResult<FunctionAnalysisManagerModuleProxy>(module).getManager(), {}};
+    return pass->onModule(pass, &host, &module) ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  }
+};
+
+struct CorolithCallGraphPass : PassInfoMixin<CorolithCallGraphPass> {
+  const ForeignPass *pass;
+  std::shared_ptr<Pipelines> pipelines;
+  static bool isRequired() { return true; }
+
+  PreservedAnalyses run(LazyCallGraph::SCC &initial, CGSCCAnalysisManager &analyses, LazyCallGraph &graph,
+                        CGSCCUpdateResult &updates) {
+    auto &functions = analyses.getResult<FunctionAnalysisManagerCGSCCProxy>(initial, graph).getManager();
+    LazyCallGraph::SCC *current = &initial;
+    SmallPtrSet<LazyCallGraph::Node *, 4> visited;
+    bool changed = false;
+    // A change can split the component. The nodes that leave it are queued for a visit of their own.
+    for (auto next = current->begin(); next != current->end();) {
+      LazyCallGraph::Node &node = *next++;
+      Host host{*pipelines, functions, {}};
+      if (!visited.insert(&node).second || !pass->onFunction(pass, &host, &node.getFunction()))
+        continue;
+      changed = true;
+      functions.invalidate(node.getFunction(), PreservedAnalyses::none());
+      if (!host.created.empty())
+        graph.addSplitRefRecursiveFunctions(node.getFunction(), host.created);
+      current = &updateCGAndAnalysisManagerForCGSCCPass(graph, *current, node, analyses, updates, functions);
+      if (host.revisit)
+        updates.CWorklist.insert(current);
+      for (Function *created : reverse(host.created))
+        updates.CWorklist.insert(graph.lookupSCC(graph.get(*created)));
+      next = current->begin();
+    }
+    return changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  }
+};
+
+template <class Adaptor, class Manager>
+void add(Manager &manager, const ForeignPass &pass, PassBuilder &builder, OptimizationLevel level) {
+  manager.addPass(Adaptor{{}, &pass, std::make_shared<Pipelines>(Pipelines{builder, level, {}})});
+}
+
+void hookIn(PassBuilder &builder, const ForeignPass &pass) {
+  auto inModule = [&](ModulePassManager &manager, OptimizationLevel level) {
+    add<CorolithModulePass>(manager, pass, builder, level);
+  };
+  switch (pass.hook) {
+  case Hook::None:
+    return builder.registerPipelineParsingCallback(
+        [&pass, inModule](StringRef name, ModulePassManager &manager, ArrayRef<PassBuilder::PipelineElement>) {
+          if (name == StringRef(pass.name))
+            inModule(manager, pass.speed ? OptimizationLevel::O2 : OptimizationLevel::O0);
+          return name == StringRef(pass.name);
+        });
+  case Hook::ModuleStart:
+    builder.registerPipelineStartEPCallback(inModule);
+    // A ThinLTO link has no start callback.
+    return builder.registerPipelineEarlySimplificationEPCallback(
+        [inModule](ModulePassManager &manager, OptimizationLevel level, ThinOrFullLTOPhase phase) {
+          if (phase == ThinOrFullLTOPhase::ThinLTOPostLink)
+            inModule(manager, level);
+        });
+  case Hook::AfterInlining:
+    return builder.registerCGSCCOptimizerLateEPCallback([&](CGSCCPassManager &manager, OptimizationLevel level) {
+      add<CorolithCallGraphPass>(manager, pass, builder, level);
+    });
+  case Hook::ModuleEnd:
+    return builder.registerOptimizerEarlyEPCallback(
+        [inModule](ModulePassManager &manager, OptimizationLevel level, ThinOrFullLTOPhase) {
+          inModule(manager, level);
+        });
+  }
+}
+
+void invalidate(Host *host, Function *function) { host->analyses.invalidate(*function, PreservedAnalyses::none()); }
+
+template <class Remark> void emit(Function *function, Remark remark, const Text *parts, size_t count) {
+  for (size_t index = 0; index < count; index += 2)
+    remark << ore::NV(StringRef(parts[index]), StringRef(parts[index + 1]));
+  OptimizationRemarkEmitter(function).emit(remark);
+}
+
+} // namespace
+
+extern "C" {
+
+void bridge_register(PassBuilder *builder, const ForeignPass *pass) { hookIn(*builder, *pass); }
+
+// Runs LLVM's default pipeline at `level`, with `passes` hooked in.
+void bridge_optimize(Module *module, TargetMachine *target, char level, const ForeignPass *const *passes, size_t count) {
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager components;
+  ModuleAnalysisManager modules;
+  PassInstrumentationCallbacks instrumentation;
+  instrumentation.registerShouldRunOptionalPassCallback([](StringRef, Any unit) {
+    if (const auto **loop = any_cast<const Loop *>(&unit))
+      return !(*loop)->getHeader()->getParent()->hasOptNone();
+    const auto **function = any_cast<const Function *>(&unit);
+    return !function || !(*function)->hasOptNone();
+  });
+  PipelineTuningOptions tuning;
+  tuning.SLPVectorization = level != '1' && level != 'z';
+  PassBuilder builder(target, tuning, std::nullopt, &instrumentation);
+  for (const ForeignPass *pass : ArrayRef(passes, count))
+    hookIn(builder, *pass);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+  ModulePassManager manager;
+  cantFail(builder.parsePassPipeline(manager, std::string("default<O") + level + ">"));
+  manager.run(*module, modules);
+}
+
+unsigned bridge_speed_level(Host *host) { return host->pipelines.level.getSpeedupLevel(); }
+void bridge_created(Host *host, Function *function) { host->created.push_back(function); }
+void bridge_revisit(Host *host) { host->revisit = true; }
+
+void bridge_erase_function(Host *host, Function *function) {
+  host->analyses.clear(*function, function->getName());
+  function->eraseFromParent();
+}
+
+// An empty `description` stands for LLVM's whole simplification pipeline.
+void bridge_run_passes(Host *host, Function *function, Text description) {
+  Pipelines &pipelines = host->pipelines;
+  auto [entry, isNew] = pipelines.built.try_emplace(description);
+  if (isNew && description.length)
+    cantFail(pipelines.builder.parsePassPipeline(entry->second, description));
+  else if (isNew)
+    entry->second = pipelines.builder.buildFunctionSimplificationPipeline(pipelines.level, ThinOrFullLTOPhase::None);
+  invalidate(host, function);
+  // Only this analysis holds on to instructions however much is invalidated.
+  host->analyses.getResult<AssumptionAnalysis>(*function).clear();
+  entry->second.run(*function, host->analyses);
+}
+
+void bridge_forget_assumptions(Host *host, Function *function) {
+  if (auto *cache = host->analyses.getCachedResult<AssumptionAnalysis>(*function))
+    cache->clear();
+}
+
+bool bridge_can_inline(Host *host, Function *caller, Function *callee) {
+  auto &library = host->analyses.getResult<TargetLibraryAnalysis>(*caller);
+  return host->analyses.getResult<TargetIRAnalysis>(*callee).areInlineCompatible(caller, callee) &&
+         library.areInlineCompatible(host->analyses.getResult<TargetLibraryAnalysis>(*callee), true) &&
+         AttributeFuncs::areInlineCompatible(*caller, *callee) && isInlineViable(*callee).isSuccess();
+}
+
+bool bridge_inline(CallBase *call) {
+  InlineFunctionInfo info;
+  return InlineFunction(*call, info, true).isSuccess();
+}
+
+bool bridge_is_library_function(Host *host, Function *caller, Function *callee) {
+  LibFunc known;
+  return host->analyses.getResult<TargetLibraryAnalysis>(*caller).getLibFunc(*callee, known);
+}
+
+bool bridge_supports_tail_call(Host *host, Function *like, CallBase *call) {
+  return host->analyses.getResult<TargetIRAnalysis>(*like).supportsTailCallFor(call);
+}
+
+// `parts` alternates keys and values; the message is the values joined. `pass` must be static.
+void bridge_remark(const char *pass, Text name, bool missed, Function *function, Instruction *place,
+                   const Text *parts, size_t count) {
+  DiagnosticLocation location = place ? DiagnosticLocation(place->getDebugLoc()) : function->getSubprogram();
+  BasicBlock *block = place ? place->getParent() : &function->getEntryBlock();
+  if (missed)
+    emit(function, OptimizationRemarkMissed(pass, name, location, block), parts, count);
+  else
+    emit(function, OptimizationRemark(pass, name, location, block), parts, count);
+}
+
+void bridge_error(Function *function, Instruction *place, Text message) {
+  DiagnosticLocation location = function->getSubprogram();
+  if (place && place->getDebugLoc())
+    location = place->getDebugLoc();
+  function->getContext().diagnose(DiagnosticInfoUnsupported(*function, StringRef(message), location));
+}
+
+[[noreturn]] void bridge_give_up(Text message) { reportFatalUsageError(StringRef(message)); }
+
+cl::opt<std::string> *bridge_option(Text name, Text initial, Text help) {
+  return new cl::opt<std::string>(StringRef(name), cl::init(StringRef(initial).str()), cl::desc(help));
+}
+const char *bridge_option_value(cl::opt<std::string> *option) { return option->c_str(); }
+
+void bridge_initialize_targets() {
+  InitializeAllTargetInfos();
+  InitializeAllTargets();
+  InitializeAllTargetMCs();
+  InitializeAllAsmParsers();
+}
+
+// While upgrading debug information, the parsers end the process if the module does not verify.
+void bridge_set_upgrade_on_parse(bool upgrade) {
+  if (cl::Option *option = cl::getRegisteredOptions().lookup("disable-auto-upgrade-debug-info"))
+    static_cast<cl::opt<bool> *>(option)->setValue(!upgrade);
+}
+void bridge_upgrade_debug_info(Module *module) { UpgradeDebugInfo(*module); }
+}

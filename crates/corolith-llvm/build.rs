@@ -1,0 +1,47 @@
+//! Compiles the C++ bridge against the installed LLVM headers.
+
+use std::path::Path;
+use std::process::Command;
+
+const MAJOR: &str = "22";
+
+fn main() {
+    println!("cargo::rerun-if-changed=bridge");
+    println!("cargo::rerun-if-env-changed=LLVM_CONFIG");
+    match include_directory() {
+        Ok(headers) => compile(&headers),
+        Err(cause) => println!(
+            "cargo::error={cause}. Corolith needs LLVM {MAJOR}: run `sudo apt-get install llvm-{MAJOR}-dev \
+             clang-{MAJOR}`, or set LLVM_CONFIG to the llvm-config of such an installation."
+        ),
+    }
+}
+
+fn include_directory() -> Result<String, String> {
+    let program = std::env::var("LLVM_CONFIG").unwrap_or(format!("llvm-config-{MAJOR}"));
+    let ask = |question: &str| match Command::new(&program).arg(question).output() {
+        Ok(answer) => Ok(String::from_utf8_lossy(&answer.stdout).trim().to_owned()),
+        Err(error) => Err(format!("cannot run {program}: {error}")),
+    };
+    let version = ask("--version")?;
+    if version.split('.').next() != Some(MAJOR) {
+        return Err(format!("{program} reports version '{version}'"));
+    }
+    let headers = ask("--includedir")?;
+    match Path::new(&headers).join("llvm/IR/Module.h").exists() {
+        true => Ok(headers),
+        false => Err(format!("LLVM's headers are not in {headers}")),
+    }
+}
+
+fn compile(headers: &str) {
+    cc::Build::new()
+        .cpp(true)
+        .std("c++17")
+        .flags(["-isystem", headers, "-fno-exceptions", "-fno-rtti", "-fvisibility=hidden"])
+        .define("NDEBUG", None)
+        .debug(false)
+        .opt_level(1)
+        .files(["analysis", "debug", "edit", "passes"].map(|name| format!("bridge/{name}.cpp")))
+        .compile("corolith-bridge");
+}

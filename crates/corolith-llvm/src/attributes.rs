@@ -1,0 +1,112 @@
+use crate::{Type, Value};
+use llvm_sys::core::*;
+use llvm_sys::prelude::*;
+
+/// The attributes of a function or a call site, or of its result or one parameter. They are
+/// named as in textual IR; a name that LLVM does not know is a string attribute.
+#[derive(Clone, Copy)]
+pub struct Attributes {
+    holder: Value,
+    index: u32,
+}
+
+fn kind(name: &str) -> Option<u32> {
+    Some(llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()))).filter(|&kind| kind != 0)
+}
+
+impl Attributes {
+    pub(crate) fn of(holder: Value, index: u32) -> Self {
+        Attributes { holder, index }
+    }
+
+    fn on_function(self) -> bool {
+        self.holder.as_function().is_some()
+    }
+
+    fn context(self) -> LLVMContextRef {
+        llvm!(LLVMGetValueContext(self.holder.0))
+    }
+
+    fn get(self, name: &str) -> Option<LLVMAttributeRef> {
+        let (holder, text, length) = (self.holder.0, name.as_ptr().cast(), name.len() as u32);
+        crate::non_null(match (kind(name), self.on_function()) {
+            (Some(kind), true) => llvm!(LLVMGetEnumAttributeAtIndex(holder, self.index, kind)),
+            (Some(kind), false) => llvm!(LLVMGetCallSiteEnumAttribute(holder, self.index, kind)),
+            (None, true) => llvm!(LLVMGetStringAttributeAtIndex(holder, self.index, text, length)),
+            (None, false) => llvm!(LLVMGetCallSiteStringAttribute(holder, self.index, text, length)),
+        })
+    }
+
+    pub fn has(self, name: &str) -> bool {
+        self.get(name).is_some()
+    }
+
+    /// The value of an attribute such as `align`.
+    pub fn number(self, name: &str) -> Option<u64> {
+        self.get(name).map(|attribute| llvm!(LLVMGetEnumAttributeValue(attribute)))
+    }
+
+    /// The value of an attribute such as `byval`.
+    pub fn ty(self, name: &str) -> Option<Type> {
+        self.get(name).map(|attribute| Type(llvm!(LLVMGetTypeAttributeValue(attribute))))
+    }
+
+    /// The value of a string attribute.
+    pub fn text(self, name: &str) -> Option<String> {
+        let mut length = 0;
+        let bytes = llvm!(LLVMGetStringAttributeValue(self.get(name)?, &mut length));
+        let bytes =
+            if length == 0 { &[] } else { llvm!(std::slice::from_raw_parts(bytes.cast(), length as usize)) };
+        Some(String::from_utf8_lossy(bytes).into_owned())
+    }
+
+    pub fn add(self, name: &str) {
+        match kind(name) {
+            Some(_) => self.set_number(name, 0),
+            None => self.set_text(name, ""),
+        }
+    }
+
+    pub fn set_number(self, name: &str, value: u64) {
+        let kind = kind(name).expect("an attribute that LLVM knows");
+        self.attach(llvm!(LLVMCreateEnumAttribute(self.context(), kind, value)));
+    }
+
+    pub fn set_text(self, name: &str, value: &str) {
+        let (name_length, value_length) = (name.len() as u32, value.len() as u32);
+        let (name, value) = (name.as_ptr().cast(), value.as_ptr().cast());
+        self.attach(llvm!(LLVMCreateStringAttribute(self.context(), name, name_length, value, value_length)));
+    }
+
+    /// Declares that only what the arguments point to is read or written.
+    pub fn restrict_to_argument_memory(self) {
+        self.set_number("memory", 0b11);
+    }
+
+    /// Declares that nothing is written, and only what the arguments point to is read.
+    pub fn restrict_to_reading_arguments(self) {
+        self.set_number("memory", 0b01);
+    }
+
+    /// Declares that only memory which the module cannot name is read or written.
+    pub fn restrict_to_hidden_memory(self) {
+        self.set_number("memory", 0b11 << 2);
+    }
+
+    fn attach(self, attribute: LLVMAttributeRef) {
+        match self.on_function() {
+            true => llvm!(LLVMAddAttributeAtIndex(self.holder.0, self.index, attribute)),
+            false => llvm!(LLVMAddCallSiteAttribute(self.holder.0, self.index, attribute)),
+        }
+    }
+
+    pub fn remove(self, name: &str) {
+        let (holder, text, length) = (self.holder.0, name.as_ptr().cast(), name.len() as u32);
+        match (kind(name), self.on_function()) {
+            (Some(kind), true) => llvm!(LLVMRemoveEnumAttributeAtIndex(holder, self.index, kind)),
+            (Some(kind), false) => llvm!(LLVMRemoveCallSiteEnumAttribute(holder, self.index, kind)),
+            (None, true) => llvm!(LLVMRemoveStringAttributeAtIndex(holder, self.index, text, length)),
+            (None, false) => llvm!(LLVMRemoveCallSiteStringAttribute(holder, self.index, text, length)),
+        }
+    }
+}

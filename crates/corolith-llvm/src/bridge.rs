@@ -1,0 +1,136 @@
+//! Declarations of the functions in `bridge/`. LLVM's C handles are plain pointers to its C++ objects.
+
+use llvm_sys::prelude::*;
+use llvm_sys::target_machine::LLVMTargetMachineRef;
+use std::ffi::{c_char, c_void};
+
+type Value = LLVMValueRef;
+type Block = LLVMBasicBlockRef;
+type Record = LLVMDbgRecordRef;
+pub type Object = *mut c_void;
+
+/// Borrowed text.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Text(*const u8, usize);
+
+impl Text {
+    pub const fn of(text: &str) -> Text {
+        Text(text.as_ptr(), text.len())
+    }
+}
+
+unsafe extern "C" {
+    pub fn bridge_operand_number(used: LLVMUseRef) -> u32;
+    pub fn bridge_strip_offsets(module: LLVMModuleRef, pointer: Value, offset: &mut i64) -> Value;
+    pub fn bridge_fixed_size(
+        module: LLVMModuleRef,
+        ty: LLVMTypeRef,
+        stored: &mut u64,
+        allocated: &mut u64,
+    ) -> bool;
+    pub fn bridge_alloca_address_space(module: LLVMModuleRef) -> u32;
+    pub fn bridge_is_static_alloca(alloca: Value) -> bool;
+    pub fn bridge_is_swift_error(value: Value) -> bool;
+    pub fn bridge_is_speculatable(instruction: Value) -> bool;
+    pub fn bridge_may_read(instruction: Value) -> bool;
+    pub fn bridge_may_write(instruction: Value) -> bool;
+    pub fn bridge_may_throw(instruction: Value) -> bool;
+    pub fn bridge_will_return(instruction: Value) -> bool;
+    pub fn bridge_is_ordered(instruction: Value) -> bool;
+    pub fn bridge_is_exact(function: Value) -> bool;
+    pub fn bridge_is_interposable(function: Value) -> bool;
+    pub fn bridge_sees_all_memory(call: Value) -> bool;
+    pub fn bridge_argument_effects(call: Value, index: u32) -> u32;
+    pub fn bridge_fold(instruction: Value, operands: *const Value, count: usize) -> Value;
+    pub fn bridge_switch_target(switch: Value, value: Value) -> Block;
+    pub fn bridge_is_destructor(function: Value) -> bool;
+    pub fn bridge_dominators(function: Value) -> Object;
+    pub fn bridge_dominators_free(tree: Object);
+    pub fn bridge_dominates(tree: Object, first: Value, second: Value) -> bool;
+    pub fn bridge_dominates_use(tree: Object, first: Value, user: Value, operand: u32) -> bool;
+
+    pub fn bridge_split_before(first: Value) -> Block;
+    pub fn bridge_split_edge(terminator: Value, successor: u32) -> Block;
+    pub fn bridge_fold_single_phis(block: Block);
+    pub fn bridge_remove_predecessor(block: Block, predecessor: Block);
+    pub fn bridge_remove_unreachable(function: Value);
+    pub fn bridge_make_unreachable(first: Value);
+    pub fn bridge_invoke_to_call(invoke: Value) -> Value;
+    pub fn bridge_move_before(moved: Value, place: Value);
+    pub fn bridge_clear_phi(phi: Value);
+    pub fn bridge_delete_blocks(blocks: *const Block, count: usize);
+    pub fn bridge_existing_block_address(block: Block) -> Value;
+    pub fn bridge_destroy_constant(constant: Value);
+    pub fn bridge_demote(instruction: Value) -> Value;
+    pub fn bridge_is_promotable(alloca: Value) -> bool;
+    pub fn bridge_promote(allocas: *const Value, count: usize);
+    pub fn bridge_ssa(ty: LLVMTypeRef) -> Object;
+    pub fn bridge_ssa_free(updater: Object);
+    pub fn bridge_ssa_define(updater: Object, block: Block, value: Value);
+    pub fn bridge_ssa_on_entry(updater: Object, block: Block) -> Value;
+    pub fn bridge_add_bundle(call: Value, tag: *const u8, length: usize) -> Value;
+    pub fn bridge_remove_bundle(call: Value, tag: *const u8, length: usize) -> Value;
+    pub fn bridge_call_like(
+        old: Value,
+        ty: LLVMTypeRef,
+        callee: Value,
+        arguments: *const Value,
+        count: usize,
+    ) -> Value;
+    pub fn bridge_forget_aliasing(instruction: Value);
+    pub fn bridge_copy_function_properties(to: Value, from: Value);
+    pub fn bridge_erase_named_metadata(node: LLVMNamedMDNodeRef);
+    pub fn bridge_set_dso_local(global: Value);
+    pub fn bridge_clone_function(function: Value) -> Value;
+    pub fn bridge_clone_returning(function: Value, result: LLVMTypeRef) -> Value;
+
+    pub fn bridge_copier(from: Value, to: Value) -> Object;
+    pub fn bridge_copier_free(copier: Object);
+    pub fn bridge_copy_instruction(copier: Object, original: Value, block: Block) -> Value;
+    pub fn bridge_copy_record(copier: Object, original: Record, block: Block) -> Record;
+    pub fn bridge_copy_location(copier: Object, original: Value) -> LLVMMetadataRef;
+    pub fn bridge_artificial_location(function: Value) -> LLVMMetadataRef;
+    pub fn bridge_each_record(instruction: Value, visit: extern "C" fn(Object, Record), user: Object);
+    pub fn bridge_record_is_declare(record: Record) -> bool;
+    pub fn bridge_record_operand_count(record: Record) -> u32;
+    pub fn bridge_record_operand(record: Record, index: u32) -> Value;
+    pub fn bridge_record_set_operand(record: Record, index: u32, base: Value, load: bool, offset: i64);
+    pub fn bridge_record_kill(record: Record);
+    pub fn bridge_stop_tracking_assignments(function: Value);
+
+    pub fn bridge_register(builder: Object, pass: *const c_void);
+    pub fn bridge_optimize(
+        module: LLVMModuleRef,
+        target: LLVMTargetMachineRef,
+        level: u8,
+        passes: *const c_void,
+        count: usize,
+    );
+    pub fn bridge_speed_level(host: Object) -> u32;
+    pub fn bridge_created(host: Object, function: Value);
+    pub fn bridge_revisit(host: Object);
+    pub fn bridge_erase_function(host: Object, function: Value);
+    pub fn bridge_run_passes(host: Object, function: Value, description: Text);
+    pub fn bridge_forget_assumptions(host: Object, function: Value);
+    pub fn bridge_can_inline(host: Object, caller: Value, callee: Value) -> bool;
+    pub fn bridge_inline(call: Value) -> bool;
+    pub fn bridge_is_library_function(host: Object, caller: Value, callee: Value) -> bool;
+    pub fn bridge_supports_tail_call(host: Object, like: Value, call: Value) -> bool;
+    pub fn bridge_remark(
+        pass: *const c_char,
+        name: Text,
+        missed: bool,
+        function: Value,
+        place: Value,
+        parts: *const Text,
+        count: usize,
+    );
+    pub fn bridge_error(function: Value, place: Value, message: Text);
+    pub fn bridge_give_up(message: Text) -> !;
+    pub fn bridge_option(name: Text, default: Text, help: Text) -> Object;
+    pub fn bridge_option_value(option: Object) -> *const c_char;
+    pub fn bridge_initialize_targets();
+    pub fn bridge_set_upgrade_on_parse(upgrade: bool);
+    pub fn bridge_upgrade_debug_info(module: LLVMModuleRef);
+}

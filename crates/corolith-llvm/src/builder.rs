@@ -1,0 +1,235 @@
+use crate::value::raw;
+use crate::{Block, Call, Function, Instruction, Location, Module, Predicate, Type, UNNAMED, Value};
+use llvm_sys::LLVMOpcode;
+use llvm_sys::core::*;
+use llvm_sys::prelude::*;
+
+/// Inserts instructions at one place.
+pub struct Builder {
+    raw: LLVMBuilderRef,
+    module: Module,
+}
+
+impl Drop for Builder {
+    fn drop(&mut self) {
+        llvm!(LLVMDisposeBuilder(self.raw));
+    }
+}
+
+fn made(raw: LLVMValueRef) -> Instruction {
+    Instruction(Value(raw))
+}
+
+impl Builder {
+    /// What it builds has no source line.
+    pub fn at_end(block: Block) -> Builder {
+        let module = block.function().module();
+        let builder = Builder { raw: llvm!(LLVMCreateBuilderInContext(module.context())), module };
+        llvm!(LLVMPositionBuilderAtEnd(builder.raw, block.0));
+        builder.set_location(block.function().artificial_location());
+        builder
+    }
+
+    /// What it builds has the source line of `place`.
+    pub fn before(place: Instruction) -> Builder {
+        let builder = Builder::at_end(place.block());
+        llvm!(LLVMPositionBuilderBefore(builder.raw, place.raw()));
+        builder.set_location(place.location().or(place.function().artificial_location()));
+        builder
+    }
+
+    /// `place` is no terminator.
+    pub fn after(place: Instruction) -> Builder {
+        match place.following().find(|next| !next.opcode().leads_block()) {
+            Some(next) => Builder::before(next),
+            None => Builder::at_end(place.block()),
+        }
+    }
+
+    /// At the top of the entry block, where static allocas go.
+    pub fn at_entry(function: Function) -> Builder {
+        let entry = function.entry();
+        let builder = entry.instructions().next().map_or_else(|| Builder::at_end(entry), Builder::before);
+        builder.set_location(None);
+        builder
+    }
+
+    pub fn set_location(&self, location: Option<Location>) {
+        llvm!(LLVMSetCurrentDebugLocation2(
+            self.raw,
+            location.map_or(std::ptr::null_mut(), |location| location.0)
+        ));
+    }
+
+    pub fn move_to_end(&self, block: Block) {
+        llvm!(LLVMPositionBuilderAtEnd(self.raw, block.0));
+    }
+
+    pub fn module(&self) -> Module {
+        self.module
+    }
+
+    pub fn block(&self) -> Block {
+        Block(llvm!(LLVMGetInsertBlock(self.raw)))
+    }
+
+    pub fn alloca(&self, ty: Type, align: u64) -> Instruction {
+        let alloca = made(llvm!(LLVMBuildAlloca(self.raw, ty.0, UNNAMED)));
+        alloca.set_alignment(align);
+        alloca
+    }
+
+    /// An alloca with the natural alignment of `ty`.
+    pub fn variable(&self, ty: Type) -> Instruction {
+        self.alloca(ty, self.module.alignment(ty))
+    }
+
+    pub fn load(&self, ty: Type, pointer: Value) -> Instruction {
+        made(llvm!(LLVMBuildLoad2(self.raw, ty.0, pointer.0, UNNAMED)))
+    }
+
+    pub fn store(&self, value: Value, pointer: Value) -> Instruction {
+        made(llvm!(LLVMBuildStore(self.raw, value.0, pointer.0)))
+    }
+
+    pub fn copy_memory(&self, to: Value, from: Value, size: u64, align: u64) {
+        let size = self.module.address_integer().constant(size);
+        llvm!(LLVMBuildMemCpy(self.raw, to.0, align as u32, from.0, align as u32, size.0));
+    }
+
+    /// The address `bytes` past `pointer`, in the same object.
+    pub fn offset(&self, pointer: Value, bytes: i64) -> Value {
+        if bytes == 0 {
+            return pointer;
+        }
+        let mut index = self.module.address_integer().constant(bytes as u64).0;
+        Value(llvm!(LLVMBuildInBoundsGEP2(
+            self.raw,
+            self.module.integer(8).0,
+            pointer.0,
+            &mut index,
+            1,
+            UNNAMED
+        )))
+    }
+
+    /// The address `bytes` past `pointer`, wherever that may be.
+    pub fn displace(&self, pointer: Value, mut bytes: Value) -> Value {
+        Value(llvm!(LLVMBuildGEP2(self.raw, self.module.integer(8).0, pointer.0, &mut bytes.0, 1, UNNAMED)))
+    }
+
+    /// The first address from `pointer` on that is a multiple of `align`.
+    pub fn align_up(&self, pointer: Value, align: u64) -> Value {
+        let integer = self.module.address_integer();
+        let negated = self.subtract(integer.null(), self.address_of(pointer));
+        self.displace(pointer, self.binary(LLVMOpcode::LLVMAnd, negated, integer.constant(align - 1)))
+    }
+
+    pub fn address_of(&self, pointer: Value) -> Value {
+        Value(llvm!(LLVMBuildPtrToInt(self.raw, pointer.0, self.module.address_integer().0, UNNAMED)))
+    }
+
+    /// The same address in the address space of `ty`.
+    pub fn cast_pointer(&self, pointer: Value, ty: Type) -> Value {
+        Value(llvm!(LLVMBuildPointerCast(self.raw, pointer.0, ty.0, UNNAMED)))
+    }
+
+    /// Truncates or zero-extends.
+    pub fn resize(&self, integer: Value, ty: Type) -> Value {
+        Value(llvm!(LLVMBuildIntCast2(self.raw, integer.0, ty.0, 0, UNNAMED)))
+    }
+
+    fn binary(&self, opcode: LLVMOpcode, left: Value, right: Value) -> Value {
+        Value(llvm!(LLVMBuildBinOp(self.raw, opcode, left.0, right.0, UNNAMED)))
+    }
+
+    pub fn add(&self, left: Value, right: Value) -> Value {
+        self.binary(LLVMOpcode::LLVMAdd, left, right)
+    }
+
+    pub fn subtract(&self, left: Value, right: Value) -> Value {
+        self.binary(LLVMOpcode::LLVMSub, left, right)
+    }
+
+    pub fn multiply(&self, left: Value, right: Value) -> Value {
+        self.binary(LLVMOpcode::LLVMMul, left, right)
+    }
+
+    pub fn compare(&self, predicate: Predicate, left: Value, right: Value) -> Value {
+        Value(llvm!(LLVMBuildICmp(self.raw, predicate.raw(), left.0, right.0, UNNAMED)))
+    }
+
+    pub fn is_null(&self, value: Value) -> Value {
+        self.compare(Predicate::Equal, value, value.ty().null())
+    }
+
+    pub fn select(&self, condition: Value, then: Value, otherwise: Value) -> Value {
+        Value(llvm!(LLVMBuildSelect(self.raw, condition.0, then.0, otherwise.0, UNNAMED)))
+    }
+
+    pub fn freeze(&self, value: Value) -> Value {
+        Value(llvm!(LLVMBuildFreeze(self.raw, value.0, UNNAMED)))
+    }
+
+    pub fn phi(&self, ty: Type) -> Instruction {
+        made(llvm!(LLVMBuildPhi(self.raw, ty.0, UNNAMED)))
+    }
+
+    pub fn call(&self, callee: Function, arguments: &[Value]) -> Call {
+        let call = self.call_indirect(callee.signature(), callee.value(), arguments);
+        call.set_convention(callee.convention());
+        call
+    }
+
+    pub fn call_indirect(&self, signature: Type, callee: Value, arguments: &[Value]) -> Call {
+        let count = arguments.len() as u32;
+        Call(made(llvm!(LLVMBuildCall2(self.raw, signature.0, callee.0, raw(arguments), count, UNNAMED))))
+    }
+
+    pub fn call_intrinsic(&self, name: &str, overloads: &[Type], arguments: &[Value]) -> Call {
+        self.call(self.module.intrinsic(name, overloads), arguments)
+    }
+
+    pub fn jump(&self, target: Block) -> Instruction {
+        made(llvm!(LLVMBuildBr(self.raw, target.0)))
+    }
+
+    pub fn branch(&self, condition: Value, then: Block, otherwise: Block) -> Instruction {
+        made(llvm!(LLVMBuildCondBr(self.raw, condition.0, then.0, otherwise.0)))
+    }
+
+    /// A switch on the integer `value`.
+    pub fn switch(
+        &self,
+        value: Value,
+        default: Block,
+        cases: impl IntoIterator<Item = (u64, Block)>,
+    ) -> Instruction {
+        let switch = made(llvm!(LLVMBuildSwitch(self.raw, value.0, default.0, 2)));
+        for (case, target) in cases {
+            switch.add_case(value.ty().constant(case), target);
+        }
+        switch
+    }
+
+    pub fn ret(&self, value: Option<Value>) -> Instruction {
+        made(match value {
+            Some(value) => llvm!(LLVMBuildRet(self.raw, value.0)),
+            None => llvm!(LLVMBuildRetVoid(self.raw)),
+        })
+    }
+
+    /// Leaves a cleanup funclet and goes on unwinding in the caller.
+    pub fn cleanup_return(&self, pad: Value) -> Instruction {
+        made(llvm!(LLVMBuildCleanupRet(self.raw, pad.0, std::ptr::null_mut())))
+    }
+
+    pub fn unreachable(&self) -> Instruction {
+        made(llvm!(LLVMBuildUnreachable(self.raw)))
+    }
+
+    pub fn trap(&self) {
+        self.call_intrinsic("llvm.trap", &[], &[]);
+        self.unreachable();
+    }
+}

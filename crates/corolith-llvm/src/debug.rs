@@ -1,0 +1,100 @@
+//! Debug information, and copying that keeps it valid.
+
+use crate::bridge::*;
+use crate::{Block, Function, Instruction, Value, non_null};
+use llvm_sys::debuginfo::*;
+use llvm_sys::prelude::*;
+
+/// A place in the source.
+#[derive(Clone, Copy)]
+pub struct Location(pub(crate) LLVMMetadataRef);
+
+/// A debug record, which says where a variable or a label is.
+#[derive(Clone, Copy)]
+pub struct Record(LLVMDbgRecordRef);
+
+impl Instruction {
+    pub fn location(self) -> Option<Location> {
+        non_null(llvm!(LLVMInstructionGetDebugLoc(self.raw()))).map(Location)
+    }
+
+    /// The records just before it.
+    pub fn records(self) -> Vec<Record> {
+        extern "C" fn collect(records: Object, record: LLVMDbgRecordRef) {
+            // SAFETY: this is the vector below, which nothing else borrows during the walk.
+            unsafe { &mut *records.cast::<Vec<Record>>() }.push(Record(record));
+        }
+        let mut records = Vec::<Record>::new();
+        llvm!(bridge_each_record(self.raw(), collect, (&raw mut records).cast()));
+        records
+    }
+}
+
+impl Function {
+    /// A location in it that belongs to no line, if it has debug information.
+    pub fn artificial_location(self) -> Option<Location> {
+        non_null(llvm!(bridge_artificial_location(self.raw()))).map(Location)
+    }
+
+    /// Turns its assignment records into declarations and value records.
+    pub fn stop_tracking_assignments(self) {
+        llvm!(bridge_stop_tracking_assignments(self.raw()));
+    }
+}
+
+impl Record {
+    /// Whether it gives a variable's address for the whole function.
+    pub fn is_declaration(self) -> bool {
+        llvm!(bridge_record_is_declare(self.0))
+    }
+
+    /// None for a label, or for a variable that is said to be unavailable.
+    pub fn operands(self) -> Vec<Value> {
+        let count = llvm!(bridge_record_operand_count(self.0));
+        (0..count).map(|index| Value(llvm!(bridge_record_operand(self.0, index)))).collect()
+    }
+
+    /// The operand becomes `base + offset`.
+    pub fn set_operand(self, index: usize, base: Value, offset: i64) {
+        llvm!(bridge_record_set_operand(self.0, index as u32, base.0, false, offset));
+    }
+
+    /// The operand becomes `*holder + offset`.
+    pub fn set_operand_indirect(self, index: usize, holder: Value, offset: i64) {
+        llvm!(bridge_record_set_operand(self.0, index as u32, holder.0, true, offset));
+    }
+
+    /// Says that the variable is unavailable. The record has operands.
+    pub fn kill(self) {
+        llvm!(bridge_record_kill(self.0));
+    }
+}
+
+/// Copies code from one function to another, which gets debug scopes of its own. The copies keep
+/// their old operands, and must be given new ones.
+pub struct Copier(Object);
+
+impl Drop for Copier {
+    fn drop(&mut self) {
+        llvm!(bridge_copier_free(self.0));
+    }
+}
+
+impl Copier {
+    pub fn new(from: Function, to: Function) -> Copier {
+        Copier(llvm!(bridge_copier(from.raw(), to.raw())))
+    }
+
+    pub fn append(&self, original: Instruction, block: Block) -> Instruction {
+        Instruction(Value(llvm!(bridge_copy_instruction(self.0, original.raw(), block.0))))
+    }
+
+    pub fn append_record(&self, original: Record, block: Block) -> Record {
+        Record(llvm!(bridge_copy_record(self.0, original.0, block.0)))
+    }
+
+    /// The location that a copy of `original` would have.
+    pub fn location_of(&self, original: Instruction) -> Option<Location> {
+        non_null(llvm!(bridge_copy_location(self.0, original.raw()))).map(Location)
+    }
+}

@@ -1,0 +1,217 @@
+use crate::bridge::*;
+use crate::{
+    Attributes, Call, Convention, Instruction, Module, Opcode, Type, UNNAMED, Value, list, non_null,
+};
+use llvm_sys::core::*;
+use llvm_sys::prelude::*;
+use llvm_sys::{LLVMAttributeFunctionIndex, LLVMAttributeReturnIndex, LLVMLinkage};
+use std::ops::Deref;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Function(pub(crate) Value);
+
+impl Deref for Function {
+    type Target = Value;
+
+    fn deref(&self) -> &Value {
+        &self.0
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Block(pub(crate) LLVMBasicBlockRef);
+
+impl Function {
+    pub(crate) fn raw(self) -> LLVMValueRef {
+        self.0.0
+    }
+
+    pub fn value(self) -> Value {
+        self.0
+    }
+
+    pub fn module(self) -> Module {
+        Module(llvm!(LLVMGetGlobalParent(self.raw())))
+    }
+
+    pub fn signature(self) -> Type {
+        Type(llvm!(LLVMGlobalGetValueType(self.raw())))
+    }
+
+    pub fn result_type(self) -> Type {
+        Type(llvm!(LLVMGetReturnType(self.signature().0)))
+    }
+
+    pub fn is_declaration(self) -> bool {
+        llvm!(LLVMIsDeclaration(self.raw())) != 0
+    }
+
+    pub fn is_intrinsic(self) -> bool {
+        llvm!(LLVMGetIntrinsicID(self.raw())) != 0
+    }
+
+    /// Whether this very body is the one that will run.
+    pub fn is_exact(self) -> bool {
+        llvm!(bridge_is_exact(self.raw()))
+    }
+
+    /// Whether a body that does something else may take its place.
+    pub fn is_interposable(self) -> bool {
+        llvm!(bridge_is_interposable(self.raw()))
+    }
+
+    pub fn is_internal(self) -> bool {
+        matches!(
+            llvm!(LLVMGetLinkage(self.raw())),
+            LLVMLinkage::LLVMInternalLinkage | LLVMLinkage::LLVMPrivateLinkage
+        )
+    }
+
+    pub fn make_internal(self) {
+        llvm!(LLVMSetVisibility(self.raw(), llvm_sys::LLVMVisibility::LLVMDefaultVisibility));
+        llvm!(LLVMSetDLLStorageClass(self.raw(), llvm_sys::LLVMDLLStorageClass::LLVMDefaultStorageClass));
+        llvm!(llvm_sys::comdat::LLVMSetComdat(self.raw(), std::ptr::null_mut()));
+        llvm!(LLVMSetLinkage(self.raw(), LLVMLinkage::LLVMInternalLinkage));
+        llvm!(bridge_set_dso_local(self.raw()));
+    }
+
+    /// Whether its name is that of a C++ destructor.
+    pub fn is_destructor(self) -> bool {
+        llvm!(bridge_is_destructor(self.raw()))
+    }
+
+    pub fn has_personality(self) -> bool {
+        llvm!(LLVMHasPersonalityFn(self.raw())) != 0
+    }
+
+    pub fn convention(self) -> Convention {
+        Convention(llvm!(LLVMGetFunctionCallConv(self.raw())))
+    }
+
+    pub fn set_convention(self, convention: Convention) {
+        llvm!(LLVMSetFunctionCallConv(self.raw(), convention.0));
+    }
+
+    pub fn attributes(self) -> Attributes {
+        Attributes::of(self.0, LLVMAttributeFunctionIndex)
+    }
+
+    pub fn result_attributes(self) -> Attributes {
+        Attributes::of(self.0, LLVMAttributeReturnIndex)
+    }
+
+    pub fn parameter_attributes(self, index: u32) -> Attributes {
+        Attributes::of(self.0, index + 1)
+    }
+
+    /// Takes over the function attributes, section, alignment, personality and collector of `other`.
+    pub fn copy_properties_of(self, other: Function) {
+        llvm!(bridge_copy_function_properties(self.raw(), other.raw()));
+    }
+
+    pub fn parameter_count(self) -> u32 {
+        llvm!(LLVMCountParams(self.raw()))
+    }
+
+    pub fn parameter(self, index: u32) -> Value {
+        assert!(index < self.parameter_count());
+        Value(llvm!(LLVMGetParam(self.raw(), index)))
+    }
+
+    pub fn parameters(self) -> impl Iterator<Item = Value> {
+        (0..self.parameter_count()).map(move |index| self.parameter(index))
+    }
+
+    pub fn entry(self) -> Block {
+        self.blocks().next().expect("a function with a body")
+    }
+
+    pub fn blocks(self) -> impl Iterator<Item = Block> {
+        let first = non_null(llvm!(LLVMGetFirstBasicBlock(self.raw())));
+        list(first, |block| non_null(llvm!(LLVMGetNextBasicBlock(block)))).map(Block)
+    }
+
+    pub fn instructions(self) -> impl Iterator<Item = Instruction> {
+        self.blocks().flat_map(Block::instructions)
+    }
+
+    /// The calls that it makes.
+    pub fn calls(self) -> Vec<Call> {
+        self.instructions().filter_map(|instruction| instruction.as_call()).collect()
+    }
+
+    /// The direct calls of it.
+    pub fn call_sites(self) -> Vec<Call> {
+        let calls = self.uses().into_iter().filter(|used| used.index + 1 == used.user.operand_count());
+        calls
+            .filter_map(|used| used.user.as_call())
+            .filter(|call| call.called_function() == Some(self))
+            .collect()
+    }
+
+    pub fn append_block(self, name: impl AsRef<[u8]>) -> Block {
+        let block = Block(llvm!(LLVMAppendBasicBlockInContext(self.module().context(), self.raw(), UNNAMED)));
+        block.value().set_name(name);
+        block
+    }
+
+    /// A copy in the same module.
+    pub fn duplicate(self) -> Function {
+        Function(Value(llvm!(bridge_clone_function(self.raw()))))
+    }
+
+    /// An internal copy with another result type. The caller must mend its returns.
+    pub fn duplicate_returning(self, result: Type) -> Function {
+        Function(Value(llvm!(bridge_clone_returning(self.raw(), result.0))))
+    }
+}
+
+impl Block {
+    pub fn value(self) -> Value {
+        Value(llvm!(LLVMBasicBlockAsValue(self.0)))
+    }
+
+    pub fn function(self) -> Function {
+        Function(Value(llvm!(LLVMGetBasicBlockParent(self.0))))
+    }
+
+    pub fn instructions(self) -> impl Iterator<Item = Instruction> {
+        list(Instruction::nullable(llvm!(LLVMGetFirstInstruction(self.0))), Instruction::next)
+    }
+
+    pub fn phis(self) -> impl Iterator<Item = Instruction> {
+        self.instructions().take_while(|instruction| instruction.opcode() == Opcode::Phi)
+    }
+
+    /// The first instruction that others may be put before, if the block can hold others.
+    pub fn first_free_place(self) -> Option<Instruction> {
+        self.instructions().find(|instruction| !instruction.opcode().leads_block())
+    }
+
+    pub fn terminator(self) -> Instruction {
+        Instruction::nullable(llvm!(LLVMGetBasicBlockTerminator(self.0))).expect("a finished block")
+    }
+
+    pub fn successors(self) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator {
+        self.terminator().successors()
+    }
+
+    /// One for each edge.
+    pub fn predecessors(self) -> impl Iterator<Item = Block> {
+        self.value().users().map(Instruction::block)
+    }
+
+    /// The `blockaddress` constant for it, if one exists.
+    pub fn address(self) -> Option<Value> {
+        Value::nullable(llvm!(bridge_existing_block_address(self.0)))
+    }
+
+    /// Puts another constant in the place of its `blockaddress`, everywhere.
+    pub fn replace_address(self, replacement: Value) {
+        if let Some(address) = self.address() {
+            address.replace_uses_with(replacement);
+            llvm!(bridge_destroy_constant(address.0));
+        }
+    }
+}

@@ -1,0 +1,362 @@
+use crate::bridge::*;
+use crate::value::raw;
+use crate::{Block, Function, Module, Type, Use, Value};
+use llvm_sys::core::*;
+use llvm_sys::{LLVMIntPredicate, LLVMOpcode};
+use std::ops::Deref;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Instruction(pub(crate) Value);
+
+impl Deref for Instruction {
+    type Target = Value;
+
+    fn deref(&self) -> &Value {
+        &self.0
+    }
+}
+
+/// Kinds of instruction, as finely as they need telling apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Opcode {
+    Alloca,
+    Load,
+    Store,
+    /// `atomicrmw` and `cmpxchg`, whose first operand is the address.
+    Atomic,
+    ElementPointer,
+    PointerToInteger,
+    /// Any other conversion.
+    Cast,
+    /// Integer arithmetic that takes about one cycle.
+    Arithmetic,
+    Compare,
+    Select,
+    Phi,
+    Freeze,
+    /// Building and taking apart aggregates and vectors.
+    Aggregate,
+    Call,
+    Invoke,
+    CallBranch,
+    Branch,
+    Switch,
+    IndirectBranch,
+    Return,
+    Resume,
+    Unreachable,
+    LandingPad,
+    CatchPad,
+    CleanupPad,
+    CatchSwitch,
+    CleanupReturn,
+    Other,
+}
+
+impl Opcode {
+    pub fn is_call(self) -> bool {
+        matches!(self, Opcode::Call | Opcode::Invoke | Opcode::CallBranch)
+    }
+
+    /// Whether no other kind of instruction may come before it in a block.
+    pub fn leads_block(self) -> bool {
+        use Opcode::*;
+        matches!(self, Phi | LandingPad | CatchPad | CleanupPad | CatchSwitch)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Predicate {
+    Equal,
+    NotEqual,
+    UnsignedLess,
+}
+
+impl Predicate {
+    pub(crate) fn raw(self) -> LLVMIntPredicate {
+        match self {
+            Predicate::Equal => LLVMIntPredicate::LLVMIntEQ,
+            Predicate::NotEqual => LLVMIntPredicate::LLVMIntNE,
+            Predicate::UnsignedLess => LLVMIntPredicate::LLVMIntULT,
+        }
+    }
+}
+
+impl Instruction {
+    pub(crate) fn nullable(raw: llvm_sys::prelude::LLVMValueRef) -> Option<Instruction> {
+        Value::nullable(raw).map(Instruction)
+    }
+
+    pub(crate) fn raw(self) -> llvm_sys::prelude::LLVMValueRef {
+        self.0.0
+    }
+
+    pub fn value(self) -> Value {
+        self.0
+    }
+
+    pub fn opcode(self) -> Opcode {
+        use LLVMOpcode::*;
+        match llvm!(LLVMGetInstructionOpcode(self.raw())) {
+            LLVMAlloca => Opcode::Alloca,
+            LLVMLoad => Opcode::Load,
+            LLVMStore => Opcode::Store,
+            LLVMAtomicRMW | LLVMAtomicCmpXchg => Opcode::Atomic,
+            LLVMGetElementPtr => Opcode::ElementPointer,
+            LLVMPtrToInt | LLVMPtrToAddr => Opcode::PointerToInteger,
+            LLVMTrunc | LLVMZExt | LLVMSExt | LLVMIntToPtr | LLVMBitCast | LLVMAddrSpaceCast => Opcode::Cast,
+            LLVMAdd | LLVMSub | LLVMMul | LLVMShl | LLVMLShr | LLVMAShr | LLVMAnd | LLVMOr | LLVMXor => {
+                Opcode::Arithmetic
+            }
+            LLVMICmp => Opcode::Compare,
+            LLVMSelect => Opcode::Select,
+            LLVMPHI => Opcode::Phi,
+            LLVMFreeze => Opcode::Freeze,
+            LLVMExtractValue | LLVMInsertValue | LLVMExtractElement | LLVMInsertElement
+            | LLVMShuffleVector => Opcode::Aggregate,
+            LLVMCall => Opcode::Call,
+            LLVMInvoke => Opcode::Invoke,
+            LLVMCallBr => Opcode::CallBranch,
+            LLVMBr => Opcode::Branch,
+            LLVMSwitch => Opcode::Switch,
+            LLVMIndirectBr => Opcode::IndirectBranch,
+            LLVMRet => Opcode::Return,
+            LLVMResume => Opcode::Resume,
+            LLVMUnreachable => Opcode::Unreachable,
+            LLVMLandingPad => Opcode::LandingPad,
+            LLVMCatchPad => Opcode::CatchPad,
+            LLVMCleanupPad => Opcode::CleanupPad,
+            LLVMCatchSwitch => Opcode::CatchSwitch,
+            LLVMCleanupRet => Opcode::CleanupReturn,
+            _ => Opcode::Other,
+        }
+    }
+
+    pub fn block(self) -> Block {
+        Block(llvm!(LLVMGetInstructionParent(self.raw())))
+    }
+
+    pub fn function(self) -> Function {
+        self.block().function()
+    }
+
+    pub fn module(self) -> Module {
+        self.function().module()
+    }
+
+    pub fn next(self) -> Option<Instruction> {
+        Instruction::nullable(llvm!(LLVMGetNextInstruction(self.raw())))
+    }
+
+    pub fn previous(self) -> Option<Instruction> {
+        Instruction::nullable(llvm!(LLVMGetPreviousInstruction(self.raw())))
+    }
+
+    /// The instructions after it in its block.
+    pub fn following(self) -> impl Iterator<Item = Instruction> {
+        crate::list(self.next(), Instruction::next)
+    }
+
+    pub fn operand_count(self) -> u32 {
+        llvm!(LLVMGetNumOperands(self.raw())) as u32
+    }
+
+    pub fn operand(self, index: u32) -> Value {
+        assert!(index < self.operand_count());
+        Value(llvm!(LLVMGetOperand(self.raw(), index)))
+    }
+
+    pub fn set_operand(self, index: u32, value: Value) {
+        assert!(index < self.operand_count());
+        llvm!(LLVMSetOperand(self.raw(), index, value.0));
+    }
+
+    pub fn operand_uses(self) -> impl Iterator<Item = Use> {
+        (0..self.operand_count()).map(move |index| Use { user: self, index })
+    }
+
+    pub fn operands(self) -> impl Iterator<Item = Value> {
+        self.operand_uses().map(Use::get)
+    }
+
+    /// Any use that remains becomes poison.
+    pub fn erase(self) {
+        if self.is_used() {
+            self.replace_uses_with(self.ty().poison());
+        }
+        llvm!(LLVMInstructionEraseFromParent(self.raw()));
+    }
+
+    pub fn replace_with(self, replacement: Value) {
+        self.replace_uses_with(replacement);
+        self.erase();
+    }
+
+    pub fn move_before(self, place: Instruction) {
+        llvm!(bridge_move_before(self.raw(), place.raw()));
+    }
+
+    pub fn is_terminator(self) -> bool {
+        !llvm!(LLVMIsATerminatorInst(self.raw())).is_null()
+    }
+
+    /// Of a terminator.
+    pub fn successors(self) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator {
+        assert!(self.is_terminator());
+        (0..llvm!(LLVMGetNumSuccessors(self.raw())))
+            .map(move |index| Block(llvm!(LLVMGetSuccessor(self.raw(), index))))
+    }
+
+    pub fn set_successor(self, index: usize, block: Block) {
+        assert!(index < self.successors().len());
+        llvm!(LLVMSetSuccessor(self.raw(), index as u32, block.0));
+    }
+
+    /// What a conditional branch or a switch decides on.
+    pub fn condition(self) -> Option<Value> {
+        let decides = match self.opcode() {
+            Opcode::Branch => self.operand_count() == 3,
+            opcode => opcode == Opcode::Switch,
+        };
+        decides.then(|| self.operand(0))
+    }
+
+    /// Where a conditional branch or a switch goes if its condition is this constant.
+    pub fn successor_for(self, condition: Value) -> Option<Block> {
+        let value = condition.as_integer()?;
+        match self.opcode() {
+            Opcode::Switch => Some(Block(llvm!(bridge_switch_target(self.raw(), condition.0)))),
+            _ => self.successors().nth(usize::from(value == 0)),
+        }
+    }
+
+    pub fn add_case(self, value: Value, target: Block) {
+        assert_eq!(self.opcode(), Opcode::Switch);
+        llvm!(LLVMAddCase(self.raw(), value.0, target.0));
+    }
+
+    /// Of a phi.
+    pub fn incoming(self) -> impl Iterator<Item = (Value, Block)> {
+        self.operand_uses().map(|used| (used.get(), used.block()))
+    }
+
+    pub fn incoming_from(self, predecessor: Block) -> Option<Value> {
+        self.incoming().find(|&(_, block)| block == predecessor).map(|(value, _)| value)
+    }
+
+    pub fn add_incoming(self, mut value: Value, mut block: Block) -> Use {
+        assert_eq!(self.opcode(), Opcode::Phi);
+        llvm!(LLVMAddIncoming(self.raw(), &mut value.0, &mut block.0, 1));
+        Use { user: self, index: self.operand_count() - 1 }
+    }
+
+    pub fn clear_incoming(self) {
+        assert_eq!(self.opcode(), Opcode::Phi);
+        llvm!(bridge_clear_phi(self.raw()));
+    }
+
+    /// Of an integer comparison, if it is one of those named.
+    pub fn predicate(self) -> Option<Predicate> {
+        let raw = (self.opcode() == Opcode::Compare).then(|| llvm!(LLVMGetICmpPredicate(self.raw())))?;
+        [Predicate::Equal, Predicate::NotEqual, Predicate::UnsignedLess]
+            .into_iter()
+            .find(|known| known.raw() == raw)
+    }
+
+    /// Its result if its operands were these constants.
+    pub fn fold(self, operands: &[Value]) -> Option<Value> {
+        assert!(
+            operands.len() == self.operand_count() as usize
+                && operands.iter().all(|operand| operand.is_constant())
+        );
+        Value::nullable(llvm!(bridge_fold(self.raw(), raw(operands), operands.len())))
+    }
+
+    /// Of an alloca, a load or a store.
+    pub fn alignment(self) -> u64 {
+        llvm!(LLVMGetAlignment(self.raw())).into()
+    }
+
+    pub fn set_alignment(self, bytes: u64) {
+        llvm!(LLVMSetAlignment(self.raw(), bytes as u32));
+    }
+
+    pub fn allocated_type(self) -> Type {
+        assert_eq!(self.opcode(), Opcode::Alloca);
+        Type(llvm!(LLVMGetAllocatedType(self.raw())))
+    }
+
+    /// Whether it is an alloca of constant size in the entry block.
+    pub fn is_static_alloca(self) -> bool {
+        self.opcode() == Opcode::Alloca && llvm!(bridge_is_static_alloca(self.raw()))
+    }
+
+    /// The bytes that an alloca reserves, if they are a constant.
+    pub fn allocated_size(self) -> Option<u64> {
+        self.module().allocated_size(self.allocated_type())?.checked_mul(self.operand(0).as_integer()?)
+    }
+
+    pub fn is_speculatable(self) -> bool {
+        llvm!(bridge_is_speculatable(self.raw()))
+    }
+
+    pub fn may_read(self) -> bool {
+        llvm!(bridge_may_read(self.raw()))
+    }
+
+    pub fn may_write(self) -> bool {
+        llvm!(bridge_may_write(self.raw()))
+    }
+
+    /// Whether it may unwind out of its function.
+    pub fn may_throw(self) -> bool {
+        llvm!(bridge_may_throw(self.raw()))
+    }
+
+    /// Whether it surely comes back, by returning or unwinding.
+    pub fn will_return(self) -> bool {
+        llvm!(bridge_will_return(self.raw()))
+    }
+
+    /// Whether it is atomic or volatile.
+    pub fn is_ordered(self) -> bool {
+        llvm!(bridge_is_ordered(self.raw()))
+    }
+
+    /// Drops the metadata that claims it is independent of other accesses.
+    pub fn forget_aliasing(self) {
+        llvm!(bridge_forget_aliasing(self.raw()));
+    }
+
+    /// Whether it has metadata of this kind. Asking registers the kind with LLVM.
+    pub fn is_tagged(self, kind: &str) -> bool {
+        !llvm!(LLVMGetMetadata(self.raw(), self.metadata_kind(kind))).is_null()
+    }
+
+    /// Attaches or removes an empty metadata node.
+    pub fn set_tagged(self, kind: &str, tagged: bool) {
+        let context = self.module().context();
+        let node = match tagged {
+            true => {
+                llvm!(LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, std::ptr::null_mut(), 0)))
+            }
+            false => std::ptr::null_mut(),
+        };
+        llvm!(LLVMSetMetadata(self.raw(), self.metadata_kind(kind), node));
+    }
+
+    fn metadata_kind(self, kind: &str) -> u32 {
+        llvm!(LLVMGetMDKindIDInContext(self.module().context(), kind.as_ptr().cast(), kind.len() as u32))
+    }
+}
+
+impl Use {
+    /// The block in which the operand is needed: for a phi, the one it comes from.
+    pub fn block(self) -> Block {
+        match self.user.opcode() {
+            Opcode::Phi => Block(llvm!(LLVMGetIncomingBlock(self.user.raw(), self.index))),
+            _ => self.user.block(),
+        }
+    }
+}

@@ -1,0 +1,136 @@
+use crate::bridge::*;
+use crate::value::raw;
+use crate::{Function, Type, UNNAMED, Value, list, non_null};
+use llvm_sys::core::*;
+use llvm_sys::prelude::*;
+use llvm_sys::target::*;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Module(pub(crate) LLVMModuleRef);
+
+impl Module {
+    pub(crate) fn context(self) -> LLVMContextRef {
+        llvm!(LLVMGetModuleContext(self.0))
+    }
+
+    fn layout(self) -> LLVMTargetDataRef {
+        llvm!(LLVMGetModuleDataLayout(self.0))
+    }
+
+    pub fn functions(self) -> Vec<Function> {
+        let first = non_null(llvm!(LLVMGetFirstFunction(self.0)));
+        let all = list(first, |function| non_null(llvm!(LLVMGetNextFunction(function))));
+        all.map(|function| Function(Value(function))).collect()
+    }
+
+    pub fn function(self, name: &str) -> Option<Function> {
+        Value::nullable(llvm!(LLVMGetNamedFunctionWithLength(self.0, name.as_ptr().cast(), name.len())))
+            .map(Function)
+    }
+
+    pub fn variable(self, name: &str) -> Option<Value> {
+        Value::nullable(llvm!(LLVMGetNamedGlobalWithLength(self.0, name.as_ptr().cast(), name.len())))
+    }
+
+    /// A new external declaration. LLVM changes a name that is taken.
+    pub fn add_function(self, name: impl AsRef<[u8]>, signature: Type) -> Function {
+        let function = Value(llvm!(LLVMAddFunction(self.0, UNNAMED, signature.0)));
+        function.set_name(name);
+        Function(function)
+    }
+
+    pub fn intrinsic(self, name: &str, overloads: &[Type]) -> Function {
+        let id = llvm!(LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()));
+        assert_ne!(id, 0, "{name} is an intrinsic");
+        let types = overloads.as_ptr().cast_mut().cast();
+        Function(Value(llvm!(LLVMGetIntrinsicDeclaration(self.0, id, types, overloads.len()))))
+    }
+
+    /// A private constant that holds these fields.
+    pub fn add_constant(self, name: &str, fields: &[Value]) -> Value {
+        let contents = llvm!(LLVMConstStructInContext(self.context(), raw(fields), fields.len() as u32, 0));
+        let global = Value(llvm!(LLVMAddGlobal(self.0, LLVMTypeOf(contents), UNNAMED)));
+        global.set_name(name);
+        llvm!(LLVMSetInitializer(global.0, contents));
+        llvm!(LLVMSetGlobalConstant(global.0, 1));
+        llvm!(LLVMSetLinkage(global.0, llvm_sys::LLVMLinkage::LLVMPrivateLinkage));
+        global
+    }
+
+    /// Whether it has named metadata of this name.
+    pub fn is_flagged(self, name: &str) -> bool {
+        !llvm!(LLVMGetNamedMetadata(self.0, name.as_ptr().cast(), name.len())).is_null()
+    }
+
+    /// Adds or removes empty named metadata.
+    pub fn set_flagged(self, name: &str, flagged: bool) {
+        let node = llvm!(LLVMGetOrInsertNamedMetadata(self.0, name.as_ptr().cast(), name.len()));
+        if !flagged {
+            llvm!(bridge_erase_named_metadata(node));
+        }
+    }
+
+    pub fn void(self) -> Type {
+        Type(llvm!(LLVMVoidTypeInContext(self.context())))
+    }
+
+    pub fn token(self) -> Type {
+        Type(llvm!(LLVMTokenTypeInContext(self.context())))
+    }
+
+    pub fn integer(self, bits: u32) -> Type {
+        Type(llvm!(LLVMIntTypeInContext(self.context(), bits)))
+    }
+
+    pub fn boolean(self, value: bool) -> Value {
+        self.integer(1).constant(value.into())
+    }
+
+    pub fn pointer(self) -> Type {
+        Type(llvm!(LLVMPointerTypeInContext(self.context(), 0)))
+    }
+
+    pub fn stack_pointer(self) -> Type {
+        Type(llvm!(LLVMPointerTypeInContext(self.context(), bridge_alloca_address_space(self.0))))
+    }
+
+    pub fn pointer_size(self) -> u64 {
+        llvm!(LLVMPointerSize(self.layout())).into()
+    }
+
+    /// The integer type as wide as a pointer.
+    pub fn address_integer(self) -> Type {
+        Type(llvm!(LLVMIntPtrTypeInContext(self.context(), self.layout())))
+    }
+
+    fn sizes(self, ty: Type) -> Option<(u64, u64)> {
+        let (mut stored, mut allocated) = (0, 0);
+        llvm!(bridge_fixed_size(self.0, ty.0, &mut stored, &mut allocated)).then_some((stored, allocated))
+    }
+
+    /// The bytes that a store of this type writes, if they are a constant.
+    pub fn stored_size(self, ty: Type) -> Option<u64> {
+        self.sizes(ty).map(|(stored, _)| stored)
+    }
+
+    /// The same with padding, as in an array.
+    pub fn allocated_size(self, ty: Type) -> Option<u64> {
+        self.sizes(ty).map(|(_, allocated)| allocated)
+    }
+
+    /// Of a sized type.
+    pub fn alignment(self, ty: Type) -> u64 {
+        llvm!(LLVMABIAlignmentOfType(self.layout(), ty.0)).into()
+    }
+
+    /// Takes a pointer apart into a base and a constant number of bytes from it.
+    pub fn base_and_offset(self, pointer: Value) -> (Value, i64) {
+        if !pointer.ty().is_pointer() {
+            return (pointer, 0);
+        }
+        let mut offset = 0;
+        let base = Value(llvm!(bridge_strip_offsets(self.0, pointer.0, &mut offset)));
+        (base, offset)
+    }
+}

@@ -1,0 +1,170 @@
+//! Running as a pass inside LLVM's pass manager.
+
+use crate::bridge::*;
+use crate::{Call, Function, Instruction, Module, Value};
+use std::ffi::CStr;
+
+/// When a pass runs.
+#[derive(Clone, Copy)]
+#[repr(u32)]
+pub enum Hook {
+    /// Only where a pipeline names it.
+    ByName,
+    /// Before anything else, in every standard pipeline.
+    ModuleStart,
+    /// On each function, callees first, between inlining and simplification.
+    AfterInlining,
+    /// When inlining is over, before the late optimisations.
+    ModuleEnd,
+}
+
+/// The layout up to the last two fields is that of `ForeignPass` in the bridge.
+#[repr(C)]
+pub struct Pass {
+    name: Text,
+    hook: Hook,
+    speed: u32,
+    enter_module: extern "C" fn(&Pass, Host, Module) -> bool,
+    enter_function: extern "C" fn(&Pass, Host, Value) -> bool,
+    on_module: fn(Host, Module) -> bool,
+    on_function: fn(Host, Function) -> bool,
+}
+
+// SAFETY: a pass is never changed, and its one pointer is to static text.
+unsafe impl Sync for Pass {}
+
+extern "C" fn enter_module(pass: &Pass, host: Host, module: Module) -> bool {
+    (pass.on_module)(host, module)
+}
+
+extern "C" fn enter_function(pass: &Pass, host: Host, function: Value) -> bool {
+    (pass.on_function)(host, Function(function))
+}
+
+/// Each callback returns whether it changed anything. It must not panic.
+impl Pass {
+    pub const fn on_module(hook: Hook, run: fn(Host, Module) -> bool) -> Pass {
+        let on_function = |_, _| false;
+        Pass { name: Text::of(""), hook, speed: 0, enter_module, enter_function, on_module: run, on_function }
+    }
+
+    pub const fn after_inlining(on_function: fn(Host, Function) -> bool) -> Pass {
+        Pass { on_function, ..Pass::on_module(Hook::AfterInlining, |_, _| false) }
+    }
+
+    /// A pass for `-passes=`, whose host reports that it `optimizes` or not.
+    pub const fn named(name: &'static str, optimizes: bool, run: fn(Host, Module) -> bool) -> Pass {
+        Pass { name: Text::of(name), speed: optimizes as u32, ..Pass::on_module(Hook::ByName, run) }
+    }
+}
+
+/// What LLVM hands to a plugin.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct PassBuilder(Object);
+
+impl PassBuilder {
+    pub fn register(self, pass: &'static Pass) {
+        llvm!(bridge_register(self.0, std::ptr::from_ref(pass).cast()));
+    }
+}
+
+/// The pass manager's services, for the length of one run of a pass.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Host(Object);
+
+pub struct Remark<'a> {
+    pub pass: &'static CStr,
+    pub name: &'a str,
+    /// Whether it reports an optimisation that was not made.
+    pub missed: bool,
+    pub function: Function,
+    pub place: Option<Instruction>,
+    /// The message is the values joined. The keys appear in optimisation records.
+    pub parts: &'a [(&'a str, &'a str)],
+}
+
+fn raw_or_null(place: Option<Instruction>) -> llvm_sys::prelude::LLVMValueRef {
+    place.map_or(std::ptr::null_mut(), Instruction::raw)
+}
+
+impl Host {
+    /// 0 for `-O0` up to 3 for `-O3`; 2 when optimising for size.
+    pub fn speed_level(self) -> u32 {
+        llvm!(bridge_speed_level(self.0))
+    }
+
+    /// Enters a function that was split off the current one in the call graph, and has it visited.
+    /// Among such functions, each may call only those that were adopted before it.
+    pub fn adopt(self, function: Function) {
+        llvm!(bridge_created(self.0, function.raw()));
+    }
+
+    /// Has the current function go through inlining and simplification again.
+    pub fn revisit(self) {
+        llvm!(bridge_revisit(self.0));
+    }
+
+    /// Erases a function that is unused and not in a call graph that is being walked.
+    pub fn erase(self, function: Function) {
+        llvm!(bridge_erase_function(self.0, function.raw()));
+    }
+
+    /// Runs LLVM's function simplification pipeline. The speed level is above 0.
+    pub fn simplify(self, function: Function) {
+        self.run(function, "");
+    }
+
+    /// Runs function passes, written as for `opt -passes=`.
+    pub fn run(self, function: Function, passes: &'static str) {
+        llvm!(bridge_run_passes(self.0, function.raw(), Text::of(passes)));
+    }
+
+    /// To be called after adding `llvm.assume` calls to `function`, or moving them.
+    pub fn forget_assumptions(self, function: Function) {
+        llvm!(bridge_forget_assumptions(self.0, function.raw()));
+    }
+
+    /// Whether the body of `callee` would be valid in `caller`, whatever it costs.
+    pub fn can_inline(self, caller: Function, callee: Function) -> bool {
+        !callee.is_declaration()
+            && !callee.is_interposable()
+            && llvm!(bridge_can_inline(self.0, caller.raw(), callee.raw()))
+    }
+
+    /// Whether LLVM knows `callee` as part of the C or C++ library.
+    pub fn is_library_function(self, caller: Function, callee: Function) -> bool {
+        llvm!(bridge_is_library_function(self.0, caller.raw(), callee.raw()))
+    }
+
+    /// Whether `call` may be `musttail` in a function with the target features of `like`.
+    pub fn supports_tail_call(self, like: Function, call: Call) -> bool {
+        llvm!(bridge_supports_tail_call(self.0, like.raw(), call.raw()))
+    }
+
+    pub fn remark(self, remark: Remark<'_>) {
+        let parts: Vec<_> =
+            remark.parts.iter().flat_map(|&(key, value)| [Text::of(key), Text::of(value)]).collect();
+        let (pass, name, place) = (remark.pass.as_ptr(), Text::of(remark.name), raw_or_null(remark.place));
+        llvm!(bridge_remark(
+            pass,
+            name,
+            remark.missed,
+            remark.function.raw(),
+            place,
+            parts.as_ptr(),
+            parts.len()
+        ));
+    }
+
+    /// Reports an error after which the IR cannot be trusted, and ends the compilation as LLVM does.
+    pub fn give_up(self, message: &str) -> ! {
+        llvm!(bridge_give_up(Text::of(message)))
+    }
+
+    /// Fails the compilation. The pipeline may still run to its end.
+    pub fn error(self, function: Function, place: Option<Instruction>, message: &str) {
+        llvm!(bridge_error(function.raw(), raw_or_null(place), Text::of(message)));
+    }
+}

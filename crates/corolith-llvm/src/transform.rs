@@ -1,0 +1,117 @@
+//! LLVM's utilities for control flow and SSA form.
+
+use crate::bridge::*;
+use crate::{Block, Function, Instruction, Opcode, Type, Use, Value, non_null};
+
+/// The dominator tree of a function as it was when this was made.
+pub struct Dominators(Object);
+
+impl Drop for Dominators {
+    fn drop(&mut self) {
+        llvm!(bridge_dominators_free(self.0));
+    }
+}
+
+impl Dominators {
+    pub fn of(function: Function) -> Dominators {
+        Dominators(llvm!(bridge_dominators(function.raw())))
+    }
+
+    pub fn dominates(&self, first: Instruction, second: Instruction) -> bool {
+        llvm!(bridge_dominates(self.0, first.raw(), second.raw()))
+    }
+
+    pub fn dominates_use(&self, first: Instruction, used: Use) -> bool {
+        llvm!(bridge_dominates_use(self.0, first.raw(), used.user.raw(), used.index))
+    }
+}
+
+/// Builds the phis for a value that has several definitions.
+pub struct SsaUpdater(Object);
+
+impl Drop for SsaUpdater {
+    fn drop(&mut self) {
+        llvm!(bridge_ssa_free(self.0));
+    }
+}
+
+impl SsaUpdater {
+    pub fn new(ty: Type) -> SsaUpdater {
+        SsaUpdater(llvm!(bridge_ssa(ty.0)))
+    }
+
+    /// The value is `value` at the end of `block`.
+    pub fn define(&self, block: Block, value: Value) {
+        llvm!(bridge_ssa_define(self.0, block.0, value.0));
+    }
+
+    pub fn on_entry(&self, block: Block) -> Value {
+        Value(llvm!(bridge_ssa_on_entry(self.0, block.0)))
+    }
+}
+
+impl Instruction {
+    /// Moves it and the rest of its block to a new block, which the old one jumps to.
+    pub fn split_before(self) -> Block {
+        Block(llvm!(bridge_split_before(self.raw())))
+    }
+
+    /// Puts a new block on one edge of a terminator. An edge to an exception pad cannot have one.
+    pub fn split_edge(self, successor: usize) -> Option<Block> {
+        assert!(successor < self.successors().len());
+        non_null(llvm!(bridge_split_edge(self.raw(), successor as u32))).map(Block)
+    }
+
+    /// Replaces it and the rest of its block by `unreachable`.
+    pub fn make_unreachable(self) {
+        llvm!(bridge_make_unreachable(self.raw()));
+    }
+
+    /// Passes its result to its users through a new alloca, if it has users.
+    pub fn demote(self) -> Option<Instruction> {
+        self.is_used().then(|| Instruction(Value(llvm!(bridge_demote(self.raw())))))
+    }
+
+    /// Whether it is an alloca that is only loaded and stored whole.
+    pub fn is_promotable(self) -> bool {
+        self.opcode() == Opcode::Alloca && self.is_static_alloca() && llvm!(bridge_is_promotable(self.raw()))
+    }
+}
+
+impl Block {
+    /// Replaces the phis of a block that has one predecessor by their operands.
+    pub fn fold_phis(self) {
+        llvm!(bridge_fold_single_phis(self.0));
+    }
+
+    /// Drops from its phis one edge from `predecessor`.
+    pub fn forget_edge_from(self, predecessor: Block) {
+        llvm!(bridge_remove_predecessor(self.0, predecessor.0));
+    }
+
+    /// Gives its phis an edge from `new` with the values that they take from `old`.
+    pub fn copy_edge(self, old: Block, new: Block) {
+        for phi in self.phis() {
+            phi.add_incoming(phi.incoming_from(old).expect("an edge from `old`"), new);
+        }
+    }
+}
+
+impl Function {
+    pub fn remove_unreachable_blocks(self) {
+        llvm!(bridge_remove_unreachable(self.raw()));
+    }
+
+    /// No other block may jump to these.
+    pub fn delete_blocks(self, blocks: &[Block]) {
+        llvm!(bridge_delete_blocks(blocks.as_ptr().cast(), blocks.len()));
+    }
+
+    /// Turns distinct, promotable allocas into SSA values.
+    pub fn promote(self, allocas: &[Instruction]) {
+        assert!(allocas.iter().all(|alloca| alloca.is_promotable()));
+        if !allocas.is_empty() {
+            llvm!(bridge_promote(allocas.as_ptr().cast(), allocas.len()));
+        }
+    }
+}

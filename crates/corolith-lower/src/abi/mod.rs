@@ -1,0 +1,73 @@
+//! What differs between LLVM's coroutine ABIs. Planning and emission know only this trait.
+
+pub mod header;
+pub mod switch;
+
+use crate::Set;
+use crate::intrinsic::Intrinsic;
+use crate::shape::StateId;
+use corolith_llvm::{Block, Builder, Call, Function, Value};
+use corolith_plan::{Extent, Field, FieldId, Frame};
+use cranelift_entity::PrimaryMap;
+
+/// A function that goes on from a suspend.
+pub struct Continuation {
+    /// The states that it may find the coroutine in.
+    pub states: Set<StateId>,
+    /// What the suspend yields when it is entered this way.
+    pub outcome: Value,
+}
+
+/// The methods are called in the order in which they stand here.
+pub trait Abi {
+    /// Whether a coroutine in `state` may be entered with `outcome`.
+    fn admits(&self, state: StateId, outcome: Value) -> bool;
+
+    /// What a suspend yields, for each way of entering the coroutine again.
+    fn outcomes(&self) -> Vec<Value>;
+
+    /// What a suspend yields on the path that returns to the caller.
+    fn leaving_outcome(&self) -> Value;
+
+    /// The alignment that every frame has, whatever it asks for.
+    fn assured_alignment(&self) -> u64;
+
+    /// The ABI's own fields, given the states that can be reached.
+    fn fields(&mut self, states: &Set<StateId>) -> PrimaryMap<FieldId, Field>;
+
+    /// Settles the frame, and returns an empty function for each continuation.
+    fn declare(&mut self, frame: &Frame, continuations: &[&Continuation]) -> Vec<Function>;
+
+    /// The frame's address in a continuation.
+    fn frame_in(&self, builder: &Builder, continuation: Function) -> Value;
+
+    /// Ends the entry block of a continuation with a jump to the entry for the present state.
+    fn dispatch(&self, builder: &Builder, frame: Value, entries: &[(StateId, Block)]);
+
+    /// The result of one of the ABI's intrinsics that the emitter does not know. `operands` are
+    /// those of the call, in the function that is being built.
+    fn lower(
+        &self,
+        builder: &Builder,
+        intrinsic: Intrinsic,
+        call: Call,
+        operands: &[Value],
+        frame: Option<Value>,
+    ) -> Value;
+
+    /// Records that the coroutine is in `state`, or has ended by unwinding. All else is stored by then.
+    fn publish(&self, builder: &Builder, frame: Value, state: Option<StateId>);
+
+    /// Resumes `next` in the coroutine's place, and tells whether that has ended the block.
+    /// If it `is_optional`, null stands for no coroutine.
+    fn transfer(&self, builder: &Builder, next: Value, is_optional: bool, in_ramp: bool) -> bool;
+
+    /// Returns from a continuation.
+    fn finish(&self, builder: &Builder);
+
+    /// The memory that one instance of the coroutine takes.
+    fn allocation(&self) -> Extent;
+
+    /// All functions made for the coroutine, callees first.
+    fn functions(&self) -> Vec<Function>;
+}

@@ -1,0 +1,365 @@
+//! The switch ABI, which C++ uses: one handle, with a resume and a destroy function behind it.
+
+use super::header::{self, Slot};
+use super::{Abi, Continuation};
+use crate::intrinsic::Intrinsic;
+use crate::marker::{Marker, continuation_type};
+use crate::shape::{Shape, StateId};
+use crate::{Set, diagnostics, prepare};
+use corolith_llvm::{Block, Builder, Call, Convention, Function, Host, Module, Type, Value};
+use corolith_plan::{Extent, Field, FieldId, Frame, Item};
+use cranelift_entity::PrimaryMap;
+
+/// What `coro.suspend` yields.
+pub const RESUMED: u64 = 0;
+pub const DESTROYED: u64 = 1;
+pub const SUSPENDED: u64 = 0xFF;
+
+/// What holds for the first call of a coroutine, but not for the later ones.
+const RAMP_ONLY: [&str; 15] = [
+    "presplitcoroutine",
+    "coro_only_destroy_when_complete",
+    "alwaysinline",
+    "memory",
+    "noreturn",
+    "willreturn",
+    "norecurse",
+    "nosync",
+    "nofree",
+    "speculatable",
+    "allocsize",
+    "allockind",
+    "alloc-family",
+    "builtin",
+    "returns_twice",
+];
+
+pub struct Switch<'a> {
+    host: Host,
+    shape: &'a Shape,
+    module: Module,
+    optimizing: bool,
+    promise: Option<Extent>,
+    assured_alignment: u64,
+    states: Set<StateId>,
+    index: Option<(FieldId, Type)>,
+    frame: Frame,
+    /// Where the allocator's own pointer is kept, if the frame had to be moved up to its alignment.
+    original_at: Option<u64>,
+    resume: Option<Function>,
+    destroy: Option<Function>,
+    /// What the destroy slot of an elided frame holds. There is none if it cannot be elided.
+    cleanup: Option<Function>,
+}
+
+impl<'a> Switch<'a> {
+    pub fn new(host: Host, shape: &'a Shape, optimizing: bool) -> Self {
+        Switch {
+            assured_alignment: header::assured_alignment(shape.begin),
+            host,
+            shape,
+            module: shape.function.module(),
+            optimizing,
+            promise: prepare::promise_extent(shape.function),
+            states: Set::default(),
+            index: None,
+            frame: Frame::default(),
+            original_at: None,
+            resume: None,
+            destroy: None,
+            cleanup: None,
+        }
+    }
+
+    fn outcome(&self, value: u64) -> Value {
+        self.module.integer(8).constant(value)
+    }
+
+    fn is_final(&self, state: StateId) -> bool {
+        self.shape.suspends[state].is_final
+    }
+
+    fn may_skip_allocation(&self) -> bool {
+        self.shape.calls.first(Intrinsic::Alloc).is_some()
+    }
+
+    /// A coroutine that never suspends is over when its first call returns.
+    fn lives_on_stack(&self) -> bool {
+        self.states.is_empty() && self.may_skip_allocation() && self.frame.size <= crate::elide::STACK_BUDGET
+    }
+
+    /// Whether the front end passes the frame's alignment to its allocator.
+    fn allocator_aligns(&self) -> bool {
+        let in_prologue = |align: Call| align.users().any(|user| self.shape.prologue.contains(&user.block()));
+        self.shape.calls.to(Intrinsic::Align).any(in_prologue)
+    }
+
+    fn number(&self, state: StateId) -> u64 {
+        self.states.get_index_of(&state).expect("a reachable state") as u64
+    }
+
+    fn index_address(&self, builder: &Builder, frame: Value, field: FieldId) -> Value {
+        builder.offset(frame, self.frame.offsets[&Item::Field(field)] as i64)
+    }
+
+    fn add_function(&self, suffix: &str) -> Function {
+        let ramp = self.shape.function;
+        let function = self
+            .module
+            .add_function([ramp.name_bytes(), suffix.as_bytes()].concat(), continuation_type(self.module));
+        function.make_internal();
+        function.set_convention(Convention::FAST);
+        function.copy_properties_of(ramp);
+        prepare::unmark(function);
+        RAMP_ONLY.iter().for_each(|name| function.attributes().remove(name));
+        if ramp.has_personality() {
+            // Even `noexcept` does not keep an exception from leaving a resumption.
+            function.attributes().remove("nounwind");
+        }
+        let frame = function.parameter_attributes(0);
+        frame.add("noundef");
+        frame.add("nonnull");
+        frame.set_number("align", self.frame.align);
+        function.parameter(0).set_name("frame");
+        function
+    }
+
+    /// It differs from `destroy` only in its address, by which the frame knows not to free itself.
+    fn add_cleanup(&self, destroy: Function) -> Function {
+        let cleanup = self.add_function(".cleanup");
+        let builder = Builder::at_end(cleanup.append_block(""));
+        builder.call(destroy, &[cleanup.parameter(0)]).attributes().add("noinline");
+        builder.ret(None);
+        cleanup
+    }
+
+    fn begin(&self, builder: &Builder, memory: Value, allocates: Value) -> Value {
+        if self.lives_on_stack() {
+            let bytes = self.module.integer(8).array(self.frame.size);
+            let frame = Builder::at_entry(self.shape.function).alloca(bytes, self.frame.align);
+            return builder.cast_pointer(*frame, memory.ty());
+        }
+        let mut frame =
+            if self.original_at.is_some() { builder.align_up(memory, self.frame.align) } else { memory };
+        let [resume, destroy] =
+            [self.resume, self.destroy].map(|part| part.map_or(memory.ty().null(), Function::value));
+        match self.cleanup {
+            Some(cleanup) => {
+                let [size, align] =
+                    [self.frame.size, self.frame.align].map(|bytes| self.module.integer(64).constant(bytes));
+                let marker = Marker::Frame
+                    .call(builder, &[frame, allocates, resume, destroy, cleanup.value(), size, align]);
+                frame = marker.value();
+                marker.result_attributes().add("nonnull");
+                if self.allocation_is_fresh() {
+                    marker.result_attributes().add("noalias");
+                }
+            }
+            None => header::store(builder, frame, Slot::Destroy, destroy),
+        }
+        header::store(builder, frame, Slot::Resume, resume);
+        if let Some(offset) = self.original_at {
+            builder.store(memory, builder.offset(frame, offset as i64));
+        }
+        frame
+    }
+
+    /// Whether nothing else points to the memory that the allocator returns.
+    fn allocation_is_fresh(&self) -> bool {
+        let memory = self.shape.begin.operand(1);
+        let sources: Vec<_> = match memory.as_instruction() {
+            Some(phi) if phi.opcode() == corolith_llvm::Opcode::Phi => phi.operands().collect(),
+            _ => vec![memory],
+        };
+        let is_fresh = |call: Call| call.result_attributes().has("noalias") && call.uses().len() == 1;
+        sources.into_iter().all(|source| source.is_null() || source.as_call().is_some_and(is_fresh))
+    }
+
+    fn free(&self, builder: &Builder, frame: Value) -> Value {
+        let null = frame.ty().null();
+        let original =
+            self.original_at.map(|offset| builder.load(frame.ty(), builder.offset(frame, offset as i64)));
+        let allocated = match self.destroy.zip(self.cleanup) {
+            _ if self.lives_on_stack() => return null,
+            Some((destroy, cleanup)) => {
+                Marker::Allocated.call(builder, &[frame, destroy.value(), cleanup.value()]).value()
+            }
+            None => frame,
+        };
+        original.map_or(allocated, |original| builder.select(builder.is_null(allocated), null, *original))
+    }
+}
+
+impl Abi for Switch<'_> {
+    fn admits(&self, state: StateId, outcome: Value) -> bool {
+        match outcome.as_integer() {
+            Some(RESUMED) => !self.is_final(state),
+            _ => {
+                self.is_final(state)
+                    || !self.shape.function.attributes().has("coro_only_destroy_when_complete")
+            }
+        }
+    }
+
+    fn outcomes(&self) -> Vec<Value> {
+        vec![self.outcome(RESUMED), self.outcome(DESTROYED)]
+    }
+
+    fn leaving_outcome(&self) -> Value {
+        self.outcome(SUSPENDED)
+    }
+
+    fn assured_alignment(&self) -> u64 {
+        self.assured_alignment
+    }
+
+    fn fields(&mut self, states: &Set<StateId>) -> PrimaryMap<FieldId, Field> {
+        self.states = states.clone();
+        self.states.sort();
+        let mut fields = PrimaryMap::new();
+        let align = self.module.alignment(self.module.pointer());
+        fields.push(Field { extent: Extent { size: header::size(self.module), align }, offset: Some(0) });
+        if let Some(extent) = self.promise {
+            fields.push(Field { extent, offset: Some(header::promise_offset(self.module, extent.align)) });
+        }
+        // The resume pointer alone tells one final state from one other. Debuggers want an index anyway.
+        let finals = states.iter().filter(|&&state| self.is_final(state)).count();
+        if finals > 1 || states.len() - finals > 1 || !self.optimizing && !states.is_empty() {
+            let size = [1, 2].into_iter().find(|size| states.len() <= 1 << (8 * size)).unwrap_or(4);
+            let field = fields.push(Field { extent: Extent { size, align: size }, offset: None });
+            self.index = Some((field, self.module.integer(8 * size as u32)));
+        }
+        fields
+    }
+
+    fn declare(&mut self, frame: &Frame, continuations: &[&Continuation]) -> Vec<Function> {
+        self.frame = frame.clone();
+        if frame.align > self.assured_alignment() && !self.allocator_aligns() && !self.lives_on_stack() {
+            self.original_at = Some(frame.size);
+            self.frame.size += self.module.pointer_size();
+        }
+        if continuations.is_empty() {
+            return Vec::new();
+        }
+        let (resume, destroy) = (self.add_function(".resume"), self.add_function(".destroy"));
+        (self.resume, self.destroy) = (Some(resume), Some(destroy));
+        if self.optimizing && self.may_skip_allocation() {
+            self.cleanup = Some(self.add_cleanup(destroy));
+        }
+        vec![resume, destroy]
+    }
+
+    fn frame_in(&self, _: &Builder, continuation: Function) -> Value {
+        continuation.parameter(0)
+    }
+
+    fn dispatch(&self, builder: &Builder, frame: Value, entries: &[(StateId, Block)]) {
+        match (entries, self.index) {
+            ([], _) => builder.unreachable(),
+            (&[(_, only)], _) => builder.jump(only),
+            (_, Some((field, ty))) => {
+                let nowhere = builder.block().function().append_block("unreachable");
+                Builder::at_end(nowhere).unreachable();
+                let index = builder.load(ty, self.index_address(builder, frame, field));
+                index.set_name("index");
+                builder.switch(
+                    *index,
+                    nowhere,
+                    entries.iter().map(|&(state, entry)| (self.number(state), entry)),
+                )
+            }
+            (_, None) => {
+                let entry = |is_final: bool| {
+                    entries
+                        .iter()
+                        .find(|&&(state, _)| self.is_final(state) == is_final)
+                        .expect("one of each")
+                        .1
+                };
+                builder.branch(
+                    builder.is_null(header::load(builder, frame, Slot::Resume)),
+                    entry(true),
+                    entry(false),
+                )
+            }
+        };
+    }
+
+    fn lower(
+        &self,
+        builder: &Builder,
+        intrinsic: Intrinsic,
+        call: Call,
+        operands: &[Value],
+        frame: Option<Value>,
+    ) -> Value {
+        match intrinsic {
+            Intrinsic::Size => call.ty().constant(self.allocation().size),
+            Intrinsic::Align => call.ty().constant(self.frame.align),
+            Intrinsic::Alloc if self.cleanup.is_some() => Marker::Allocates.call(builder, &[]).value(),
+            Intrinsic::Alloc => self.module.boolean(!self.lives_on_stack()),
+            Intrinsic::Begin => self.begin(builder, operands[1], operands[0]),
+            Intrinsic::Free => frame.map_or(call.ty().null(), |frame| self.free(builder, frame)),
+            _ => call.ty().poison(),
+        }
+    }
+
+    fn publish(&self, builder: &Builder, frame: Value, state: Option<StateId>) {
+        if let Some(((field, ty), state)) = self.index.zip(state) {
+            builder.store(ty.constant(self.number(state)), self.index_address(builder, frame, field));
+        }
+        if state.is_none_or(|state| self.is_final(state)) {
+            header::store(builder, frame, Slot::Resume, frame.ty().null());
+        }
+    }
+
+    fn transfer(&self, builder: &Builder, next: Value, is_optional: bool, in_ramp: bool) -> bool {
+        if is_optional {
+            let function = builder.block().function();
+            let (present, done) = (function.append_block("transfer"), function.append_block("transferred"));
+            builder.branch(builder.is_null(next), done, present);
+            builder.move_to_end(present);
+            if !self.transfer(builder, next, false, in_ramp) {
+                builder.jump(done);
+            }
+            builder.move_to_end(done);
+            if !in_ramp {
+                self.finish(builder);
+            }
+            return !in_ramp;
+        }
+        let call = match self.optimizing {
+            true => Marker::Resume.call(builder, &[next]),
+            false => header::call(builder, next, Slot::Resume),
+        };
+        let ramp = self.shape.function;
+        if in_ramp {
+            return false;
+        }
+        if self.host.supports_tail_call(ramp, call) {
+            call.set_must_tail();
+        } else {
+            let parts = [
+                ("String", "Symmetric transfer in '"),
+                ("Function", &ramp.name()),
+                ("String", "' uses stack: the target has no tail calls"),
+            ];
+            diagnostics::missed(self.host, "NoTailCall", ramp, None, &parts);
+        }
+        builder.ret(None);
+        true
+    }
+
+    fn finish(&self, builder: &Builder) {
+        builder.ret(None);
+    }
+
+    fn allocation(&self) -> Extent {
+        let slack = self.original_at.map_or(0, |_| self.frame.align - self.assured_alignment());
+        Extent { size: self.frame.size + slack, align: self.frame.align }
+    }
+
+    fn functions(&self) -> Vec<Function> {
+        [self.resume, self.destroy, self.cleanup].into_iter().flatten().collect()
+    }
+}

@@ -1,0 +1,80 @@
+//! Follows a pointer through the values that are derived from it.
+
+use crate::Set;
+use crate::graph::closure;
+use corolith_llvm::{Builder, Instruction, Opcode, Predicate, Use, Value};
+
+/// What one use does with a pointer.
+#[derive(Clone, Copy, Default)]
+pub struct Role {
+    pub reads: bool,
+    pub writes: bool,
+    /// The user's result may point into the same object.
+    pub derives: bool,
+    /// The address goes where it cannot be followed.
+    pub captures: bool,
+}
+
+pub fn role(used: Use) -> Role {
+    let Use { user, index } = used;
+    let none = Role::default();
+    match user.opcode() {
+        Opcode::Load => Role { reads: true, ..none },
+        Opcode::Store if index == 1 => Role { writes: true, ..none },
+        Opcode::Atomic if index == 0 => Role { reads: true, writes: true, ..none },
+        Opcode::Compare => none,
+        Opcode::ElementPointer
+        | Opcode::Cast
+        | Opcode::Phi
+        | Opcode::Select
+        | Opcode::Freeze
+        | Opcode::Aggregate => Role { derives: true, ..none },
+        _ => match user.as_call() {
+            Some(call) if call.is_intrinsic("llvm.assume") || is_scope_marker(user) => none,
+            Some(call) if index < call.argument_count() && used.get().ty().is_pointer() => {
+                let effects = call.argument_effects(index);
+                Role {
+                    reads: effects.reads,
+                    writes: effects.writes,
+                    derives: effects.returns,
+                    captures: effects.captures,
+                }
+            }
+            _ => Role { reads: true, writes: true, derives: false, captures: true },
+        },
+    }
+}
+
+pub const SCOPE_START: &str = "llvm.lifetime.start";
+pub const SCOPE_END: &str = "llvm.lifetime.end";
+
+pub fn calls(instruction: Instruction, intrinsic: &str) -> bool {
+    instruction.as_call().is_some_and(|call| call.is_intrinsic(intrinsic))
+}
+
+pub fn is_scope_marker(instruction: Instruction) -> bool {
+    calls(instruction, SCOPE_START) || calls(instruction, SCOPE_END)
+}
+
+pub fn erase_scope_markers(alloca: Instruction) {
+    alloca.users().filter(|&user| is_scope_marker(user)).for_each(Instruction::erase);
+}
+
+/// `root` and every value that may point into the same object by way of it.
+pub fn derived(root: Value) -> Set<Value> {
+    closure([root], |value| {
+        value.uses().into_iter().filter(|&used| role(used).derives).map(|used| used.user.value())
+    })
+}
+
+/// The uses of `root` and of all that is derived from it.
+pub fn all_uses(root: Value) -> Vec<Use> {
+    derived(root).into_iter().flat_map(Value::uses).collect()
+}
+
+/// Follows an object of `size` bytes that moved from `old` to `new`. A pointer to anything else stays.
+pub fn rebase(builder: &Builder, pointer: Value, old: Value, new: Value, size: u64) -> Value {
+    let distance = builder.subtract(builder.address_of(pointer), builder.address_of(old));
+    let inside = builder.compare(Predicate::UnsignedLess, distance, distance.ty().constant(size + 1));
+    builder.select(inside, builder.cast_pointer(builder.displace(new, distance), pointer.ty()), pointer)
+}

@@ -1,0 +1,161 @@
+//! The `await_suspend` wrappers.
+//!
+//! A wrapper stays out of line until the split, because what it does after handing the coroutine
+//! to another thread must not mix with the coroutine's own code. That hides the awaiter from the
+//! optimiser, so [`expose`] opens up the wrappers for which there is no such danger.
+
+use crate::abi::header::{self, Slot};
+use crate::addresses::{self, SCOPE_END, all_uses, role};
+use crate::diagnostics::{Result, malformed};
+use crate::graph::{closure, following};
+use crate::intrinsic::{Calls, Intrinsic, flag, save_of};
+use crate::marker::Marker;
+use corolith_llvm::{Block, Builder, Call, Function, Host, Instruction, Opcode};
+
+/// The largest awaiter that is copied for its wrapper.
+const COPY_LIMIT: u64 = 64;
+
+/// Replaces an await intrinsic by a call of its wrapper, and a transfer to what that returns.
+pub fn call_wrapper(call: Call) -> Result<Call> {
+    let wrapper = call.operand(2).as_function().expect("validated");
+    let transfers = Intrinsic::of(call.value()) == Some(Intrinsic::AwaitHandle);
+    let suspend = if transfers { suspend_after(*call)? } else { None };
+    let call = call.redirect(wrapper.signature(), wrapper.value(), &[call.operand(0), call.operand(1)]);
+    let Some(suspend) = suspend else { return Ok(call) };
+
+    let (function, none) = (call.function(), call.ty().null());
+    let earlier = transfer_before(suspend);
+    if earlier.is_none() && leads_straight(call.block(), suspend.block()) {
+        Marker::Transfer
+            .call(&Builder::before(*suspend), &[call.value()])
+            .argument_attributes(0)
+            .add("nonnull");
+        return Ok(call);
+    }
+    // Only some of the ways to the suspend pass this call.
+    let transfer = earlier.unwrap_or_else(|| Marker::Transfer.call(&Builder::before(*suspend), &[none]));
+    let (next, start) = (Builder::at_entry(function).variable(call.ty()), save_of(suspend).unwrap_or(*call));
+    Builder::before(start).store(none, *next);
+    let after = call.next().or_else(|| call.split_edge(0)?.first_free_place()).expect("a normal successor");
+    Builder::before(after).store(call.value(), *next);
+    let builder = Builder::before(*transfer);
+    let chosen = *builder.load(call.ty(), *next);
+    transfer.set_operand(0, builder.select(builder.is_null(chosen), transfer.operand(0), chosen));
+    function.promote(&[next]);
+    Ok(call)
+}
+
+/// Whether the only way into `last` is from `first`.
+fn leads_straight(first: Block, last: Block) -> bool {
+    let sole_predecessor = |block: Block| {
+        block.predecessors().next().filter(|_| block != first && block.predecessors().count() == 1)
+    };
+    closure([last], sole_predecessor).contains(&first)
+}
+
+pub fn transfer_before(suspend: Call) -> Option<Call> {
+    suspend.previous().filter(|&previous| Marker::of(*previous) == Some(Marker::Transfer))?.as_call()
+}
+
+/// The suspend that `start` leads to, unless no way leads to any.
+pub fn suspend_after(start: Instruction) -> Result<Option<Call>> {
+    let is_suspend = |instruction: &Instruction| Intrinsic::of(**instruction) == Some(Intrinsic::Suspend);
+    let reached = closure([start], |current| match current.opcode() {
+        _ if is_suspend(&current) => Vec::new(),
+        Opcode::Invoke => following(current)[..1].to_vec(),
+        _ => following(current),
+    });
+    match reached.into_iter().filter(is_suspend).collect::<Vec<_>>()[..] {
+        [] => Ok(None),
+        [only] => Ok(only.as_call()),
+        _ => malformed(start, "coro.await.suspend.handle must lead to one coro.suspend only"),
+    }
+}
+
+/// Whether `instruction` can neither run unknown code nor synchronise with another thread.
+pub fn is_quiet(instruction: Instruction) -> bool {
+    let Some(call) = instruction.as_call() else {
+        return !instruction.is_ordered() && !instruction.may_throw();
+    };
+    let contained = match call.calls_intrinsic() {
+        true => Intrinsic::of(call.value()).is_none() && call.will_return(),
+        false => !call.sees_all_memory() && call.is("nosync"),
+    };
+    contained && call.is("nounwind") && !call.is_ordered()
+}
+
+/// Inlines quiet wrappers ahead of their saves, and gives those that only read a copy of the awaiter.
+pub fn expose(host: Host, coroutine: Function) -> Result<()> {
+    let calls = Calls::of(coroutine);
+    let Some(begin) = calls.first(Intrinsic::Begin) else { return Ok(()) };
+    for suspend in calls.to(Intrinsic::Suspend) {
+        let Some(save) = save_of(suspend) else { continue };
+        let mut noisy = between(save, *suspend);
+        noisy.retain(|&instruction| !is_quiet(instruction));
+        let [call] = noisy[..] else { continue };
+        let Some(call) =
+            call.as_call().filter(|call| Intrinsic::of(call.value()).is_some_and(Intrinsic::is_await))
+        else {
+            continue;
+        };
+        let wrapper = call.operand(2).as_function().expect("validated");
+        if host.can_inline(coroutine, wrapper) && wrapper.instructions().all(is_quiet) {
+            if flag(suspend) {
+                // The wrapper may ask whether the coroutine is done.
+                header::store(&Builder::before(save), begin.value(), Slot::Resume, begin.ty().null());
+            }
+            save.move_before(*suspend);
+            call_wrapper(call)?.without_handler().inline();
+        } else {
+            copy_awaiter(call, wrapper, save);
+        }
+    }
+    Ok(())
+}
+
+/// The instructions on the ways from `save` to `suspend`.
+fn between(save: Instruction, suspend: Instruction) -> Vec<Instruction> {
+    let blocks =
+        closure([suspend.block()], |block| block.predecessors().filter(move |_| block != save.block()));
+    let of_block = |block: Block| {
+        let first = if block == save.block() { save.next() } else { block.instructions().next() };
+        std::iter::successors(first, |current| current.next()).take_while(|&current| current != suspend)
+    };
+    blocks.into_iter().flat_map(of_block).collect()
+}
+
+/// With the wrapper reading a copy on the stack, the awaiter itself can be split into values.
+fn copy_awaiter(call: Call, wrapper: Function, save: Instruction) -> Option<()> {
+    let parameter = wrapper.parameter_attributes(0);
+    let only_reads =
+        parameter.number("captures") == Some(0) && (parameter.has("readonly") || parameter.has("readnone"));
+    let (base, offset) = call.module().base_and_offset(call.operand(0));
+    let awaiter = base.as_instruction().filter(|alloca| only_reads && alloca.is_static_alloca())?;
+    let size = awaiter.allocated_size().filter(|&size| size <= COPY_LIMIT)?;
+
+    let uses = all_uses(base);
+    let is_await = |user: Instruction| Intrinsic::of(*user).is_some_and(Intrinsic::is_await);
+    if uses.iter().any(|&used| used.user != *call && (role(used).captures || is_await(used.user))) {
+        return None;
+    }
+    // The wrapper may still be running when the coroutine goes on, and must then see its writes.
+    let writers: Vec<_> =
+        uses.iter().filter(|&&used| used.user != *call && role(used).writes).map(|used| used.user).collect();
+    let ends_scope =
+        |instruction: Instruction| addresses::calls(instruction, SCOPE_END) && instruction.operand(0) == base;
+    let later = closure([save], |current| if ends_scope(current) { Vec::new() } else { following(current) });
+    if writers.iter().any(|writer| later.contains(writer)) {
+        return None;
+    }
+
+    let copy = Builder::at_entry(call.function())
+        .alloca(awaiter.allocated_type().array(awaiter.operand(0).as_integer()?), awaiter.alignment());
+    let builder = Builder::before(save);
+    builder.call_intrinsic(addresses::SCOPE_START, &[copy.ty()], &[*copy]);
+    builder.copy_memory(*copy, base, size, awaiter.alignment());
+    call.set_operand(0, builder.offset(*copy, offset));
+    if let Some(next) = call.next().or_else(|| call.successors().next()?.first_free_place()) {
+        Builder::before(next).call_intrinsic(SCOPE_END, &[copy.ty()], &[*copy]);
+    }
+    Some(())
+}

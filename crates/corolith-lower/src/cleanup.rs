@@ -1,0 +1,85 @@
+//! The last stage: it replaces every marker by plain IR, and removes what the stages declared.
+
+use crate::abi::header::{self, Slot};
+use crate::elide::Site;
+use crate::marker::{IN_DESTRUCTOR, Marker};
+use crate::prepare::{self, OWN_LOCAL};
+use crate::{Set, elide, intrinsic, thread_identity};
+use corolith_llvm::{Builder, Call, Function, Host, Module, Opcode, Predicate};
+
+/// Returns whether anything changed.
+pub fn module(host: Host, module: Module) -> bool {
+    if !module.is_flagged(prepare::ACTIVE) {
+        return false;
+    }
+    module.set_flagged(prepare::ACTIVE, false);
+    let intrinsics = intrinsic::declarations(module);
+    let markers: Vec<_> = Marker::ALL.iter().filter_map(|marker| marker.declaration(module)).collect();
+    let touched: Set<Function> =
+        markers.iter().flat_map(|marker| marker.users()).map(|user| user.function()).collect();
+    let sites = |marker: Marker| marker.declaration(module).map_or_else(Vec::new, Function::call_sites);
+
+    for site in sites(Marker::Frame).into_iter().map(Site::of) {
+        elide::call_directly(site, &[Slot::Resume, Slot::Destroy]);
+        site.settle(site.memory(), false);
+    }
+    sites(Marker::Allocates).into_iter().for_each(|call| call.replace_with(module.boolean(true)));
+    lower_allocated(sites(Marker::Allocated));
+    for slot in [Slot::Resume, Slot::Destroy] {
+        for call in sites(slot.marker()) {
+            call.set_callee(header::load(&Builder::before(*call), call.operand(0), slot));
+        }
+    }
+
+    for function in module.functions() {
+        remove_traces(function);
+        if touched.contains(&function) && host.speed_level() > 0 {
+            host.run(function, "instsimplify,simplifycfg,early-cse<memssa>");
+        }
+    }
+    for unused in intrinsics.into_iter().map(|(_, declaration)| declaration).chain(markers) {
+        if !unused.is_used() {
+            host.erase(unused);
+        }
+    }
+    true
+}
+
+/// A frame needs to ask where it lives only if some caller has elided one of its kind.
+fn lower_allocated(calls: Vec<Call>) {
+    let is_question = |user: corolith_llvm::Instruction| Marker::of(*user) == Some(Marker::Allocated);
+    let mut elided = crate::Map::default();
+    for call in &calls {
+        elided.entry(call.operand(2)).or_insert_with(|| {
+            !call.operand(2).users().all(is_question) || call.operand(2).is_used_by_constant()
+        });
+    }
+    for call in calls {
+        let (frame, builder) = (call.operand(0), Builder::before(*call));
+        call.replace_with(if elided[&call.operand(2)] {
+            let on_heap = builder.compare(
+                Predicate::Equal,
+                header::load(&builder, frame, Slot::Destroy),
+                call.operand(1),
+            );
+            builder.select(on_heap, frame, frame.ty().null())
+        } else {
+            frame
+        });
+    }
+}
+
+fn remove_traces(function: Function) {
+    if function.is_declaration() {
+        return;
+    }
+    thread_identity::unpin(function);
+    for instruction in function.instructions() {
+        if let Some(call) = instruction.as_call() {
+            prepare::release_vouched_call(call);
+            [IN_DESTRUCTOR, crate::emit::FENCE].iter().for_each(|name| call.attributes().remove(name));
+        } else if instruction.opcode() == Opcode::Alloca {
+            instruction.set_tagged(OWN_LOCAL, false);
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! Errors and remarks.
+
+use crate::intrinsic::UNSPLIT;
+use corolith_llvm::{Builder, Function, Host, Instruction, Remark};
+
+/// A rule that a coroutine breaks.
+pub struct Malformed {
+    pub place: Option<Instruction>,
+    pub rule: String,
+}
+
+pub type Result<T> = std::result::Result<T, Malformed>;
+
+pub fn malformed<T>(place: Instruction, rule: &str) -> Result<T> {
+    Err(Malformed { place: Some(place), rule: rule.to_owned() })
+}
+
+impl Malformed {
+    /// Reports the error and empties the function, so that no later pass trips over it.
+    pub fn report(self, host: Host, function: Function) {
+        let culprit = self.place.map(|place| format!("\n  {}", place.value())).unwrap_or_default();
+        let message = format!("cannot lower coroutine '{}': {}{culprit}", function.name(), self.rule);
+        host.error(function, self.place, &message);
+        let body: Vec<_> = function.blocks().collect();
+        Builder::at_end(function.append_block("")).trap();
+        function.delete_blocks(&body);
+        function.attributes().remove(UNSPLIT);
+    }
+}
+
+/// Reports what was done. `parts` are joined into the message; their keys go to optimisation records.
+pub fn passed(
+    host: Host,
+    name: &str,
+    function: Function,
+    place: Option<Instruction>,
+    parts: &[(&str, &str)],
+) {
+    host.remark(Remark { pass: c"corolith", name, missed: false, function, place, parts });
+}
+
+/// Reports what could not be done.
+pub fn missed(
+    host: Host,
+    name: &str,
+    function: Function,
+    place: Option<Instruction>,
+    parts: &[(&str, &str)],
+) {
+    host.remark(Remark { pass: c"corolith", name, missed: true, function, place, parts });
+}

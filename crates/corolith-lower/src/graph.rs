@@ -1,0 +1,44 @@
+//! Walks over control flow and def-use chains.
+
+use crate::Set;
+use corolith_llvm::{Block, Function, Instruction};
+use std::hash::Hash;
+
+/// The starts and everything that `next` leads to from them, in breadth-first order.
+pub fn closure<T: Copy + Eq + Hash, I: IntoIterator<Item = T>>(
+    starts: impl IntoIterator<Item = T>,
+    mut next: impl FnMut(T) -> I,
+) -> Set<T> {
+    let mut reached: Set<T> = starts.into_iter().collect();
+    let mut index = 0;
+    while let Some(&item) = reached.get_index(index) {
+        reached.extend(next(item));
+        index += 1;
+    }
+    reached
+}
+
+/// The instructions that can run right after `instruction`.
+pub fn following(instruction: Instruction) -> Vec<Instruction> {
+    match instruction.next() {
+        Some(next) => vec![next],
+        None => instruction.successors().filter_map(|block| block.instructions().next()).collect(),
+    }
+}
+
+/// The reachable blocks, each after those that dominate it.
+pub fn reverse_postorder(function: Function) -> Set<Block> {
+    let mut seen = Set::from_iter([function.entry()]);
+    let mut order = Vec::new();
+    let mut path = vec![(function.entry(), function.entry().successors().rev())];
+    while let Some((block, rest)) = path.last_mut() {
+        match rest.find(|&next| seen.insert(next)) {
+            Some(next) => path.push((next, next.successors().rev())),
+            None => {
+                order.push(*block);
+                path.pop();
+            }
+        }
+    }
+    order.into_iter().rev().collect()
+}

@@ -1,0 +1,113 @@
+//! Corolith's own markers: calls that carry facts from stage to stage, through inlining. The
+//! cleanup stage replaces them all, so none reaches an object file or LTO bitcode.
+
+use corolith_llvm::{Builder, Call, Convention, Function, Module, Type, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Marker {
+    /// `void(handle)`: resumes a coroutine that is not known yet.
+    Resume,
+    /// `void(handle)`: destroys one.
+    Destroy,
+    /// `void(handle)`, in an unsplit coroutine: resumes `handle`, unless it is null, once the next
+    /// suspend is over.
+    Transfer,
+    /// `i1()`: whether a frame is to be allocated. It is, unless a caller elides it.
+    Allocates,
+    /// `ptr(memory, allocates, resume, destroy, cleanup, size, align)`: starts a frame, and sets
+    /// its destroy pointer according to where it lives. See [`crate::elide::Site`].
+    Frame,
+    /// `ptr(frame, destroy, cleanup)`: the frame if it was allocated, and null if it was elided.
+    Allocated,
+}
+
+/// On a destroy marker: a C++ destructor makes the call.
+pub const IN_DESTRUCTOR: &str = "corolith-in-destructor";
+/// On a call of a coroutine, and then on its frame marker: the front end vouches for its lifetime.
+pub const VOUCHED: &str = "corolith-vouched";
+
+const PREFIX: &str = "corolith.";
+
+impl Marker {
+    pub const ALL: [Marker; 6] = [
+        Marker::Resume,
+        Marker::Destroy,
+        Marker::Transfer,
+        Marker::Allocates,
+        Marker::Frame,
+        Marker::Allocated,
+    ];
+
+    fn suffix(self) -> &'static str {
+        match self {
+            Marker::Resume => "resume",
+            Marker::Destroy => "destroy",
+            Marker::Transfer => "transfer",
+            Marker::Allocates => "allocates",
+            Marker::Frame => "frame",
+            Marker::Allocated => "allocated",
+        }
+    }
+
+    pub fn of(value: Value) -> Option<Marker> {
+        let callee = value.as_call()?.called_function()?;
+        let suffix = callee.name_bytes().strip_prefix(PREFIX.as_bytes())?;
+        Marker::ALL.into_iter().find(|marker| marker.suffix().as_bytes() == suffix && callee.is_declaration())
+    }
+
+    pub fn declaration(self, module: Module) -> Option<Function> {
+        module.function(&[PREFIX, self.suffix()].concat()).filter(|function| function.is_declaration())
+    }
+
+    pub fn declare(self, module: Module) -> Function {
+        if let Some(function) = self.declaration(module) {
+            return function;
+        }
+        let (pointer, flag, number) = (module.pointer(), module.integer(1), module.integer(64));
+        let signature = match self {
+            Marker::Resume | Marker::Destroy | Marker::Transfer => continuation_type(module),
+            Marker::Allocates => flag.function(&[]),
+            Marker::Frame => pointer.function(&[pointer, flag, pointer, pointer, pointer, number, number]),
+            Marker::Allocated => pointer.function(&[pointer; 3]),
+        };
+        let function = module.add_function([PREFIX, self.suffix()].concat(), signature);
+        let attributes = function.attributes();
+        match self {
+            Marker::Resume | Marker::Destroy => {
+                function.set_convention(Convention::FAST);
+                return function;
+            }
+            Marker::Transfer => {}
+            Marker::Allocates => attributes.restrict_to_hidden_memory(),
+            Marker::Frame => attributes.restrict_to_argument_memory(),
+            Marker::Allocated => attributes.restrict_to_reading_arguments(),
+        }
+        attributes.add("nounwind");
+        if self != Marker::Transfer {
+            ["willreturn", "nosync", "nocallback", "nofree"]
+                .into_iter()
+                .for_each(|name| attributes.add(name));
+            attributes.set_text("call-inline-cost", "0");
+        }
+        if self != Marker::Allocated {
+            attributes.add("nomerge");
+        }
+        function
+    }
+
+    pub fn call(self, builder: &Builder, arguments: &[Value]) -> Call {
+        builder.call(self.declare(builder.module()), arguments)
+    }
+
+    pub fn calls_in(self, function: Function) -> Vec<Call> {
+        let declaration = self.declaration(function.module());
+        let mut calls = declaration.map_or_else(Vec::new, |_| function.calls());
+        calls.retain(|call| call.called_function() == declaration);
+        calls
+    }
+}
+
+/// The type of a resume or destroy function.
+pub fn continuation_type(module: Module) -> Type {
+    module.void().function(&[module.pointer()])
+}

@@ -1,0 +1,101 @@
+//! The stages as passes.
+
+use crate::diagnostics::{Malformed, Result};
+use crate::intrinsic::UNSPLIT;
+use crate::{awaits, cleanup, elide, prepare, split, thread_identity};
+use corolith_llvm::{Function, Hook, Host, Module, Pass};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// The passes that take part in LLVM's standard pipelines.
+pub static HOOKED: [&Pass; 3] = [
+    &Pass::on_module(Hook::ModuleStart, |host, module| guard(host, None, || prepare::module(host, module))),
+    &Pass::after_inlining(|host, function| guard(host, Some(function), || visit(host, function))),
+    &Pass::on_module(Hook::ModuleEnd, |host, module| guard(host, None, || finish(host, module))),
+];
+
+/// The passes that a pipeline can name.
+pub static NAMED: [&Pass; 5] = [
+    &Pass::named("corolith", false, |host, module| {
+        guard(host, None, || prepare::module(host, module) | finish(host, module))
+    }),
+    &Pass::named("corolith-prepare", true, |host, module| {
+        guard(host, None, || prepare::module(host, module))
+    }),
+    &Pass::named("corolith-split", true, |host, module| {
+        guard(host, None, || prepare::module(host, module) | split_all(host, module))
+    }),
+    &Pass::named("corolith-elide", true, |host, module| guard(host, None, || elide_all(host, module))),
+    &Pass::named("corolith-cleanup", true, |host, module| {
+        guard(host, None, || cleanup::module(host, module))
+    }),
+];
+
+/// Runs a stage, and turns a panic into an error: it must not unwind into the compiler.
+fn guard(host: Host, function: Option<Function>, stage: impl FnOnce() -> bool) -> bool {
+    catch_unwind(AssertUnwindSafe(stage)).unwrap_or_else(|payload| {
+        let cause =
+            payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        let place = function.map(|function| format!(" in '{}'", function.name())).unwrap_or_default();
+        host.give_up(&format!(
+            "internal error in Corolith{place}: {}. Please report it to the Corolith project, with the \
+                 compiler's command line and the preprocessed source (-E) or the IR",
+            cause.unwrap_or("unknown cause")
+        ))
+    })
+}
+
+/// What happens to each function once its callees are done and inlined.
+fn visit(host: Host, function: Function) -> bool {
+    if !function.module().is_flagged(prepare::ACTIVE) {
+        return false;
+    }
+    let optimizing = host.speed_level() > 0 && !function.attributes().has("optnone");
+    if !prepare::is_prepared(function) {
+        // A coroutine of another ABI keeps to its own passes.
+        let unpinned = host.speed_level() > 0 && thread_identity::unpin(function);
+        return unpinned
+            | (optimizing && !function.attributes().has(UNSPLIT) && elide::function(host, function));
+    }
+    let optimized = if optimizing { optimize(host, function) } else { Ok(()) };
+    for created in or_report(host, function, optimized.and_then(|()| split::coroutine(host, function))) {
+        host.adopt(created);
+    }
+    host.revisit();
+    true
+}
+
+/// Readies a coroutine for the split: what is simplified or elided now needs no place in its frame.
+fn optimize(host: Host, coroutine: Function) -> Result<()> {
+    awaits::expose(host, coroutine)?;
+    thread_identity::pin_coroutine(host, coroutine);
+    host.simplify(coroutine);
+    elide::function(host, coroutine);
+    Ok(())
+}
+
+fn or_report<T: Default>(host: Host, function: Function, outcome: Result<T>) -> T {
+    outcome.unwrap_or_else(|error: Malformed| {
+        error.report(host, function);
+        T::default()
+    })
+}
+
+fn split_all(host: Host, module: Module) -> bool {
+    let coroutines: Vec<_> =
+        module.functions().into_iter().filter(|&function| prepare::is_prepared(function)).collect();
+    for &coroutine in &coroutines {
+        or_report(host, coroutine, split::coroutine(host, coroutine));
+    }
+    !coroutines.is_empty()
+}
+
+fn elide_all(host: Host, module: Module) -> bool {
+    let bodies = module.functions().into_iter().filter(|function| !function.is_declaration());
+    let optimizable = bodies.filter(|function| !function.attributes().has("optnone"));
+    optimizable.fold(false, |changed, function| changed | elide::function(host, function))
+}
+
+/// The walk over the call graph misses coroutines that nothing refers to.
+fn finish(host: Host, module: Module) -> bool {
+    module.is_flagged(prepare::ACTIVE) && split_all(host, module) | cleanup::module(host, module)
+}

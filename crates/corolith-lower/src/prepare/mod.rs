@@ -1,0 +1,187 @@
+//! The first stage, run before any optimisation: it checks each coroutine, and puts it in a form
+//! that the optimiser cannot misread and in which LLVM's own early pass finds nothing to do.
+
+mod abandon;
+mod handles;
+mod promise;
+
+use crate::addresses::erase_scope_markers;
+use crate::diagnostics::{self, Result};
+use crate::intrinsic::{self, Calls, Intrinsic, UNSPLIT, flag};
+use crate::marker::VOUCHED;
+use crate::{Set, thread_identity, validate};
+use corolith_llvm::{Call, Function, Host, Module, Opcode};
+use corolith_plan::Extent;
+
+/// On a module that has had to do with coroutines, until the cleanup stage.
+pub const ACTIVE: &str = "corolith.active";
+/// On a coroutine that this stage has seen. Its value is the size and alignment of the promise.
+const PREPARED: &str = "corolith-prepared";
+/// On the allocas that a coroutine had before anything was inlined into it.
+pub const OWN_LOCAL: &str = "corolith.own";
+
+/// Promises about a parameter that hold only until the first call returns.
+const CALL_SCOPED: [&str; 12] = [
+    "noalias",
+    "dereferenceable",
+    "dereferenceable_or_null",
+    "captures",
+    "readonly",
+    "readnone",
+    "writeonly",
+    "writable",
+    "initializes",
+    "dead_on_unwind",
+    "dead_on_return",
+    "nofree",
+];
+
+/// Returns whether anything changed.
+pub fn module(host: Host, module: Module) -> bool {
+    let declarations = intrinsic::declarations(module);
+    let mut concerned: Set<Function> = declarations
+        .iter()
+        .flat_map(|(_, declaration)| declaration.users())
+        .map(|user| user.function())
+        .collect();
+    concerned.extend(module.functions().into_iter().filter(|function| function.attributes().has(UNSPLIT)));
+    let mut functions = module.functions();
+    functions.retain(|&function| concerned.contains(&function) && !is_prepared(function));
+    for &function in &functions {
+        if let Err(error) = prepare(host, function) {
+            error.report(host, function);
+        }
+    }
+
+    let coroutines: Vec<_> = functions.iter().copied().filter(|&function| is_prepared(function)).collect();
+    for &coroutine in &coroutines {
+        hold_vouched_calls(host, coroutine);
+    }
+    if host.speed_level() > 0 {
+        thread_identity::pin_callees(host, &coroutines);
+        coroutines.iter().for_each(|&coroutine| thread_identity::pin_coroutine(host, coroutine));
+    }
+    if !functions.is_empty() {
+        module.set_flagged(ACTIVE, true);
+    }
+    !functions.is_empty()
+}
+
+pub fn is_prepared(function: Function) -> bool {
+    function.attributes().has(UNSPLIT) && function.attributes().has(PREPARED)
+}
+
+pub fn promise_extent(coroutine: Function) -> Option<Extent> {
+    let text = coroutine.attributes().text(PREPARED)?;
+    let (size, align) = text.split_once(',')?;
+    Some(Extent { size: size.parse().ok()?, align: align.parse().ok()? })
+}
+
+/// Makes `function` an ordinary one again.
+pub fn unmark(function: Function) {
+    function.attributes().remove(UNSPLIT);
+    function.attributes().remove(PREPARED);
+}
+
+fn prepare(host: Host, function: Function) -> Result<()> {
+    if function.is_declaration() {
+        unmark(function);
+        return Ok(());
+    }
+    function.remove_unreachable_blocks();
+    handles::lower(function)?;
+    let calls = Calls::of(function);
+    let switch_abi = calls.first(Intrinsic::Suspend).is_some() || calls.first(Intrinsic::Id).is_some();
+    let custom = calls.to(Intrinsic::ForeignId).any(|call| call.is_intrinsic("llvm.coro.begin.custom.abi"));
+    if custom
+        || !switch_abi && (calls.first(Intrinsic::ForeignId).or(calls.first(Intrinsic::Foreign))).is_some()
+    {
+        let parts = [
+            ("String", "Left '"),
+            ("Function", &function.name()),
+            ("String", "' alone: not of the switch ABI"),
+        ];
+        diagnostics::missed(host, "OtherABI", function, None, &parts);
+        return Ok(());
+    }
+    let Some(begin) = validate::coroutine(function, &calls)? else {
+        dissolve(function, &calls);
+        return Ok(());
+    };
+    validate::final_suspends(&calls)?;
+
+    let id = begin.operand(0).as_call().expect("validated");
+    let promise = promise::move_into_frame(id, begin)?;
+    let extent = promise.map(|Extent { size, align }| format!("{size},{align}"));
+    function.attributes().add(UNSPLIT);
+    function.attributes().set_text(PREPARED, &extent.unwrap_or_default());
+    drop_call_scoped_attributes(function);
+    id.set_operand(2, function.value());
+    // The promise is reached through both the handle and its memory.
+    begin.result_attributes().remove("noalias");
+    for (intrinsic, call) in calls.iter() {
+        match intrinsic {
+            Intrinsic::Frame => call.replace_with(begin.value()),
+            Intrinsic::Free => call.set_operand(0, id.value()),
+            Intrinsic::Begin | Intrinsic::Suspend => call.attributes().add("noduplicate"),
+            Intrinsic::End if !flag(call) => call.attributes().add("noduplicate"),
+            _ => {}
+        }
+    }
+    abandon::add_suspends(function, begin);
+    tag_own_locals(function);
+    Ok(())
+}
+
+/// Removes the intrinsics from a function that has no `coro.begin`, and so never has a frame.
+pub fn dissolve(function: Function, calls: &Calls) {
+    let module = function.module();
+    for (intrinsic, call) in calls.iter() {
+        match intrinsic {
+            Intrinsic::InRamp => call.replace_with(module.boolean(true)),
+            Intrinsic::Align => call.replace_with(call.ty().constant(1)),
+            _ if call.ty().is_void() => call.erase(),
+            _ => call.replace_with(call.ty().null()),
+        }
+    }
+    unmark(function);
+}
+
+fn drop_call_scoped_attributes(function: Function) {
+    for index in 0..function.parameter_count() {
+        CALL_SCOPED.iter().for_each(|name| function.parameter_attributes(index).remove(name));
+    }
+}
+
+fn tag_own_locals(function: Function) {
+    let allocas: Vec<_> =
+        function.instructions().filter(|alloca| alloca.opcode() == Opcode::Alloca).collect();
+    for alloca in allocas {
+        alloca.set_tagged(OWN_LOCAL, true);
+        // LLVM rebuilds an alloca that has a count, and drops the tag. With no scope it still passes as own.
+        if alloca.operand(0).as_integer() != Some(1) {
+            erase_scope_markers(alloca);
+        }
+    }
+}
+
+/// Inlining would lose the front end's word that a call may be elided, so it is left to the elide stage.
+fn hold_vouched_calls(host: Host, coroutine: Function) {
+    for call in coroutine.calls().into_iter().filter(|call| call.attributes().has("coro_elide_safe")) {
+        call.attributes().remove("coro_elide_safe");
+        if host.speed_level() > 0 && !call.is("noinline") && call.called_function().is_some_and(is_prepared) {
+            call.attributes().add("noinline");
+            call.attributes().add(VOUCHED);
+        }
+    }
+}
+
+/// Undoes the hold on a call of a coroutine, and tells whether there was one.
+pub fn release_vouched_call(call: Call) -> bool {
+    let held = call.attributes().has(VOUCHED) && call.attributes().has("noinline");
+    if held {
+        call.attributes().remove(VOUCHED);
+        call.attributes().remove("noinline");
+    }
+    held
+}

@@ -1,0 +1,156 @@
+//! What each instruction does to each alloca.
+
+use crate::addresses::{self, SCOPE_END, SCOPE_START, derived, role};
+use crate::normalize::dynamic_allocas::Restores;
+use crate::prepare::OWN_LOCAL;
+use crate::shape::Shape;
+use crate::{Map, Set};
+use corolith_llvm::{Instruction, Opcode, Use, Value};
+use corolith_plan::{Event, Extent, Local, LocalId, Residence};
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+
+/// A pointer that is a constant away from a local or from the frame. It is rebuilt at each use.
+#[derive(Clone, Copy)]
+pub struct Address {
+    /// `None` for the frame itself.
+    pub local: Option<LocalId>,
+    pub offset: i64,
+}
+
+#[derive(Default)]
+pub struct Locals {
+    pub allocas: PrimaryMap<LocalId, Instruction>,
+    pub described: PrimaryMap<LocalId, Local>,
+    pub captured: SecondaryMap<LocalId, bool>,
+    pub addresses: Map<Value, Address>,
+    /// For every other pointer, the locals that it may point into.
+    pub points_into: Map<Value, Vec<LocalId>>,
+    events: Map<Instruction, Vec<Event>>,
+}
+
+impl Locals {
+    pub fn of(shape: &Shape, restores: &Restores, optimizing: bool) -> Locals {
+        let mut locals = Locals::default();
+        locals.add_addresses(shape, shape.begin.value(), None);
+        let allocas = shape
+            .blocks
+            .iter()
+            .flat_map(|block| block.instructions())
+            .filter(|alloca| alloca.opcode() == Opcode::Alloca);
+        let ids: Map<_, _> = allocas.map(|alloca| (alloca, locals.add(shape, alloca, optimizing))).collect();
+        for (restore, alloca) in restores.popped() {
+            locals
+                .events
+                .entry(restore)
+                .or_default()
+                .extend(ids.get(&alloca).map(|&local| Event::End(local)));
+        }
+        locals.events.values_mut().for_each(make_simultaneous);
+        locals
+    }
+
+    pub fn events(&self, instruction: Instruction) -> &[Event] {
+        self.events.get(&instruction).map_or(&[], Vec::as_slice)
+    }
+
+    /// The locals whose contents or address `instruction` uses.
+    pub fn touched_by(&self, instruction: Instruction) -> impl Iterator<Item = LocalId> {
+        self.events(instruction).iter().filter_map(touched)
+    }
+
+    fn add_addresses(&mut self, shape: &Shape, root: Value, local: Option<LocalId>) {
+        let module = shape.function.module();
+        let steps = |pointer: Value| {
+            pointer.users().filter(|user| user.opcode() == Opcode::ElementPointer).map(Instruction::value)
+        };
+        let constant_steps =
+            |pointer: Value| steps(pointer).filter(move |&step| module.base_and_offset(step).0 == root);
+        for pointer in crate::graph::closure([root], constant_steps) {
+            self.addresses.insert(pointer, Address { local, offset: module.base_and_offset(pointer).1 });
+        }
+    }
+
+    fn add(&mut self, shape: &Shape, alloca: Instruction, optimizing: bool) -> LocalId {
+        let id = self.allocas.push(alloca);
+        let size = alloca.allocated_size().filter(|_| alloca.is_static_alloca());
+        match size {
+            Some(_) => self.add_addresses(shape, *alloca, Some(id)),
+            None => self.events.entry(alloca).or_default().push(Event::Start(id)),
+        }
+
+        let (mut exposed, mut scoped, mut bound_to_stack) = (false, false, alloca.is_swift_error());
+        for pointer in derived(*alloca) {
+            if !self.addresses.contains_key(&pointer) {
+                self.points_into.entry(pointer).or_default().push(id);
+            }
+            for used in pointer.uses() {
+                let (user, role) = (used.user, role(used));
+                let mut events = Vec::new();
+                if addresses::calls(user, SCOPE_START) {
+                    scoped = true;
+                    events.push(Event::Start(id));
+                } else if addresses::calls(user, SCOPE_END) {
+                    events.push(Event::End(id));
+                } else if size.is_some_and(|size| self.overwrites(used, size)) {
+                    events.push(Event::Overwrite(id));
+                } else if role.reads || role.writes || role.captures || user.opcode() == Opcode::Compare {
+                    events.push(Event::Access(id));
+                }
+                // Once published, the coroutine may run on while this is still using the local.
+                if role.captures || (role.reads || role.writes) && shape.published.contains(&user.block()) {
+                    events.push(Event::Capture(id));
+                    self.captured[id] = true;
+                }
+                exposed |= role.captures || user.as_call().is_some_and(|call| !call.calls_intrinsic());
+                // The runtime writes a caught exception at a fixed place in the stack.
+                bound_to_stack |= user.opcode() == Opcode::CatchPad;
+                if !events.is_empty() {
+                    self.events.entry(user).or_default().extend(events);
+                }
+            }
+        }
+        let residence = match () {
+            _ if bound_to_stack || alloca.is_tagged("coro.outside.frame") => Residence::Stack,
+            _ if scoped && !alloca.is_tagged(OWN_LOCAL) => Residence::Callee,
+            _ if optimizing => Residence::Anywhere,
+            _ => Residence::Exclusive,
+        };
+        let extent = Extent { size: size.unwrap_or(0), align: alloca.alignment() };
+        self.described.push(Local { extent, residence, exposed })
+    }
+
+    /// Whether `used` writes all `size` bytes of its local, and reads none.
+    fn overwrites(&self, used: Use, size: u64) -> bool {
+        let user = used.user;
+        let fills = ["llvm.memset", "llvm.memcpy"].iter().any(|name| addresses::calls(user, name));
+        let written = match used.index {
+            1 if user.opcode() == Opcode::Store => user.module().stored_size(user.operand(0).ty()),
+            0 if fills => user.operand(2).as_integer(),
+            _ => None,
+        };
+        written.is_some_and(|written| written >= size)
+            && self.addresses.get(&used.get()).is_some_and(|address| address.offset == 0)
+    }
+}
+
+fn touched(event: &Event) -> Option<LocalId> {
+    match *event {
+        Event::Access(local) | Event::Overwrite(local) | Event::Capture(local) => Some(local),
+        _ => None,
+    }
+}
+
+/// The accesses of one instruction overlap in time, so each local is touched again after the others.
+fn make_simultaneous(events: &mut Vec<Event>) {
+    let locals: Set<_> = events.iter().filter_map(touched).collect();
+    for index in 0..events.len() {
+        if let Event::Overwrite(local) = events[index]
+            && events.contains(&Event::Access(local))
+        {
+            events[index] = Event::Access(local);
+        }
+    }
+    if locals.len() > 1 {
+        events.extend(locals.into_iter().map(Event::Access));
+    }
+}

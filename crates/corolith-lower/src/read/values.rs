@@ -1,0 +1,100 @@
+//! Numbers the SSA values that outlive their block.
+
+use super::locals::Locals;
+use crate::Map;
+use crate::intrinsic::Intrinsic;
+use crate::shape::Shape;
+use corolith_llvm::{Instruction, Opcode, Value};
+use corolith_plan::{self as plan, Extent, ValueId};
+use cranelift_entity::PrimaryMap;
+
+/// How deep the operands of a recipe are followed.
+const RECIPE_DEPTH: u32 = 12;
+
+#[derive(Default)]
+pub struct Values {
+    pub originals: PrimaryMap<ValueId, Value>,
+    pub described: PrimaryMap<ValueId, plan::Value>,
+    ids: Map<Value, ValueId>,
+}
+
+/// Whether the ABI or the part decides the result, so that it is the same wherever it is asked for.
+pub fn is_settled(value: Value) -> bool {
+    use Intrinsic::*;
+    matches!(Intrinsic::of(value), Some(Id | Save | Suspend | InRamp | Size | Align))
+}
+
+impl Values {
+    /// No slot is aligned beyond `alignment`, as loads and stores can do with less.
+    pub fn of(shape: &Shape, locals: &Locals, alignment: u64) -> Values {
+        let mut numbering = Numbering { values: Values::default(), shape, locals, alignment };
+        for parameter in shape.function.parameters() {
+            numbering.number(parameter, 0);
+        }
+        let instructions = || shape.blocks.iter().flat_map(|block| block.instructions());
+        for instruction in instructions() {
+            let leaves_block = |user: corolith_llvm::Use| user.block() != instruction.block();
+            let is_operand_of_begin = Intrinsic::of(*instruction) == Some(Intrinsic::Alloc);
+            if is_operand_of_begin || instruction.uses().into_iter().any(leaves_block) {
+                numbering.number(*instruction, 0);
+            }
+        }
+        let mut values = numbering.values;
+        for phi in instructions().filter(|phi| phi.opcode() == Opcode::Phi) {
+            if let Some(id) = values.id(*phi) {
+                values.described[id].copies =
+                    phi.operands().filter_map(|operand| values.id(operand)).collect();
+            }
+        }
+        values
+    }
+
+    pub fn id(&self, value: Value) -> Option<ValueId> {
+        self.ids.get(&value).copied()
+    }
+}
+
+struct Numbering<'a> {
+    values: Values,
+    shape: &'a Shape,
+    locals: &'a Locals,
+    alignment: u64,
+}
+
+impl Numbering<'_> {
+    /// `None` for what needs no register: constants, addresses and the like.
+    fn number(&mut self, value: Value, depth: u32) -> Option<ValueId> {
+        if !value.is_local() || self.locals.addresses.contains_key(&value) || is_settled(value) {
+            return None;
+        }
+        if let Some(known) = self.values.id(value) {
+            return Some(known);
+        }
+        let recipe =
+            value.as_instruction().filter(|&instruction| depth < RECIPE_DEPTH && is_repeatable(instruction));
+        let recipe = recipe.map(|instruction| {
+            instruction.operands().filter_map(|operand| self.number(operand, depth + 1)).collect()
+        });
+        let module = self.shape.function.module();
+        // A value of no fixed size is refused if it turns out to need a slot.
+        let extent = module.stored_size(value.ty()).map_or(Extent { size: 0, align: 1 }, |size| Extent {
+            size,
+            align: module.alignment(value.ty()).min(self.alignment),
+        });
+        let points_into = self.locals.points_into.get(&value).cloned().unwrap_or_default();
+        self.values.described.push(plan::Value { extent, recipe, copies: Vec::new(), points_into });
+        let id = self.values.originals.push(value);
+        self.values.ids.insert(value, id);
+        Some(id)
+    }
+}
+
+fn is_repeatable(instruction: Instruction) -> bool {
+    use Opcode::*;
+    let is_outcome =
+        |operand: Value| matches!(Intrinsic::of(operand), Some(Intrinsic::Suspend | Intrinsic::InRamp));
+    matches!(
+        instruction.opcode(),
+        ElementPointer | PointerToInteger | Cast | Arithmetic | Compare | Select | Aggregate
+    ) && !instruction.operands().any(is_outcome)
+}

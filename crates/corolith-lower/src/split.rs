@@ -1,0 +1,94 @@
+//! The stage that turns one coroutine into its ramp and continuations: read, plan, check, emit.
+
+use crate::abi::Abi;
+use crate::abi::switch::Switch;
+use crate::diagnostics::{self, Malformed, Result};
+use crate::intrinsic::{Calls, Intrinsic};
+use crate::normalize::dynamic_allocas::{self, Restores};
+use crate::options::Options;
+use crate::read::{Reading, read};
+use crate::shape::Shape;
+use crate::{emit, normalize, prepare, thread_identity, validate};
+use corolith_llvm::{Function, Host, Instruction, Module};
+use corolith_plan::{Item, Plan};
+
+/// Splits a prepared coroutine, and returns the new functions, callees first.
+pub fn coroutine(host: Host, function: Function) -> Result<Vec<Function>> {
+    thread_identity::unpin(function);
+    function.remove_unreachable_blocks();
+    let calls = Calls::of(function);
+    let Some(begin) = validate::coroutine(function, &calls)? else {
+        prepare::dissolve(function, &calls);
+        return Ok(Vec::new());
+    };
+    // The frame marker names the one `coro.alloc`, which must therefore come first.
+    if let Some(alloc) = calls.first(Intrinsic::Alloc) {
+        alloc.move_before(begin.operand(0).as_instruction().and_then(Instruction::next).expect("validated"));
+        calls.to(Intrinsic::Alloc).skip(1).for_each(|other| other.replace_with(alloc.value()));
+    }
+    let restores = normalize::coroutine(function, begin)?;
+    split(host, function, restores)
+}
+
+fn split(host: Host, function: Function, restores: Restores) -> Result<Vec<Function>> {
+    let optimizing = host.speed_level() > 0 && !function.attributes().has("optnone");
+    let shape = Shape::of(function)?;
+    let mut abi = Switch::new(host, &shape, optimizing);
+    let reading = read(&shape, &mut abi, &restores, optimizing);
+    let plan = corolith_plan::plan(&reading.coroutine);
+
+    let crossing = dynamic_allocas_in_frame(&reading, &plan)?;
+    if !crossing.is_empty() {
+        dynamic_allocas::move_to_heap(function, &crossing, restores, &Options::current());
+        normalize::split_blocks(function);
+        return split(host, function, Restores::default());
+    }
+    refuse_unstorable(function.module(), &reading, &plan)?;
+    if cfg!(debug_assertions) {
+        corolith_plan::check(&reading.coroutine, &plan).unwrap_or_else(|fault| panic!("{fault}"));
+    }
+
+    emit::emit(&shape, &reading, &plan, &mut abi);
+    prepare::unmark(function);
+    host.forget_assumptions(function);
+    let allocation = abi.allocation();
+    let (size, align) = (allocation.size.to_string(), allocation.align.to_string());
+    let parts = [
+        ("String", "Split '"),
+        ("function", &function.name()),
+        ("String", "' (frame_size="),
+        ("frame_size", &size),
+        ("String", ", align="),
+        ("align", &align),
+        ("String", ")"),
+    ];
+    diagnostics::passed(host, "Split", function, None, &parts);
+    Ok(abi.functions())
+}
+
+fn dynamic_allocas_in_frame(reading: &Reading, plan: &Plan) -> Result<Vec<Instruction>> {
+    let allocas = plan.frame.offsets.keys().filter_map(|item| Some(reading.locals.allocas[item.local()?]));
+    let mut dynamic = Vec::new();
+    for alloca in allocas {
+        if alloca.module().allocated_size(alloca.allocated_type()).is_none() {
+            return diagnostics::malformed(alloca, "a local of scalable size cannot live across a suspend");
+        }
+        dynamic.extend(Some(alloca).filter(|alloca| !alloca.is_static_alloca()));
+    }
+    Ok(dynamic)
+}
+
+fn refuse_unstorable(module: Module, reading: &Reading, plan: &Plan) -> Result<()> {
+    for item in plan.frame.offsets.keys() {
+        let Item::Value(id) = *item else { continue };
+        let value = reading.values.originals[id];
+        if module.stored_size(value.ty()).is_none() {
+            let what = if value.ty().is_token() { "a token" } else { "a value of no fixed size" };
+            return Err(Malformed {
+                place: value.as_instruction(),
+                rule: format!("{what} cannot live across a suspend"),
+            });
+        }
+    }
+    Ok(())
+}
