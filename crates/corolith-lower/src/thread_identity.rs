@@ -8,6 +8,8 @@ use crate::graph::closure;
 use corolith_llvm::{Call, Function, Host};
 
 const PIN: &str = "corolith.thread";
+/// On a pinned call: the `memory` attribute that it had.
+const EFFECTS: &str = "corolith-memory";
 
 const THREAD_INTRINSICS: [&str; 6] = [
     "llvm.threadlocal.address",
@@ -39,11 +41,23 @@ pub fn pin_callees(host: Host, coroutines: &[Function]) {
 /// Returns whether there were any pins.
 pub fn unpin(function: Function) -> bool {
     let bundled = function.calls().into_iter().filter(|call| call.has_bundles());
-    bundled.fold(false, |changed, call| changed | (call.without_bundle(PIN) != call))
+    bundled.fold(false, |changed, pinned| {
+        let call = pinned.without_bundle(PIN);
+        if let Some(effects) = call.attributes().text(EFFECTS).and_then(|effects| effects.parse().ok()) {
+            call.attributes().set_number("memory", effects);
+            call.attributes().remove(EFFECTS);
+        }
+        changed || call != pinned
+    })
 }
 
 fn pin(function: Function, wanted: impl Fn(Call) -> bool) {
     for call in function.calls().into_iter().filter(|&call| wanted(call)) {
+        // What the call site says of memory would overrule the bundle.
+        if let Some(effects) = call.attributes().number("memory") {
+            call.attributes().set_text(EFFECTS, &effects.to_string());
+            call.attributes().remove("memory");
+        }
         call.with_bundle(PIN);
     }
 }
