@@ -32,3 +32,32 @@ define void @resume_deeper(ptr %h) noinline {
   call void asm sideeffect "", "r,~{memory}"(ptr %junk)
   ret void
 }
+
+declare ptr @mmap(ptr, i64, i32, i32, i32, i64)
+declare i32 @mprotect(ptr, i64, i32)
+
+; A frame of up to one page, which @guarded_free makes inaccessible.
+define ptr @guarded_allocate(i64 %size) noinline {
+  %excess = udiv i64 %size, 4097
+  call void @expect(i64 %excess, i64 0)
+  %page = call ptr @mmap(ptr null, i64 4096, i32 3, i32 34, i32 -1, i64 0)
+  ret ptr %page
+}
+
+define void @guarded_free(ptr %page) noinline {
+  %present = icmp ne ptr %page, null
+  br i1 %present, label %protect, label %done
+protect:
+  %status = call i32 @mprotect(ptr %page, i64 4096, i32 0)
+  %wide = sext i32 %status to i64
+  call void @expect(i64 %wide, i64 0)
+  br label %done
+done:
+  ret void
+}
+
+define void @expect_at(ptr %p, i64 %want) noinline {
+  %got = load volatile i64, ptr %p
+  call void @expect(i64 %got, i64 %want)
+  ret void
+}
