@@ -2,6 +2,9 @@
 // flags: -DERRNO
 // flags: -DTHREAD_LOCAL
 // flags: -DPTHREAD_SELF
+// flags: -DERRNO -fprofile-generate
+// flags: -DTHREAD_LOCAL -fprofile-generate
+// flags: -DPTHREAD_SELF -fprofile-generate
 #include <cerrno>
 
 #include "coroutines.hpp"

@@ -15,6 +15,8 @@ mod cases;
 mod command;
 mod interop;
 mod lower;
+mod malformed;
+mod optimiser;
 mod plugin;
 mod support;
 
@@ -24,7 +26,15 @@ use libtest_mimic::Arguments;
 
 fn main() -> ExitCode {
     // The plugin's come first, so that the long Asio build overlaps with the rest.
-    let trials = [plugin::trials(), command::trials(), lower::trials(), interop::trials(), cases::trials()];
+    let trials = [
+        plugin::trials(),
+        command::trials(),
+        lower::trials(),
+        malformed::trials(),
+        optimiser::trials(),
+        interop::trials(),
+        cases::trials(),
+    ];
     let trials = trials.into_iter().flatten().collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }

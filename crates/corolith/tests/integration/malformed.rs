@@ -1,0 +1,48 @@
+//! Coroutines that break a rule get an error, and never a crash.
+//!
+//! In each file of `programs/malformed`, the first line quotes the rule, the function is `@broken`,
+//! and the instruction to blame is `%culprit`.
+
+use libtest_mimic::Trial;
+use xshell::{Cmd, Shell, cmd};
+
+use crate::support::{COROLITH, Outcome, assert_contains, assert_lowered, fixture, opt};
+
+pub fn trials() -> Vec<Trial> {
+    trials![
+        is_diagnosed("token-across-suspend"),
+        is_diagnosed("suspend-without-begin"),
+        is_diagnosed("two-final-suspends"),
+        is_diagnosed("suspend-not-dominated"),
+        is_diagnosed("mixed-abis"),
+        drops_the_mark_from_an_ordinary_function,
+    ]
+}
+
+/// Each way to lower a module on standard input.
+fn lowerings(sh: &Shell) -> [Cmd<'_>; 3] {
+    [cmd!(sh, "{COROLITH} lower"), opt(sh, "corolith"), opt(sh, "default<O0>")]
+}
+
+fn is_diagnosed(sh: &Shell, name: &str) {
+    let ir = sh.read_file(fixture(&format!("programs/malformed/{name}.ll"))).unwrap();
+    let rule = ir.lines().next().and_then(|line| line.strip_prefix("; rule: ")).unwrap();
+    for lowering in lowerings(sh) {
+        let printed = lowering.stdin(&ir).exits_with(1);
+        let (_, error) = printed.stderr.split_once("error: ").expect("an error");
+        let (headline, instruction) = error.split_once('\n').unwrap();
+        assert_contains(headline, "'broken'");
+        assert_contains(headline, rule);
+        assert_contains(instruction, "%culprit = ");
+        assert!(!instruction.contains("error: "), "more than one error:\n{}", printed.stderr);
+    }
+}
+
+fn drops_the_mark_from_an_ordinary_function(sh: &Shell) {
+    for lowering in lowerings(sh) {
+        let printed = lowering.stdin("define i32 @f() presplitcoroutine {\n  ret i32 7\n}\n").succeeds();
+        assert_eq!(printed.stderr, "");
+        assert_lowered(&printed.stdout);
+        assert_contains(&printed.stdout, "ret i32 7");
+    }
+}

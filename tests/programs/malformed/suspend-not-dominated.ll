@@ -1,0 +1,16 @@
+; rule: coro.begin must dominate a suspend
+define void @broken(ptr %mem, i1 %which) presplitcoroutine {
+entry:
+  %id = call token @llvm.coro.id(i32 16, ptr null, ptr null, ptr null)
+  br i1 %which, label %begin, label %suspend
+begin:
+  %h = call ptr @llvm.coro.begin(token %id, ptr %mem)
+  br label %suspend
+suspend:
+  %culprit = call i8 @llvm.coro.suspend(token none, i1 false)
+  switch i8 %culprit, label %leave [i8 0, label %leave
+                                    i8 1, label %leave]
+leave:
+  call void @llvm.coro.end(ptr null, i1 false, token none)
+  ret void
+}
