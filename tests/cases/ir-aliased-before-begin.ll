@@ -83,16 +83,15 @@ entry:
   %a = alloca i64
   %b = alloca i64
   %c = alloca [2 x i64]
-  %d = alloca [2 x i64]
+  %d = alloca i64
   %selected = select i1 %first, ptr %a, ptr %b
   store i64 50, ptr %selected
-  %d.1 = getelementptr i64, ptr %d, i64 1
   br i1 %first, label %left, label %join
 left:
   %c.1 = getelementptr i64, ptr %c, i64 1
   br label %join
 join:
-  %merged = phi ptr [%c.1, %left], [%d.1, %entry]
+  %merged = phi ptr [%c.1, %left], [%d, %entry]
   store i64 60, ptr %merged
   %id = call token @llvm.coro.id(i32 16, ptr null, ptr null, ptr null)
   %size = call i64 @llvm.coro.size.i64()
@@ -109,9 +108,8 @@ check.first:
   call void @expect_alias(ptr %merged, ptr %c.again, i64 60)
   br label %cleanup
 check.second:
-  %d.again = getelementptr i8, ptr %d, i64 8
   call void @expect_alias(ptr %selected, ptr %b, i64 50)
-  call void @expect_alias(ptr %merged, ptr %d.again, i64 60)
+  call void @expect_alias(ptr %merged, ptr %d, i64 60)
   br label %cleanup
 cleanup:
   %dead = call ptr @llvm.coro.free(token %id, ptr %h)

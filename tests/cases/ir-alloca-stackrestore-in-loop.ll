@@ -1,5 +1,6 @@
 ; A stackrestore after a suspend frees the dynamic allocas made since its stacksave and no others, so
-; a loop does not pile them up. Destroying the coroutine frees the rest.
+; a loop does not pile them up. Destroying the coroutine frees the rest. One that is dead by the next
+; suspend stays on the stack.
 ; flags: -Wl,--wrap=malloc,--wrap=free
 target triple = "x86_64-pc-linux-gnu"
 
@@ -46,7 +47,12 @@ loop:
   %last = getelementptr i64, ptr %first, i64 %i
   store volatile i64 %i, ptr %last
   store volatile i64 %next, ptr %second
+  %inner.mark = call ptr @llvm.stacksave.p0()
+  %scratch = alloca i64, i64 %i
+  store volatile i64 5, ptr %scratch
+  call void @expect_at(ptr %scratch, i64 5)
   call void @expect_at(ptr @live, i64 3)
+  call void @llvm.stackrestore.p0(ptr %inner.mark)
   %s = call i8 @llvm.coro.suspend(token none, i1 false)
   switch i8 %s, label %leave [i8 0, label %resumed
                               i8 1, label %cleanup]

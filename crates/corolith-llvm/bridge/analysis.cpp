@@ -6,6 +6,7 @@
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/EHPersonalities.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 
@@ -51,6 +52,10 @@ bool bridge_may_write(Instruction *instruction) { return instruction->mayWriteTo
 bool bridge_may_throw(Instruction *instruction) { return instruction->mayThrow(); }
 bool bridge_will_return(Instruction *instruction) { return instruction->willReturn(); }
 bool bridge_is_ordered(Instruction *instruction) { return instruction->isAtomic() || instruction->isVolatile(); }
+bool bridge_never_steps_back(GetElementPtrInst *step) { return step->isInBounds() && step->hasNoUnsignedWrap(); }
+bool bridge_uses_funclets(Function *function) {
+  return isScopedEHPersonality(classifyEHPersonality(function->getPersonalityFn()));
+}
 bool bridge_is_exact(Function *function) { return function->hasExactDefinition() && !function->isInterposable(); }
 bool bridge_is_interposable(Function *function) { return function->isInterposable(); }
 

@@ -123,6 +123,7 @@ void bridge_copy_function_properties(Function *to, Function *from) {
 }
 
 void bridge_erase_named_metadata(NamedMDNode *node) { node->eraseFromParent(); }
+void bridge_set_allocated_type(AllocaInst *alloca, Type *type) { alloca->setAllocatedType(type); }
 void bridge_set_dso_local(GlobalValue *global) { global->setDSOLocal(true); }
 
 Function *bridge_clone_function(Function *function) {

@@ -180,6 +180,12 @@ void bridge_erase_function(Host *host, Function *function) {
   function->eraseFromParent();
 }
 
+// This cache survives any invalidation.
+void bridge_forget_assumptions(Host *host, Function *function) {
+  if (auto *cache = host->analyses.getCachedResult<AssumptionAnalysis>(*function))
+    cache->clear();
+}
+
 // An empty `description` stands for LLVM's whole simplification pipeline.
 void bridge_run_passes(Host *host, Function *function, Text description) {
   Pipelines &pipelines = host->pipelines;
@@ -189,20 +195,17 @@ void bridge_run_passes(Host *host, Function *function, Text description) {
   else if (isNew)
     entry->second = pipelines.builder.buildFunctionSimplificationPipeline(pipelines.level, ThinOrFullLTOPhase::None);
   invalidate(host, function);
-  // Only this analysis holds on to instructions however much is invalidated.
-  host->analyses.getResult<AssumptionAnalysis>(*function).clear();
+  bridge_forget_assumptions(host, function);
   entry->second.run(*function, host->analyses);
-}
-
-void bridge_forget_assumptions(Host *host, Function *function) {
-  if (auto *cache = host->analyses.getCachedResult<AssumptionAnalysis>(*function))
-    cache->clear();
 }
 
 bool bridge_can_inline(Host *host, Function *caller, Function *callee) {
   auto &library = host->analyses.getResult<TargetLibraryAnalysis>(*caller);
   return host->analyses.getResult<TargetIRAnalysis>(*callee).areInlineCompatible(caller, callee) &&
          library.areInlineCompatible(host->analyses.getResult<TargetLibraryAnalysis>(*callee), true) &&
+         (!caller->hasPersonalityFn() || !callee->hasPersonalityFn() ||
+          caller->getPersonalityFn() == callee->getPersonalityFn()) &&
+         (!caller->hasGC() || !callee->hasGC() || caller->getGC() == callee->getGC()) &&
          AttributeFuncs::areInlineCompatible(*caller, *callee) && isInlineViable(*callee).isSuccess();
 }
 

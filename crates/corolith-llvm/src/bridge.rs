@@ -38,6 +38,8 @@ unsafe extern "C" {
     pub fn bridge_may_throw(instruction: Value) -> bool;
     pub fn bridge_will_return(instruction: Value) -> bool;
     pub fn bridge_is_ordered(instruction: Value) -> bool;
+    pub fn bridge_uses_funclets(function: Value) -> bool;
+    pub fn bridge_never_steps_back(step: Value) -> bool;
     pub fn bridge_is_exact(function: Value) -> bool;
     pub fn bridge_is_interposable(function: Value) -> bool;
     pub fn bridge_sees_all_memory(call: Value) -> bool;
@@ -81,6 +83,7 @@ unsafe extern "C" {
     pub fn bridge_forget_aliasing(instruction: Value);
     pub fn bridge_copy_function_properties(to: Value, from: Value);
     pub fn bridge_erase_named_metadata(node: LLVMNamedMDNodeRef);
+    pub fn bridge_set_allocated_type(alloca: Value, ty: LLVMTypeRef);
     pub fn bridge_set_dso_local(global: Value);
     pub fn bridge_clone_function(function: Value) -> Value;
     pub fn bridge_clone_returning(function: Value, result: LLVMTypeRef) -> Value;

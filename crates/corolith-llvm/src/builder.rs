@@ -186,6 +186,27 @@ impl Builder {
         Call(made(llvm!(LLVMBuildCall2(self.raw, signature.0, callee.0, raw(arguments), count, UNNAMED))))
     }
 
+    pub fn invoke(&self, callee: Function, arguments: &[Value], then: Block, unwind: Block) -> Call {
+        let (signature, count) = (callee.signature().0, arguments.len() as u32);
+        let invoke = llvm!(LLVMBuildInvoke2(self.raw, signature, callee.raw(), raw(arguments), count, then.0, unwind.0, UNNAMED));
+        let invoke = Call(made(invoke));
+        invoke.set_convention(callee.convention());
+        invoke
+    }
+
+    /// A landing pad that catches nothing.
+    pub fn cleanup_landing_pad(&self) -> Value {
+        let mut fields = [self.module.pointer().0, self.module.integer(32).0];
+        let ty = llvm!(LLVMStructTypeInContext(self.module.context(), fields.as_mut_ptr(), 2, 0));
+        let pad = llvm!(LLVMBuildLandingPad(self.raw, ty, std::ptr::null_mut(), 0, UNNAMED));
+        llvm!(LLVMSetCleanup(pad, 1));
+        Value(pad)
+    }
+
+    pub fn resume(&self, exception: Value) -> Instruction {
+        made(llvm!(LLVMBuildResume(self.raw, exception.0)))
+    }
+
     pub fn call_intrinsic(&self, name: &str, overloads: &[Type], arguments: &[Value]) -> Call {
         self.call(self.module.intrinsic(name, overloads), arguments)
     }

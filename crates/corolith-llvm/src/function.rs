@@ -85,6 +85,11 @@ impl Function {
         llvm!(LLVMHasPersonalityFn(self.raw())) != 0
     }
 
+    /// Whether it has a personality, and of the kind that `landingpad` goes with.
+    pub fn has_landing_pad_personality(self) -> bool {
+        self.has_personality() && !llvm!(bridge_uses_funclets(self.raw()))
+    }
+
     pub fn convention(self) -> Convention {
         Convention(llvm!(LLVMGetFunctionCallConv(self.raw())))
     }

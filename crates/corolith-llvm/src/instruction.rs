@@ -287,6 +287,13 @@ impl Instruction {
         Type(llvm!(LLVMGetAllocatedType(self.raw())))
     }
 
+    /// Makes an alloca reserve one object of this type.
+    pub fn set_allocated_type(self, ty: Type) {
+        assert_eq!(self.opcode(), Opcode::Alloca);
+        self.set_operand(0, self.operand(0).ty().constant(1));
+        llvm!(bridge_set_allocated_type(self.raw(), ty.0));
+    }
+
     /// Whether it is an alloca of constant size in the entry block.
     pub fn is_static_alloca(self) -> bool {
         self.opcode() == Opcode::Alloca && llvm!(bridge_is_static_alloca(self.raw()))
@@ -295,6 +302,11 @@ impl Instruction {
     /// The bytes that an alloca reserves, if they are a constant.
     pub fn allocated_size(self) -> Option<u64> {
         self.module().allocated_size(self.allocated_type())?.checked_mul(self.operand(0).as_integer()?)
+    }
+
+    /// Whether it is a `getelementptr` whose result is not below its base.
+    pub fn never_steps_back(self) -> bool {
+        self.opcode() == Opcode::ElementPointer && llvm!(bridge_never_steps_back(self.raw()))
     }
 
     pub fn is_speculatable(self) -> bool {
@@ -336,14 +348,28 @@ impl Instruction {
 
     /// Attaches or removes an empty metadata node.
     pub fn set_tagged(self, kind: &str, tagged: bool) {
+        match tagged {
+            true => self.set_annotation(kind, &[]),
+            false => llvm!(LLVMSetMetadata(self.raw(), self.metadata_kind(kind), std::ptr::null_mut())),
+        }
+    }
+
+    /// Attaches a metadata node that lists constants.
+    pub fn set_annotation(self, kind: &str, constants: &[Value]) {
         let context = self.module().context();
-        let node = match tagged {
-            true => {
-                llvm!(LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, std::ptr::null_mut(), 0)))
-            }
-            false => std::ptr::null_mut(),
+        let mut operands: Vec<_> = constants.iter().map(|constant| llvm!(LLVMValueAsMetadata(constant.0))).collect();
+        let node = llvm!(LLVMMDNodeInContext2(context, operands.as_mut_ptr(), operands.len()));
+        llvm!(LLVMSetMetadata(self.raw(), self.metadata_kind(kind), LLVMMetadataAsValue(context, node)));
+    }
+
+    /// The constants of such a node, less any that have been erased.
+    pub fn annotation(self, kind: &str) -> Vec<Value> {
+        let Some(node) = Value::nullable(llvm!(LLVMGetMetadata(self.raw(), self.metadata_kind(kind)))) else {
+            return Vec::new();
         };
-        llvm!(LLVMSetMetadata(self.raw(), self.metadata_kind(kind), node));
+        let mut operands = vec![std::ptr::null_mut(); llvm!(LLVMGetMDNodeNumOperands(node.0)) as usize];
+        llvm!(LLVMGetMDNodeOperands(node.0, operands.as_mut_ptr()));
+        operands.into_iter().filter_map(Value::nullable).collect()
     }
 
     fn metadata_kind(self, kind: &str) -> u32 {

@@ -2,7 +2,7 @@
 
 use crate::Set;
 use crate::graph::closure;
-use corolith_llvm::{Builder, Instruction, Opcode, Predicate, Use, Value};
+use corolith_llvm::{Block, Builder, Call, Instruction, Opcode, Predicate, Use, Value};
 
 /// What one use does with a pointer.
 #[derive(Clone, Copy, Default)]
@@ -72,9 +72,27 @@ pub fn all_uses(root: Value) -> Vec<Use> {
     derived(root).into_iter().flat_map(Value::uses).collect()
 }
 
-/// Follows an object of `size` bytes that moved from `old` to `new`. A pointer to anything else stays.
+/// Gives a spare byte to each local that a pointer is computed from at run time before `coro.begin`,
+/// so that [`rebase`] cannot take the end of one for the start of the next.
+pub fn separate_early_locals(begin: Call) {
+    let function = begin.function();
+    let prologue = closure([begin.block()], Block::predecessors);
+    let is_choice = |value: &Instruction| match value.opcode() {
+        Opcode::ElementPointer => function.module().base_and_offset(**value).0 == **value,
+        opcode => matches!(opcode, Opcode::Phi | Opcode::Select) && value.ty().is_pointer(),
+    };
+    let choices = prologue.iter().flat_map(|block| block.instructions().take_while(|&other| other != *begin)).filter(is_choice);
+    let sources = |value: Instruction| value.operands().filter(move |_| !value.opcode().is_call() && value.opcode() != Opcode::Load).filter_map(Value::as_instruction);
+    for alloca in closure(choices, sources).into_iter().filter(|alloca| alloca.is_static_alloca()) {
+        let Some(size) = alloca.allocated_size() else { continue };
+        alloca.set_allocated_type(function.module().integer(8).array(size + 1));
+    }
+}
+
+/// Follows an object of `size` bytes, spare byte included, that moved from `old` to `new`. A pointer
+/// to anything else stays.
 pub fn rebase(builder: &Builder, pointer: Value, old: Value, new: Value, size: u64) -> Value {
     let distance = builder.subtract(builder.address_of(pointer), builder.address_of(old));
-    let inside = builder.compare(Predicate::UnsignedLess, distance, distance.ty().constant(size + 1));
+    let inside = builder.compare(Predicate::UnsignedLess, distance, distance.ty().constant(size));
     builder.select(inside, builder.cast_pointer(builder.displace(new, distance), pointer.ty()), pointer)
 }

@@ -7,7 +7,7 @@
 use crate::abi::header::{self, Slot};
 use crate::addresses::{self, SCOPE_END, all_uses, role};
 use crate::diagnostics::{Result, malformed};
-use crate::graph::{closure, following};
+use crate::graph::{after_call, closure, following};
 use crate::intrinsic::{Calls, Intrinsic, flag, save_of};
 use crate::marker::Marker;
 use corolith_llvm::{Block, Builder, Call, Function, Host, Instruction, Opcode};
@@ -27,17 +27,15 @@ pub fn call_wrapper(call: Call) -> Result<Call> {
     let earlier = transfer_before(suspend);
     if earlier.is_none() && leads_straight(call.block(), suspend.block()) {
         Marker::Transfer
-            .call(&Builder::before(*suspend), &[call.value()])
-            .argument_attributes(0)
+            .call(&Builder::before(*suspend), &[call.value(), none]).argument_attributes(0)
             .add("nonnull");
         return Ok(call);
     }
     // Only some of the ways to the suspend pass this call.
-    let transfer = earlier.unwrap_or_else(|| Marker::Transfer.call(&Builder::before(*suspend), &[none]));
+    let transfer = earlier.unwrap_or_else(|| Marker::Transfer.call(&Builder::before(*suspend), &[none; 2]));
     let (next, start) = (Builder::at_entry(function).variable(call.ty()), save_of(suspend).unwrap_or(*call));
     Builder::before(start).store(none, *next);
-    let after = call.next().or_else(|| call.split_edge(0)?.first_free_place()).expect("a normal successor");
-    Builder::before(after).store(call.value(), *next);
+    Builder::before(after_call(*call)).store(call.value(), *next);
     let builder = Builder::before(*transfer);
     let chosen = *builder.load(call.ty(), *next);
     transfer.set_operand(0, builder.select(builder.is_null(chosen), transfer.operand(0), chosen));
@@ -154,8 +152,6 @@ fn copy_awaiter(call: Call, wrapper: Function, save: Instruction) -> Option<()> 
     builder.call_intrinsic(addresses::SCOPE_START, &[copy.ty()], &[*copy]);
     builder.copy_memory(*copy, base, size, awaiter.alignment());
     call.set_operand(0, builder.offset(*copy, offset));
-    if let Some(next) = call.next().or_else(|| call.successors().next()?.first_free_place()) {
-        Builder::before(next).call_intrinsic(SCOPE_END, &[copy.ty()], &[*copy]);
-    }
+    Builder::before(after_call(*call)).call_intrinsic(SCOPE_END, &[copy.ty()], &[*copy]);
     Some(())
 }

@@ -1,10 +1,11 @@
 //! The last stage: it replaces every marker by plain IR, and removes what the stages declared.
 
 use crate::abi::header::{self, Slot};
-use crate::elide::Site;
-use crate::marker::{IN_DESTRUCTOR, Marker};
+use crate::elide::frames::{EMBEDDED, Known, Site, call_directly};
+use crate::elide::report;
+use crate::marker::{IN_DESTRUCTOR, Marker, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY};
 use crate::prepare::{self, OWN_LOCAL};
-use crate::{Set, elide, intrinsic, thread_identity};
+use crate::{Set, intrinsic, thread_identity};
 use corolith_llvm::{Builder, Call, Function, Host, Module, Opcode, Predicate};
 
 /// Returns whether anything changed.
@@ -19,10 +20,16 @@ pub fn module(host: Host, module: Module) -> bool {
         markers.iter().flat_map(|marker| marker.users()).map(|user| user.function()).collect();
     let sites = |marker: Marker| marker.declaration(module).map_or_else(Vec::new, Function::call_sites);
 
-    for site in sites(Marker::Frame).into_iter().map(Site::of) {
-        elide::call_directly(site, &[Slot::Resume, Slot::Destroy]);
-        site.settle(site.memory(), false);
+    for function in module.functions() {
+        function.calls().into_iter().for_each(|call| report::allocation(host, call));
     }
+    for slot in [Slot::Resume, Slot::Destroy] {
+        for call in sites(slot.marker()) {
+            Known::behind(call.operand(0)).into_iter().for_each(|frame| call_directly(call, frame, slot));
+        }
+    }
+    sites(Marker::Owns).into_iter().for_each(|call| call.erase());
+    sites(Marker::Frame).into_iter().map(Site).for_each(|site| site.settle(site.memory(), false));
     sites(Marker::Allocates).into_iter().for_each(|call| call.replace_with(module.boolean(true)));
     lower_allocated(sites(Marker::Allocated));
     for slot in [Slot::Resume, Slot::Destroy] {
@@ -73,13 +80,14 @@ fn remove_traces(function: Function) {
     if function.is_declaration() {
         return;
     }
+    [PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY].iter().for_each(|name| function.attributes().remove(name));
     thread_identity::unpin(function);
     for instruction in function.instructions() {
         if let Some(call) = instruction.as_call() {
             prepare::release_vouched_call(call);
             [IN_DESTRUCTOR, crate::emit::FENCE].iter().for_each(|name| call.attributes().remove(name));
         } else if instruction.opcode() == Opcode::Alloca {
-            instruction.set_tagged(OWN_LOCAL, false);
+            [OWN_LOCAL, EMBEDDED].iter().for_each(|kind| instruction.set_tagged(kind, false));
         }
     }
 }

@@ -26,6 +26,11 @@ pub fn following(instruction: Instruction) -> Vec<Instruction> {
     }
 }
 
+/// A place that runs right after `call` has returned, and at no other time.
+pub fn after_call(call: Instruction) -> Instruction {
+    call.next().or_else(|| call.split_edge(0)?.first_free_place()).expect("a normal successor")
+}
+
 /// The reachable blocks, each after those that dominate it.
 pub fn reverse_postorder(function: Function) -> Set<Block> {
     let mut seen = Set::from_iter([function.entry()]);

@@ -3,6 +3,7 @@
 use corolith_llvm::{Call, Function, Instruction, Module, Value};
 
 pub const UNSPLIT: &str = "presplitcoroutine";
+pub const OUTSIDE_FRAME: &str = "coro.outside.frame";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Intrinsic {

@@ -10,6 +10,7 @@ mod cleanup;
 mod diagnostics;
 mod elide;
 mod emit;
+mod fuse;
 mod graph;
 mod intrinsic;
 mod marker;

@@ -9,16 +9,18 @@ pub enum Marker {
     Resume,
     /// `void(handle)`: destroys one.
     Destroy,
-    /// `void(handle)`, in an unsplit coroutine: resumes `handle`, unless it is null, once the next
-    /// suspend is over.
+    /// `void(handle, function)`, in an unsplit coroutine: resumes `handle`, unless it is null, once the next
+    /// suspend is over. `function` is its resume function, or null if that is not known.
     Transfer,
     /// `i1()`: whether a frame is to be allocated. It is, unless a caller elides it.
     Allocates,
     /// `ptr(memory, allocates, resume, destroy, cleanup, size, align)`: starts a frame, and sets
-    /// its destroy pointer according to where it lives. See [`crate::elide::Site`].
+    /// its destroy pointer according to where it lives. See [`crate::elide::frames::Site`].
     Frame,
     /// `ptr(frame, destroy, cleanup)`: the frame if it was allocated, and null if it was elided.
     Allocated,
+    /// `void(frame, handle)`, in a ramp: `handle` is destroyed before `frame` is.
+    Owns,
 }
 
 /// On a destroy marker: a C++ destructor makes the call.
@@ -26,17 +28,25 @@ pub const IN_DESTRUCTOR: &str = "corolith-in-destructor";
 /// On a call of a coroutine, and then on its frame marker: the front end vouches for its lifetime.
 pub const VOUCHED: &str = "corolith-vouched";
 
+/// On a frame marker: the ramp returns an object with a destructor.
+pub const HAS_OWNER: &str = "corolith-has-owner";
+/// On what is left of a coroutine after the split.
+pub const RAMP: &str = "corolith-ramp";
+/// On a resume function: no other code can get at the coroutine until it has returned or transferred.
+pub const SUSPENDS_QUIETLY: &str = "corolith-suspends-quietly";
+
+/// On a destroy function: the offsets of the pointer-sized slots that only continuations touch.
+pub const PRIVATE_SLOTS: &str = "corolith-private-slots";
+
 const PREFIX: &str = "corolith.";
 
 impl Marker {
-    pub const ALL: [Marker; 6] = [
+    pub const ALL: [Marker; 7] = [
         Marker::Resume,
         Marker::Destroy,
         Marker::Transfer,
         Marker::Allocates,
-        Marker::Frame,
-        Marker::Allocated,
-    ];
+        Marker::Frame, Marker::Allocated, Marker::Owns];
 
     fn suffix(self) -> &'static str {
         match self {
@@ -46,6 +56,7 @@ impl Marker {
             Marker::Allocates => "allocates",
             Marker::Frame => "frame",
             Marker::Allocated => "allocated",
+            Marker::Owns => "owns",
         }
     }
 
@@ -65,7 +76,8 @@ impl Marker {
         }
         let (pointer, flag, number) = (module.pointer(), module.integer(1), module.integer(64));
         let signature = match self {
-            Marker::Resume | Marker::Destroy | Marker::Transfer => continuation_type(module),
+            Marker::Resume | Marker::Destroy => continuation_type(module),
+            Marker::Transfer | Marker::Owns => module.void().function(&[pointer; 2]),
             Marker::Allocates => flag.function(&[]),
             Marker::Frame => pointer.function(&[pointer, flag, pointer, pointer, pointer, number, number]),
             Marker::Allocated => pointer.function(&[pointer; 3]),
@@ -79,6 +91,10 @@ impl Marker {
             }
             Marker::Transfer => {}
             Marker::Allocates => attributes.restrict_to_hidden_memory(),
+            Marker::Owns => {
+                attributes.restrict_to_hidden_memory();
+                (0..2).for_each(|index| function.parameter_attributes(index).set_number("captures", 0));
+            }
             Marker::Frame => attributes.restrict_to_argument_memory(),
             Marker::Allocated => attributes.restrict_to_reading_arguments(),
         }

@@ -30,7 +30,7 @@ pub fn coroutine(host: Host, function: Function) -> Result<Vec<Function>> {
     split(host, function, restores)
 }
 
-fn split(host: Host, function: Function, restores: Restores) -> Result<Vec<Function>> {
+fn split(host: Host, function: Function, mut restores: Restores) -> Result<Vec<Function>> {
     let optimizing = host.speed_level() > 0 && !function.attributes().has("optnone");
     let shape = Shape::of(function)?;
     let mut abi = Switch::new(host, &shape, optimizing);
@@ -39,9 +39,9 @@ fn split(host: Host, function: Function, restores: Restores) -> Result<Vec<Funct
 
     let crossing = dynamic_allocas_in_frame(&reading, &plan)?;
     if !crossing.is_empty() {
-        dynamic_allocas::move_to_heap(function, &crossing, restores, &Options::current());
+        dynamic_allocas::move_to_heap(function, &crossing, &mut restores, &Options::current());
         normalize::split_blocks(function);
-        return split(host, function, Restores::default());
+        return split(host, function, restores);
     }
     refuse_unstorable(function.module(), &reading, &plan)?;
     if cfg!(debug_assertions) {

@@ -7,7 +7,7 @@ use crate::Set;
 use crate::intrinsic::Intrinsic;
 use crate::shape::StateId;
 use corolith_llvm::{Block, Builder, Call, Function, Value};
-use corolith_plan::{Extent, Field, FieldId, Frame};
+use corolith_plan::{Coroutine, Extent, Field, FieldId, Frame};
 use cranelift_entity::PrimaryMap;
 
 /// A function that goes on from a suspend.
@@ -36,7 +36,7 @@ pub trait Abi {
     fn fields(&mut self, states: &Set<StateId>) -> PrimaryMap<FieldId, Field>;
 
     /// Settles the frame, and returns an empty function for each continuation.
-    fn declare(&mut self, frame: &Frame, continuations: &[&Continuation]) -> Vec<Function>;
+    fn declare(&mut self, coroutine: &Coroutine, frame: &Frame, continuations: &[&Continuation]) -> Vec<Function>;
 
     /// The frame's address in a continuation.
     fn frame_in(&self, builder: &Builder, continuation: Function) -> Value;
@@ -59,8 +59,8 @@ pub trait Abi {
     fn publish(&self, builder: &Builder, frame: Value, state: Option<StateId>);
 
     /// Resumes `next` in the coroutine's place, and tells whether that has ended the block.
-    /// If it `is_optional`, null stands for no coroutine.
-    fn transfer(&self, builder: &Builder, next: Value, is_optional: bool, in_ramp: bool) -> bool;
+    /// `marker` is the original transfer.
+    fn transfer(&self, builder: &Builder, next: Value, marker: Call, in_ramp: bool) -> bool;
 
     /// Returns from a continuation.
     fn finish(&self, builder: &Builder);

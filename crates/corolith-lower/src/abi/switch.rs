@@ -3,11 +3,14 @@
 use super::header::{self, Slot};
 use super::{Abi, Continuation};
 use crate::intrinsic::Intrinsic;
-use crate::marker::{Marker, continuation_type};
+use crate::fuse::RELOCATION_LIMIT;
+use crate::awaits::is_quiet;
+use crate::elide::verdict::STACK_BUDGET;
+use crate::marker::{HAS_OWNER, Marker, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY, continuation_type};
 use crate::shape::{Shape, StateId};
 use crate::{Set, diagnostics, prepare};
 use corolith_llvm::{Block, Builder, Call, Convention, Function, Host, Module, Type, Value};
-use corolith_plan::{Extent, Field, FieldId, Frame, Item};
+use corolith_plan::{Coroutine, Extent, Field, FieldId, Frame, Item};
 use cranelift_entity::PrimaryMap;
 
 /// What `coro.suspend` yields.
@@ -85,7 +88,7 @@ impl<'a> Switch<'a> {
 
     /// A coroutine that never suspends is over when its first call returns.
     fn lives_on_stack(&self) -> bool {
-        self.states.is_empty() && self.may_skip_allocation() && self.frame.size <= crate::elide::STACK_BUDGET
+        self.states.is_empty() && self.may_skip_allocation() && self.frame.size <= STACK_BUDGET
     }
 
     /// Whether the front end passes the frame's alignment to its allocator.
@@ -151,6 +154,10 @@ impl<'a> Switch<'a> {
                     .call(builder, &[frame, allocates, resume, destroy, cleanup.value(), size, align]);
                 frame = marker.value();
                 marker.result_attributes().add("nonnull");
+                let ramp = self.shape.function;
+                if (0..ramp.parameter_count()).any(|index| ramp.parameter_attributes(index).has("sret")) {
+                    marker.attributes().add(HAS_OWNER);
+                }
                 if self.allocation_is_fresh() {
                     marker.result_attributes().add("noalias");
                 }
@@ -162,6 +169,48 @@ impl<'a> Switch<'a> {
             builder.store(memory, builder.offset(frame, offset as i64));
         }
         frame
+    }
+
+    /// Outside the ramp, this ends the block.
+    fn resume_next(&self, builder: &Builder, next: Value, known: Option<Function>, in_ramp: bool) {
+        let call = match known {
+            Some(resume) => builder.call(resume, &[next]),
+            None if self.optimizing => Marker::Resume.call(builder, &[next]),
+            None => header::call(builder, next, Slot::Resume),
+        };
+        if known.is_some() {
+            // Fusion has declined to inline it, and relies on its suspends not becoming ours.
+            call.attributes().add("noinline");
+        }
+        if in_ramp {
+            return;
+        }
+        let ramp = self.shape.function;
+        if self.host.supports_tail_call(ramp, call) {
+            call.set_must_tail();
+        } else {
+            let parts = [("String", "Symmetric transfer in '"), ("function", &ramp.name()), ("String", "' uses stack: the target has no tail calls")];
+            diagnostics::missed(self.host, "NoTailCall", ramp, None, &parts);
+            builder.block().function().attributes().remove(SUSPENDS_QUIETLY);
+        }
+        builder.ret(None);
+    }
+
+    fn private_slots(&self, coroutine: &Coroutine) -> String {
+        let size = self.module.pointer_size();
+        if self.frame.size > RELOCATION_LIMIT {
+            return String::new();
+        }
+        let placed = || self.frame.offsets.iter().map(|(&item, &start)| (item, start, coroutine.extent(item).size));
+        let is_private = |&slot: &u64| placed().all(|(item, start, length)| item.local().is_none() || start >= slot + size || slot >= start + length);
+        let slots = placed().filter(|&(item, _, length)| matches!(item, Item::Value(_)) && length == size).map(|(_, start, _)| start);
+        slots.collect::<Set<_>>().into_iter().filter(is_private).map(|slot| slot.to_string()).collect::<Vec<_>>().join(",")
+    }
+
+    fn suspends_quietly(&self) -> bool {
+        let is_structure = |call: Value| Intrinsic::of(call).is_some() || Marker::of(call) == Some(Marker::Transfer);
+        let mut published = self.shape.published.iter().flat_map(|block| block.instructions());
+        published.all(|instruction| is_quiet(instruction) || is_structure(*instruction))
     }
 
     /// Whether nothing else points to the memory that the allocator returns.
@@ -232,7 +281,7 @@ impl Abi for Switch<'_> {
         fields
     }
 
-    fn declare(&mut self, frame: &Frame, continuations: &[&Continuation]) -> Vec<Function> {
+    fn declare(&mut self, coroutine: &Coroutine, frame: &Frame, continuations: &[&Continuation]) -> Vec<Function> {
         self.frame = frame.clone();
         if frame.align > self.assured_alignment() && !self.allocator_aligns() && !self.lives_on_stack() {
             self.original_at = Some(frame.size);
@@ -245,7 +294,12 @@ impl Abi for Switch<'_> {
         (self.resume, self.destroy) = (Some(resume), Some(destroy));
         if self.optimizing && self.may_skip_allocation() {
             self.cleanup = Some(self.add_cleanup(destroy));
+            destroy.attributes().set_text(PRIVATE_SLOTS, &self.private_slots(coroutine));
+            if self.suspends_quietly() {
+                resume.attributes().add(SUSPENDS_QUIETLY);
+            }
         }
+        self.shape.function.attributes().add(RAMP);
         vec![resume, destroy]
     }
 
@@ -313,41 +367,25 @@ impl Abi for Switch<'_> {
         }
     }
 
-    fn transfer(&self, builder: &Builder, next: Value, is_optional: bool, in_ramp: bool) -> bool {
-        if is_optional {
-            let function = builder.block().function();
-            let (present, done) = (function.append_block("transfer"), function.append_block("transferred"));
-            builder.branch(builder.is_null(next), done, present);
-            builder.move_to_end(present);
-            if !self.transfer(builder, next, false, in_ramp) {
-                builder.jump(done);
-            }
-            builder.move_to_end(done);
-            if !in_ramp {
-                self.finish(builder);
-            }
+    fn transfer(&self, builder: &Builder, next: Value, marker: Call, in_ramp: bool) -> bool {
+        let known = marker.operand(1).as_function();
+        if marker.argument_attributes(0).has("nonnull") {
+            self.resume_next(builder, next, known, in_ramp);
             return !in_ramp;
         }
-        let call = match self.optimizing {
-            true => Marker::Resume.call(builder, &[next]),
-            false => header::call(builder, next, Slot::Resume),
-        };
-        let ramp = self.shape.function;
+        let function = builder.block().function();
+        let (present, done) = (function.append_block("transfer"), function.append_block("transferred"));
+        builder.branch(builder.is_null(next), done, present);
+        builder.move_to_end(present);
+        self.resume_next(builder, next, known, in_ramp);
         if in_ramp {
-            return false;
+            builder.jump(done);
         }
-        if self.host.supports_tail_call(ramp, call) {
-            call.set_must_tail();
-        } else {
-            let parts = [
-                ("String", "Symmetric transfer in '"),
-                ("Function", &ramp.name()),
-                ("String", "' uses stack: the target has no tail calls"),
-            ];
-            diagnostics::missed(self.host, "NoTailCall", ramp, None, &parts);
+        builder.move_to_end(done);
+        if !in_ramp {
+            self.finish(builder);
         }
-        builder.ret(None);
-        true
+        !in_ramp
     }
 
     fn finish(&self, builder: &Builder) {

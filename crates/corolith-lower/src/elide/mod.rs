@@ -1,26 +1,162 @@
-use crate::abi::header::{self, Slot};
-use corolith_llvm::*;
-pub const STACK_BUDGET: u64 = 65536;
-#[derive(Clone, Copy)]
-pub struct Site(Call);
-impl Site {
-    pub fn of(call: Call) -> Site {
-        Site(call)
+//! The stage that moves frames into their creators, and then has their code follow.
+
+mod fields;
+pub mod footprint;
+pub mod frames;
+pub mod lifetime;
+mod owners;
+mod ownership;
+pub mod ramps;
+pub mod report;
+pub mod verdict;
+
+use crate::abi::header::Slot;
+use crate::addresses::{SCOPE_END, SCOPE_START};
+use crate::fuse::Fuser;
+use crate::graph::after_call;
+use crate::intrinsic::UNSPLIT;
+use crate::marker::{IN_DESTRUCTOR, Marker};
+use crate::prepare::OWN_LOCAL;
+use crate::thread_identity;
+use corolith_llvm::{Builder, Call, Function, Host};
+use frames::{EMBEDDED, Known, Site, known_calls};
+use lifetime::Lifetime;
+use report::note_obstacle;
+use verdict::Judge;
+
+/// How many objects and calls may lie between a function and a handle that it owns.
+const OWNER_DEPTH_LIMIT: usize = 6;
+/// Each round can uncover one more level of coroutines that own coroutines.
+const ROUND_LIMIT: usize = 24;
+
+/// Returns whether anything changed. An unsplit coroutine has been simplified already.
+pub fn function(host: Host, function: Function) -> bool {
+    let is_coroutine = function.attributes().has(UNSPLIT);
+    let calls = function.calls();
+    let has = |wanted: &[Marker]| calls.iter().any(|call| Marker::of(call.value()).is_some_and(|marker| wanted.contains(&marker)));
+    let tagged = has(&[Marker::Destroy]) && tag_destructor(function);
+    if !is_coroutine && !has(&[Marker::Resume, Marker::Destroy, Marker::Allocated]) {
+        return tagged;
     }
-    pub fn memory(self) -> Value {
-        self.0.operand(0)
+
+    let inlined = ramps::inline(host, function);
+    let has_frames = function.instructions().any(|instruction| Known::at(*instruction).is_some());
+    if inlined || has_frames && !is_coroutine {
+        repin(host, function);
+        host.simplify(function);
     }
-    pub fn settle(self, frame: Value, elided: bool) {
-        header::store(
-            &Builder::before(*self.0),
-            frame,
-            Slot::Destroy,
-            self.0.operand(if elided { 4 } else { 3 }),
-        );
-        self.0.replace_with(frame);
+    if is_coroutine {
+        uncover_handles(host, function);
+        ownership::mark(function);
+    }
+    if has_frames {
+        settle_frames(host, function);
+    }
+    tagged || inlined || has_frames
+}
+
+/// Gets handles out of the objects that own them, and into values.
+fn uncover_handles(host: Host, function: Function) {
+    for _ in 0..OWNER_DEPTH_LIMIT {
+        if !(owners::open(host, function) || fields::promote(function)) {
+            break;
+        }
+        tidy(host, function);
     }
 }
-pub fn call_directly(_: Site, _: &[Slot]) {}
-pub fn function(_: Host, _: Function) -> bool {
-    false
+
+fn settle_frames(host: Host, function: Function) {
+    let mut fuser = Fuser::new(host, function);
+    for _ in 0..ROUND_LIMIT {
+        uncover_handles(host, function);
+        note_harmless_calls(function);
+        if !(elide_sites(host, function) | fuser.run() | resolve_markers(function)) {
+            break;
+        }
+        tidy(host, function);
+    }
+    fuser.finish();
+}
+
+/// Cleans up after inlining, enough to see through the inlined code.
+fn tidy(host: Host, function: Function) {
+    repin(host, function);
+    host.run(
+        function,
+        "sroa<modify-cfg>,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,jump-threading,\
+         gvn,sccp,instcombine<no-verify-fixpoint>,jump-threading,adce,simplifycfg,sroa<modify-cfg>",
+    );
+}
+
+fn repin(host: Host, function: Function) {
+    if function.attributes().has(UNSPLIT) {
+        thread_identity::pin_coroutine(host, function);
+    }
+}
+
+fn tag_destructor(function: Function) -> bool {
+    let mut untagged = Marker::Destroy.calls_in(function);
+    untagged.retain(|call| !call.attributes().has(IN_DESTRUCTOR));
+    let is_due = !untagged.is_empty() && function.is_destructor();
+    if is_due {
+        untagged.iter().for_each(|call| call.attributes().add(IN_DESTRUCTOR));
+    }
+    is_due
+}
+
+/// A marker call is as harmless as the function that it is known to call.
+fn note_harmless_calls(function: Function) {
+    for slot in [Slot::Resume, Slot::Destroy] {
+        for (call, frame) in known_calls(function, slot) {
+            let inherited = ["nounwind", "willreturn"].into_iter().filter(|name| frame.function(slot).attributes().has(name));
+            inherited.for_each(|name| call.attributes().add(name));
+        }
+    }
+}
+
+fn elide_sites(host: Host, function: Function) -> bool {
+    let mut judge = Judge::new(function);
+    let verdicts: Vec<_> = Site::all_in(function).into_iter().map(|site| (site, judge.consider(site))).collect();
+    let mut changed = false;
+    for (site, verdict) in verdicts {
+        changed |= verdict.is_ok();
+        match verdict {
+            Ok(lifetime) => embed(host, site, &lifetime),
+            Err(obstacle) => note_obstacle(site.0, obstacle),
+        }
+    }
+    if changed {
+        // These calls were promised not to touch the caller's stack.
+        function.calls().into_iter().for_each(Call::clear_tail_hint);
+    }
+    changed
+}
+
+fn embed(host: Host, site: Site, lifetime: &Lifetime) {
+    let (module, function, extent) = (site.0.module(), site.0.function(), site.extent());
+    report::elided(host, site);
+    let storage = Builder::at_entry(function).alloca(module.integer(8).array(extent.size), extent.align);
+    storage.set_name("embedded");
+    storage.set_annotation(EMBEDDED, &site.functions());
+    storage.set_tagged(OWN_LOCAL, function.attributes().has(UNSPLIT));
+
+    let builder = Builder::before(*site.0);
+    builder.call_intrinsic(SCOPE_START, &[storage.ty()], &[*storage]);
+    for (&end, _) in lifetime.ends.iter().filter(|&(_, &always)| always) {
+        Builder::before(after_call(end)).call_intrinsic(SCOPE_END, &[storage.ty()], &[*storage]);
+    }
+    let allocates = site.allocates().expect("judged");
+    site.settle(builder.cast_pointer(*storage, module.pointer()), true);
+    allocates.replace_with(module.boolean(false));
+}
+
+/// Answers the markers that concern embedded frames.
+fn resolve_markers(function: Function) -> bool {
+    let is_embedded = |call: &Call| Known::behind(call.operand(0)).is_some_and(Known::is_embedded);
+    let frees: Vec<_> = Marker::Allocated.calls_in(function).into_iter().filter(is_embedded).collect();
+    let concerns_embedded = |call: &Call| call.arguments().any(|frame| Known::behind(frame).is_some_and(Known::is_embedded));
+    let claims: Vec<_> = Marker::Owns.calls_in(function).into_iter().filter(concerns_embedded).collect();
+    frees.iter().for_each(|call| call.replace_with(call.ty().null()));
+    claims.iter().for_each(|call| call.erase());
+    !frees.is_empty() || !claims.is_empty()
 }

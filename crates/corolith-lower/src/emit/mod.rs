@@ -23,7 +23,7 @@ use operands::{Operand, Registers};
 pub fn emit(shape: &Shape, reading: &Reading, plan: &Plan, abi: &mut dyn Abi) {
     let continuations: Vec<_> =
         reading.parts.iter().filter_map(|(part, _)| part.continuation.as_ref()).collect();
-    let functions = abi.declare(&plan.frame, &continuations);
+    let functions = abi.declare(&reading.coroutine, &plan.frame, &continuations);
     let original: Vec<_> = shape.function.blocks().collect();
     let declarations = debug::declarations(shape, reading);
     for ((part, nodes), function) in reading.parts.iter().zip([shape.function].into_iter().chain(functions)) {
@@ -307,7 +307,7 @@ impl<'a> Emitter<'a> {
                 let suspend = &self.shape.suspends[state];
                 let transferred = suspend.transfer.is_some_and(|transfer| {
                     let next = self.value_now(builder, transfer.operand(0));
-                    self.abi.transfer(builder, next, !transfer.argument_attributes(0).has("nonnull"), in_ramp)
+                    self.abi.transfer(builder, next, transfer, in_ramp)
                 });
                 if !transferred {
                     builder.jump(self.blocks[&self.nodes[&(true, suspend.after)]]);

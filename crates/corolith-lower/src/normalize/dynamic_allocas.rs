@@ -74,7 +74,7 @@ pub fn renew_saved_stacks(function: Function) -> Restores {
     restores
 }
 
-pub fn move_to_heap(function: Function, allocas: &[Instruction], restores: Restores, options: &Options) {
+pub fn move_to_heap(function: Function, allocas: &[Instruction], restores: &mut Restores, options: &Options) {
     let module = function.module();
     let (pointer, integer) = (module.pointer(), module.address_integer());
     let declare =
@@ -87,9 +87,9 @@ pub fn move_to_heap(function: Function, allocas: &[Instruction], restores: Resto
     };
     entry.store(pointer.null(), *chain.newest);
 
-    for (restore, (save, popped)) in restores.0 {
-        if popped.iter().any(|alloca| allocas.contains(alloca)) {
-            chain.free_down_to(*Builder::before(save).load(pointer, *chain.newest), restore);
+    for (&restore, (save, popped)) in &mut restores.0 {
+        if popped.extract_if(.., |alloca| allocas.contains(alloca)).count() > 0 {
+            chain.free_down_to(*Builder::before(*save).load(pointer, *chain.newest), restore);
         }
     }
     allocas.iter().for_each(|&alloca| chain.replace(alloca));

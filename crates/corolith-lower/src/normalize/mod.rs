@@ -3,7 +3,7 @@
 pub mod dynamic_allocas;
 
 use crate::Set;
-use crate::addresses::all_uses;
+use crate::addresses::{all_uses, separate_early_locals};
 use crate::awaits;
 use crate::diagnostics::Result;
 use crate::graph::closure;
@@ -18,6 +18,7 @@ pub fn coroutine(function: Function, begin: Call) -> Result<Restores> {
     number_labels(function);
     dynamic_allocas::hoist_constant(function);
     promote_early_pointers(begin);
+    separate_early_locals(begin);
     let calls = Calls::of(function);
     for (intrinsic, call) in calls.iter() {
         match intrinsic {

@@ -3,8 +3,9 @@
 //! Left as an alloca, the promise would look unrelated to the handle that others reach it by.
 
 use crate::abi::header::promise_offset;
-use crate::addresses::{derived, erase_scope_markers, rebase};
+use crate::addresses::{derived, erase_scope_markers, rebase, separate_early_locals};
 use crate::diagnostics::{Result, malformed};
+use crate::intrinsic::OUTSIDE_FRAME;
 use corolith_llvm::{Builder, Call, Dominators, Instruction, Opcode};
 use corolith_plan::Extent;
 
@@ -39,6 +40,8 @@ pub fn move_into_frame(id: Call, begin: Call) -> Result<Option<Extent>> {
     }
 
     // It is used before the frame exists: what it holds by then moves over, and pointers follow.
+    separate_early_locals(begin);
+    alloca.set_tagged(OUTSIDE_FRAME, true);
     let early = derived(*alloca).into_iter().filter_map(|pointer| pointer.as_instruction());
     let early = early.filter(|&pointer| {
         pointer.ty().is_pointer() && (pointer == alloca || dominators.dominates(pointer, *begin))
@@ -51,7 +54,7 @@ pub fn move_into_frame(id: Call, begin: Call) -> Result<Option<Extent>> {
     for used in late_uses {
         used.set(match module.base_and_offset(used.get()) {
             (base, offset) if base == *alloca => builder.offset(place, offset),
-            _ => rebase(&builder, used.get(), *alloca, place, size),
+            _ => rebase(&builder, used.get(), *alloca, place, alloca.allocated_size().unwrap_or(size)),
         });
     }
     Ok(Some(extent))

@@ -1,6 +1,7 @@
 //! What each instruction does to each alloca.
 
 use crate::addresses::{self, SCOPE_END, SCOPE_START, derived, role};
+use crate::intrinsic::OUTSIDE_FRAME;
 use crate::normalize::dynamic_allocas::Restores;
 use crate::prepare::OWN_LOCAL;
 use crate::shape::Shape;
@@ -110,8 +111,8 @@ impl Locals {
             }
         }
         let residence = match () {
-            _ if bound_to_stack || alloca.is_tagged("coro.outside.frame") => Residence::Stack,
-            _ if scoped && !alloca.is_tagged(OWN_LOCAL) => Residence::Callee,
+            _ if bound_to_stack || alloca.is_tagged(OUTSIDE_FRAME) => Residence::Stack,
+            _ if (scoped || alloca.operand(0).is_local()) && !alloca.is_tagged(OWN_LOCAL) => Residence::Callee,
             _ if optimizing => Residence::Anywhere,
             _ => Residence::Exclusive,
         };

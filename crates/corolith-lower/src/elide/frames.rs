@@ -1,0 +1,133 @@
+//! Frames whose coroutine is known, because this function made them with this module's own ramp.
+
+use crate::abi::header::{self, Slot};
+use crate::graph::closure;
+use crate::marker::{Marker, continuation_type};
+use corolith_llvm::{Builder, Call, Convention, Function, Instruction, Opcode, Value};
+use corolith_plan::Extent;
+
+/// On the alloca of an elided frame: its resume and destroy functions.
+pub const EMBEDDED: &str = "corolith.frame";
+
+/// A frame marker: the place where a ramp starts a frame that is on the heap unless it is elided.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Site(pub Call);
+
+impl Site {
+    pub fn all_in(function: Function) -> Vec<Site> {
+        Marker::Frame.calls_in(function).into_iter().map(Site).collect()
+    }
+
+    pub fn handle(self) -> Value {
+        self.0.value()
+    }
+
+    pub fn memory(self) -> Value {
+        self.0.operand(0)
+    }
+
+    /// The marker that decides on the allocation, if it serves this site alone.
+    pub fn allocates(self) -> Option<Instruction> {
+        let marker = self.0.operand(1).as_instruction().filter(|&marker| Marker::of(*marker) == Some(Marker::Allocates))?;
+        let flows = closure([*marker], |value| value.users().filter(|user| user.opcode() == Opcode::Phi).map(Instruction::value));
+        let sites = flows.into_iter().flat_map(Value::users).filter(|&user| Marker::of(*user) == Some(Marker::Frame));
+        (sites.count() == 1).then_some(marker)
+    }
+
+    pub fn functions(self) -> [Value; 2] {
+        [self.0.operand(2), self.0.operand(3)]
+    }
+
+    pub fn extent(self) -> Extent {
+        let [size, align] = [5, 6].map(|index| self.0.operand(index).as_integer().expect("a constant"));
+        Extent { size, align }
+    }
+
+    /// The name of the coroutine.
+    pub fn name(self) -> String {
+        let resume = self.0.operand(2);
+        let name = resume.name();
+        name.rsplit_once(".resume").map_or(&*name, |(coroutine, _)| coroutine).to_owned()
+    }
+
+    /// Replaces the marker: the frame is at `frame`, and is `elided` or else on the heap.
+    pub fn settle(self, frame: Value, elided: bool) {
+        header::store(&Builder::before(*self.0), frame, Slot::Destroy, self.0.operand(if elided { 4 } else { 3 }));
+        self.0.replace_with(frame);
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Known {
+    /// A frame marker, or the alloca of an elided frame.
+    pub origin: Instruction,
+    resume: Function,
+    destroy: Function,
+}
+
+impl Known {
+    /// The frame that `origin` itself is.
+    pub fn at(origin: Value) -> Option<Known> {
+        let origin = origin.as_instruction()?;
+        let functions = match origin.opcode() {
+            Opcode::Alloca => origin.annotation(EMBEDDED).try_into().ok()?,
+            _ if Marker::of(*origin) == Some(Marker::Frame) => Site(origin.as_call()?).functions(),
+            _ => return None,
+        };
+        let is_intact = |function: &Function| {
+            function.signature() == continuation_type(origin.module()) && function.convention() == Convention::FAST
+        };
+        let [resume, destroy] = functions.map(|function| function.as_function().filter(is_intact));
+        Some(Known { origin, resume: resume?, destroy: destroy? })
+    }
+
+    /// The frame that `handle` is, if it is not null.
+    pub fn behind(handle: Value) -> Option<Known> {
+        let mut origins = choices(handle).filter(|choice| !choice.is_null() && !choice.is_undefined());
+        Known::at(origins.next().filter(|_| origins.next().is_none())?)
+    }
+
+    pub fn is_embedded(self) -> bool {
+        self.origin.opcode() == Opcode::Alloca
+    }
+
+    pub fn function(self, slot: Slot) -> Function {
+        match slot {
+            Slot::Resume => self.resume,
+            Slot::Destroy => self.destroy,
+        }
+    }
+}
+
+/// The operands that a phi or a select chooses among.
+pub fn alternatives(value: Value) -> Option<Vec<Value>> {
+    let instruction = value.as_instruction()?;
+    match instruction.opcode() {
+        Opcode::Phi | Opcode::Freeze => Some(instruction.operands().collect()),
+        Opcode::Select => Some(instruction.operands().skip(1).collect()),
+        _ => None,
+    }
+}
+
+/// The values that `value` may be, looking through phis and selects.
+pub fn choices(value: Value) -> impl Iterator<Item = Value> {
+    closure([value], |value| alternatives(value).unwrap_or_default()).into_iter().filter(|&value| alternatives(value).is_none())
+}
+
+/// The marker calls through `slot` whose frame is known.
+pub fn known_calls(function: Function, slot: Slot) -> Vec<(Call, Known)> {
+    let calls = slot.marker().calls_in(function).into_iter();
+    calls.filter_map(|call| Some((call, Known::behind(call.operand(0))?))).collect()
+}
+
+/// Turns a marker call into a call of the frame's own function.
+pub fn call_directly(call: Call, frame: Known, slot: Slot) {
+    if frame.is_embedded() {
+        call.set_operand(0, *frame.origin);
+    }
+    call.set_callee(frame.function(slot).value());
+    if call.is_must_tail() {
+        // The callee's way of suspending must not become the caller's: fusion relies on that.
+        call.attributes().add("noinline");
+    }
+}

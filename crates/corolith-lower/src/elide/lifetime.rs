@@ -1,0 +1,217 @@
+//! Proves that a coroutine is destroyed on every way out of the function that holds its handle.
+//!
+//! It walks forward from a point at which the coroutine is alive, and keeps track of which
+//! values are the handle and which branches are decided on the paths where it still is.
+
+use super::frames::Known;
+use crate::abi::switch::{DESTROYED, RESUMED};
+use crate::addresses::{self, SCOPE_END};
+use crate::intrinsic::{Intrinsic, flag};
+use crate::marker::Marker;
+use crate::{Map, Set};
+use corolith_llvm::{Block, Dominators, Instruction, Opcode, Predicate, Value};
+
+/// How many different sets of values may be the handle on entry to one block.
+const VARIANT_LIMIT: usize = 8;
+const FOLD_DEPTH: u32 = 4;
+
+/// Why there is no proof.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Gap {
+    Returns,
+    Recreated,
+    TooComplex,
+}
+
+/// What happens while the coroutine is alive.
+#[derive(Default)]
+pub struct Lifetime {
+    /// Where it ends, and whether it ends there on every path that has it alive.
+    pub ends: Map<Instruction, bool>,
+    pub crosses_suspend: bool,
+    /// An exception can leave the function.
+    pub may_unwind: bool,
+    /// The calls that might never come back, as `longjmp` does not.
+    pub risky_calls: Set<Instruction>,
+    /// Those among them that run with no exception in flight.
+    pub ordinary_risky_calls: Set<Instruction>,
+}
+
+#[derive(Clone, PartialEq)]
+struct Path {
+    /// The handle, or that of the frame which has taken it over, and then its copies.
+    handles: Vec<Value>,
+    unwinding: bool,
+    constants: Map<Value, Value>,
+}
+
+/// Follows `handle` from just after `start`. If `start` is a suspend, it is followed as resumed.
+pub fn follow(dominators: &Dominators, handle: Value, start: Instruction) -> Result<Lifetime, Gap> {
+    let mut walk = Walk { dominators, handle, lifetime: Lifetime::default(), seen: Map::default(), pending: Vec::new() };
+    let mut path = Path { handles: vec![handle], unwinding: false, constants: Map::default() };
+    if Intrinsic::of(*start) == Some(Intrinsic::Suspend) {
+        path.constants.insert(*start, start.ty().constant(RESUMED));
+    }
+    walk.pending.extend(start.next().map(|next| (next, path)));
+    while let Some((first, path)) = walk.pending.pop() {
+        walk.run(first, path)?;
+    }
+    Ok(walk.lifetime)
+}
+
+struct Walk<'a> {
+    dominators: &'a Dominators,
+    handle: Value,
+    lifetime: Lifetime,
+    seen: Map<Block, Vec<Path>>,
+    pending: Vec<(Instruction, Path)>,
+}
+
+impl Path {
+    fn is_handle(&self, value: Value) -> bool {
+        self.handles.contains(&value)
+    }
+
+    fn constant(&self, value: Value, depth: u32) -> Option<Value> {
+        let Some(instruction) = value.as_instruction() else { return value.is_constant().then_some(value) };
+        if let Some(&known) = self.constants.get(&value) {
+            return Some(known);
+        }
+        let operand = |index| self.constant(instruction.operand(index), depth + 1);
+        match (instruction.opcode(), instruction.predicate()) {
+            _ if depth == FOLD_DEPTH => None,
+            (_, Some(predicate)) if self.is_handle(instruction.operand(0)) && predicate != Predicate::UnsignedLess => {
+                operand(1).filter(|other| other.is_null()).map(|_| instruction.module().boolean(predicate == Predicate::NotEqual))
+            }
+            (Opcode::Select, _) => operand(if operand(0)?.as_integer()? == 1 { 1 } else { 2 }),
+            (Opcode::Compare | Opcode::Cast | Opcode::Arithmetic | Opcode::Freeze, _) => {
+                instruction.fold(&(0..instruction.operand_count()).map(operand).collect::<Option<Vec<_>>>()?)
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether a select or a freeze yields the handle.
+    fn copies_handle(&self, instruction: Instruction) -> bool {
+        let is_handle = |index| self.is_handle(instruction.operand(index));
+        match instruction.opcode() {
+            Opcode::Freeze => is_handle(0),
+            Opcode::Select => match self.constant(instruction.operand(0), 0).and_then(Value::as_integer) {
+                Some(condition) => is_handle(if condition == 1 { 1 } else { 2 }),
+                None => is_handle(1) && is_handle(2),
+            },
+            _ => false,
+        }
+    }
+}
+
+impl Walk<'_> {
+    fn run(&mut self, first: Instruction, mut path: Path) -> Result<(), Gap> {
+        for instruction in std::iter::once(first).chain(first.following()) {
+            if instruction.opcode() == Opcode::Phi {
+                continue;
+            }
+            if *instruction == self.handle || *instruction == path.handles[0] {
+                return Err(Gap::Recreated);
+            }
+            path.handles.retain(|&copy| copy != *instruction);
+            if path.copies_handle(instruction) {
+                path.handles.push(*instruction);
+            }
+            if !self.step(instruction, &mut path)? {
+                return Ok(());
+            }
+        }
+        self.leave(first.block(), &path)
+    }
+
+    /// Returns whether the path goes on in this block.
+    fn step(&mut self, instruction: Instruction, path: &mut Path) -> Result<bool, Gap> {
+        let ends_scope = addresses::calls(instruction, SCOPE_END) && Known::at(instruction.operand(0)).is_some();
+        match (Marker::of(*instruction), Intrinsic::of(*instruction)) {
+            (marker, _) if ends_scope || matches!(marker, Some(Marker::Destroy | Marker::Allocated)) => {
+                let ends = path.is_handle(instruction.operand(0));
+                *self.lifetime.ends.entry(instruction).or_insert(true) &= ends;
+                if ends {
+                    return Ok(false);
+                }
+            }
+            (Some(Marker::Owns), _) if path.is_handle(instruction.operand(1)) && Known::at(instruction.operand(0)).is_some() => {
+                path.handles = vec![instruction.operand(0)];
+            }
+            (Some(Marker::Transfer), _) => return Ok(true),
+            (_, Some(Intrinsic::Free | Intrinsic::End)) => return Err(Gap::Returns),
+            (_, Some(Intrinsic::Suspend)) => {
+                self.lifetime.crosses_suspend = true;
+                let is_final = instruction.as_call().is_some_and(flag);
+                for outcome in [DESTROYED, RESUMED].into_iter().take(if is_final { 1 } else { 2 }) {
+                    let mut path = path.clone();
+                    path.constants.insert(*instruction, instruction.ty().constant(outcome));
+                    self.pending.extend(instruction.next().map(|next| (next, path)));
+                }
+                return Ok(false);
+            }
+            (_, Some(intrinsic)) if !intrinsic.is_await() => return Ok(true),
+            _ => {}
+        }
+        if instruction.opcode() == Opcode::Return || instruction.as_call().is_some_and(|call| call.is_must_tail()) {
+            return Err(Gap::Returns);
+        }
+        path.unwinding |= matches!(instruction.opcode(), Opcode::LandingPad | Opcode::CleanupPad | Opcode::CatchSwitch);
+        self.lifetime.may_unwind |= instruction.may_throw();
+        if instruction.opcode().is_call() && !instruction.will_return() && !is_terminate(instruction) {
+            self.lifetime.risky_calls.insert(instruction);
+            self.lifetime.ordinary_risky_calls.extend(Some(instruction).filter(|_| !path.unwinding));
+        }
+        Ok(true)
+    }
+
+    fn leave(&mut self, block: Block, path: &Path) -> Result<(), Gap> {
+        let terminator = block.terminator();
+        let decided = terminator.condition().and_then(|condition| terminator.successor_for(path.constant(condition, 0)?));
+        let targets: Set<_> = decided.map_or_else(|| block.successors().collect(), |next| Set::from_iter([next]));
+        targets.into_iter().try_for_each(|next| self.enter(block, next, path))
+    }
+
+    fn enter(&mut self, from: Block, block: Block, before: &Path) -> Result<(), Gap> {
+        let first = block.instructions().next().expect("a terminator at least");
+        let is_available = |value: Value| value.as_instruction().is_none_or(|definition| self.dominators.dominates(definition, first));
+        let mut path = before.clone();
+        let tracked = before.handles[0];
+        path.handles.retain(|&handle| handle == tracked || is_available(handle));
+        path.constants.retain(|&value, _| is_available(value));
+        for phi in block.phis() {
+            let incoming = phi.incoming_from(from).expect("an edge");
+            if *phi == self.handle {
+                return Err(Gap::Recreated);
+            } else if before.is_handle(incoming) {
+                path.handles.push(*phi);
+            } else if let Some(constant) = before.constant(incoming, 0) {
+                path.constants.insert(*phi, constant);
+            }
+        }
+
+        let variants = self.seen.entry(block).or_default();
+        match variants.iter().position(|known| known.handles == path.handles && known.unwinding == path.unwinding) {
+            Some(index) => {
+                path.constants.retain(|value, constant| variants[index].constants.get(value) == Some(constant));
+                if path == variants[index] {
+                    return Ok(());
+                }
+                variants[index] = path.clone();
+            }
+            None if variants.len() == VARIANT_LIMIT => return Err(Gap::TooComplex),
+            None => variants.push(path.clone()),
+        }
+        self.pending.push((first, path));
+        Ok(())
+    }
+}
+
+/// Whether `call` is what a `noexcept` function does about an exception.
+fn is_terminate(call: Instruction) -> bool {
+    let block = call.block();
+    block.terminator().opcode() == Opcode::Unreachable
+        && block.instructions().any(|instruction| instruction.opcode() == Opcode::LandingPad)
+        && call.as_call().is_some_and(|call| call.is("noreturn") && call.is("nounwind"))
+}

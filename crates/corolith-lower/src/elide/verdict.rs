@@ -1,0 +1,137 @@
+//! Decides whether one frame can live in its creator.
+
+use super::footprint::Footprint;
+use super::frames::{Known, Site};
+use super::lifetime::{self, Gap, Lifetime};
+use crate::graph::closure;
+use crate::intrinsic::{Calls, Intrinsic, UNSPLIT, flag};
+use crate::marker::{HAS_OWNER, IN_DESTRUCTOR, VOUCHED};
+use corolith_llvm::{Block, Call, Dominators, Function};
+
+/// The most bytes of frames that one function keeps on the native stack.
+pub const STACK_BUDGET: u64 = 32 << 10;
+/// The same for a function that is seen to call itself.
+const RECURSIVE_STACK_BUDGET: u64 = 1 << 10;
+/// The largest child that is kept in its parent's frame, if it runs always, in a loop, or at times.
+const FRAME_BUDGETS: [u64; 3] = [32 << 10, 4 << 10, 512];
+/// How many functions are searched for a way back to the caller.
+const RECURSION_SEARCH_LIMIT: usize = 256;
+
+/// Why a frame stays on the heap.
+#[derive(Clone, Copy)]
+pub enum Obstacle {
+    Gap(Gap),
+    Escapes,
+    Unwinds,
+    Jumps,
+    TooLargeForStack,
+    TooLargeForFrame,
+    NotInlined,
+    NoInline,
+    Recursive,
+}
+
+impl Obstacle {
+    pub fn explanation(self) -> &'static str {
+        match self {
+            Obstacle::Gap(Gap::Returns) => "its handle is not seen to be destroyed on every way out of the caller",
+            Obstacle::Escapes => {
+                "its handle is returned, or kept where other code could replace it; destroy it in the function that makes it"
+            }
+            Obstacle::Gap(Gap::Recreated) => "the call may run again while its last coroutine is still alive",
+            Obstacle::Gap(Gap::TooComplex) => "its handle passes through too many variables to follow",
+            Obstacle::Unwinds => "an exception can leave the caller without destroying it; let an object with a destructor own it",
+            Obstacle::Jumps => {
+                "a call could leave the caller by longjmp while others hold its handle; return it in an object with a destructor"
+            }
+            Obstacle::TooLargeForStack => "its frame is too large for the native stack; move large locals to the heap",
+            Obstacle::TooLargeForFrame => "its frame is too large to keep in a parent that may not run it",
+            Obstacle::NotInlined => "the code before its first suspend cannot be inlined here: it is too large, weak or for another target",
+            Obstacle::NoInline => "it or the call is marked noinline or optnone",
+            Obstacle::Recursive => "it is recursive, and a frame cannot hold itself",
+        }
+    }
+}
+
+pub struct Judge {
+    function: Function,
+    dominators: Dominators,
+    /// What is left of the budget for the native stack.
+    stack: Option<u64>,
+}
+
+impl Judge {
+    pub fn new(function: Function) -> Judge {
+        Judge { function, dominators: Dominators::of(function), stack: None }
+    }
+
+    /// The lifetime of a frame that can be elided. One that is only vouched for has no known ends.
+    pub fn consider(&mut self, site: Site) -> Result<Lifetime, Obstacle> {
+        site.allocates().ok_or(Obstacle::Gap(Gap::TooComplex))?;
+        let vouched = site.0.attributes().has(VOUCHED) && self.function.attributes().has(UNSPLIT);
+        let lifetime = match self.prove(site) {
+            Err(_) if vouched => Lifetime { crosses_suspend: true, ..Lifetime::default() },
+            proof => proof?,
+        };
+        let size = site.extent().size;
+        if lifetime.crosses_suspend {
+            let budget = FRAME_BUDGETS[if vouched { 0 } else { self.rarity(site) }];
+            return if size <= budget { Ok(lifetime) } else { Err(Obstacle::TooLargeForFrame) };
+        }
+        let left = self.stack.unwrap_or_else(|| stack_left(self.function));
+        self.stack = Some(left.checked_sub(size).unwrap_or(left));
+        if size <= left { Ok(lifetime) } else { Err(Obstacle::TooLargeForStack) }
+    }
+
+    /// Proves that the frame is dead, or beyond anyone's reach, whenever its creator is left.
+    pub fn prove(&self, site: Site) -> Result<Lifetime, Obstacle> {
+        let is_exposed = || Footprint::of(*site.0).is_none();
+        let lifetime = lifetime::follow(&self.dominators, site.handle(), *site.0).map_err(|gap| match gap {
+            Gap::Returns if is_exposed() => Obstacle::Escapes,
+            gap => Obstacle::Gap(gap),
+        })?;
+        // To jump past an object with a destructor is undefined.
+        let by_destructor = |end: &corolith_llvm::Instruction| end.as_call().is_some_and(|end| end.attributes().has(IN_DESTRUCTOR));
+        let is_owned = site.0.attributes().has(HAS_OWNER) && lifetime.ends.keys().any(by_destructor);
+        let may_jump = !is_owned && !lifetime.risky_calls.is_empty();
+        match () {
+            _ if !lifetime.may_unwind && !may_jump || !is_exposed() => Ok(lifetime),
+            _ if lifetime.may_unwind => Err(Obstacle::Unwinds),
+            _ => Err(Obstacle::Jumps),
+        }
+    }
+
+    /// An index into [`FRAME_BUDGETS`].
+    fn rarity(&self, site: Site) -> usize {
+        if site.extent().size <= FRAME_BUDGETS[2] {
+            return 2;
+        }
+        // Paths that throw do not count.
+        let onward = |block: Block| block.successors().take(if block.terminator().opcode().is_call() { 1 } else { usize::MAX });
+        let block = site.0.block();
+        let avoiding = closure([self.function.entry()], |other| onward(other).filter(move |_| other != block));
+        let calls = Calls::of(self.function);
+        let finals: Vec<_> = calls.to(Intrinsic::Suspend).filter(|&suspend| flag(suspend)).collect();
+        match () {
+            _ if !finals.is_empty() && finals.iter().all(|suspend| !avoiding.contains(&suspend.block())) => 0,
+            _ if closure(onward(block), onward).contains(&block) => 1,
+            _ => 2,
+        }
+    }
+}
+
+fn stack_left(function: Function) -> u64 {
+    let embedded = function.entry().instructions().filter(|alloca| Known::at(**alloca).is_some_and(Known::is_embedded));
+    let budget = if is_recursive(function) { RECURSIVE_STACK_BUDGET } else { STACK_BUDGET };
+    budget.saturating_sub(embedded.filter_map(|alloca| alloca.allocated_size()).sum())
+}
+
+fn is_recursive(function: Function) -> bool {
+    let mut searched = 0;
+    let mut callees = |caller: Function| {
+        searched += 1;
+        let calls = if searched <= RECURSION_SEARCH_LIMIT { caller.calls() } else { Vec::new() };
+        calls.into_iter().filter_map(Call::called_function).filter(|callee| !callee.is_declaration()).collect::<Vec<_>>()
+    };
+    !function.attributes().has("norecurse") && closure(callees(function), &mut callees).contains(&function)
+}

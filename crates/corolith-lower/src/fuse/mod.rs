@@ -1,0 +1,117 @@
+//! Brings the code of a known coroutine into the function that runs it.
+//!
+//! With all its continuations inlined, a frame is an ordinary local, which LLVM breaks up into
+//! values. A generator becomes a loop, and a task that never really suspends a plain call.
+
+mod relocate;
+mod transfer;
+
+use crate::abi::header::Slot;
+use crate::elide::frames::{Known, call_directly, known_calls};
+use crate::intrinsic::UNSPLIT;
+use crate::marker::Marker;
+use crate::Map;
+use corolith_llvm::{Call, Function, Host};
+pub use relocate::RELOCATION_LIMIT;
+use relocate::Relocation;
+
+/// The most instructions that a continuation may have to be inlined.
+const SIZE_LIMIT: usize = 500;
+/// The most instructions that are inlined into one function.
+const GROWTH_LIMIT: usize = 3000;
+
+pub struct Fuser {
+    host: Host,
+    function: Function,
+    budget: usize,
+    /// Whether a function has been inlined or become the callee of a direct call.
+    changed: bool,
+}
+
+impl Fuser {
+    pub fn new(host: Host, function: Function) -> Fuser {
+        // When optimising for size, LLVM's inliner judges the direct calls like any others.
+        let budget = if function.attributes().has("optsize") { 0 } else { GROWTH_LIMIT };
+        Fuser { host, function, budget, changed: false }
+    }
+
+    /// Inlines what the budget allows of the calls of embedded frames, and tells whether there were any.
+    pub fn run(&mut self) -> bool {
+        let mut inlined = false;
+        for marker in Marker::Transfer.calls_in(self.function) {
+            let child = Known::behind(marker.operand(0)).filter(|child| child.is_embedded());
+            if let Some(fusion) = child.and_then(|child| transfer::Fusion::of(marker, child))
+                && self.affords(fusion.callee())
+            {
+                fusion.apply(self.host);
+                inlined = true;
+            }
+        }
+        // The lifetime of a frame, which fusion relies on, is known only while its destroy is a marker.
+        let inlined = inlined || self.inline_all(Slot::Resume) || self.relocate() || self.inline_all(Slot::Destroy);
+        self.changed |= inlined;
+        inlined
+    }
+
+    fn embedded_calls(&self, slot: Slot) -> impl Iterator<Item = (Call, Known)> + use<> {
+        known_calls(self.function, slot).into_iter().filter(|(_, frame)| frame.is_embedded())
+    }
+
+    fn inline_all(&mut self, slot: Slot) -> bool {
+        self.embedded_calls(slot).fold(false, |inlined, (call, frame)| inlined | self.inline(call, frame, slot))
+    }
+
+    fn relocate(&mut self) -> bool {
+        let frames: Map<_, _> = self.embedded_calls(Slot::Destroy).map(|(_, frame)| (frame.origin, frame)).collect();
+        let mut relocated = false;
+        for frame in frames.into_values() {
+            if let Some(relocation) = Relocation::of(frame).filter(|_| self.budget > 0) {
+                relocation.apply(|call, copy| {
+                    call_directly(call, copy, Slot::Destroy);
+                    self.inline(call, copy, Slot::Destroy)
+                });
+                relocated = true;
+            }
+        }
+        relocated
+    }
+
+    fn inline(&mut self, call: Call, frame: Known, slot: Slot) -> bool {
+        let is_wanted = !call.is_must_tail() && self.affords(frame.function(slot));
+        if is_wanted {
+            call_directly(call, frame, slot);
+        }
+        is_wanted && call.inline()
+    }
+
+    fn affords(&mut self, callee: Function) -> bool {
+        let size = callee.instructions().take(SIZE_LIMIT + 1).count();
+        let fits = size <= SIZE_LIMIT.min(self.budget) && !callee.attributes().has("noinline") && self.host.can_inline(self.function, callee);
+        if fits {
+            self.budget -= size;
+        }
+        fits
+    }
+
+    /// Makes direct the calls that are left.
+    pub fn finish(mut self) {
+        let is_coroutine = self.function.attributes().has(UNSPLIT);
+        for slot in [Slot::Resume, Slot::Destroy] {
+            for (call, frame) in known_calls(self.function, slot) {
+                // A caller may yet elide the frame if it sees the marker. After a split, none can.
+                if slot == Slot::Resume || frame.is_embedded() || is_coroutine {
+                    call_directly(call, frame, slot);
+                    self.changed = true;
+                }
+            }
+        }
+        for marker in Marker::Transfer.calls_in(self.function) {
+            if let Some(next) = Known::behind(marker.operand(0)) {
+                marker.set_operand(1, next.function(Slot::Resume).value());
+            }
+        }
+        if self.changed {
+            self.host.revisit();
+        }
+    }
+}
