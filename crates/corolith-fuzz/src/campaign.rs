@@ -39,9 +39,7 @@ impl Campaign {
         let work = || {
             let mut count = 0;
             while let Some(start) = next_start() {
-                let end = start
-                    .saturating_add(self.batch.get() as u64)
-                    .min(self.seeds.end);
+                let end = start.saturating_add(self.batch.get() as u64).min(self.seeds.end);
                 count += self.check_batch(start..end, &report)?;
             }
             Ok(count)
@@ -49,17 +47,12 @@ impl Campaign {
         std::thread::scope(|scope| {
             let workers: Vec<_> = (0..self.jobs.get()).map(|_| scope.spawn(work)).collect();
             let counts = workers.into_iter().map(|worker| worker.join());
-            counts
-                .map(|count| count.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-                .sum()
+            counts.map(|count| count.unwrap_or_else(|panic| std::panic::resume_unwind(panic))).sum()
         })
     }
 
     fn check_batch(&self, seeds: Range<u64>, report: impl Fn(&Finding)) -> Result<usize> {
-        let cases: Vec<_> = seeds
-            .clone()
-            .map(|seed| Case::generate(seed, &self.recipe))
-            .collect();
+        let cases: Vec<_> = seeds.clone().map(|seed| Case::generate(seed, &self.recipe)).collect();
         let mut count = 0;
         for compiler in &self.compilers {
             for failure in compiler.check(&cases)? {
@@ -70,11 +63,7 @@ impl Campaign {
                     && compiler.check(suspects)?.is_empty();
                 count += 1;
                 report(&Finding {
-                    context: if needs_batch {
-                        seeds.clone()
-                    } else {
-                        first..first + suspects.len() as u64
-                    },
+                    context: if needs_batch { seeds.clone() } else { first..first + suspects.len() as u64 },
                     failure,
                     compiler: compiler.clone(),
                     recipe: self.recipe.clone(),
@@ -87,28 +76,16 @@ impl Campaign {
 
 impl Finding {
     fn command(&self) -> String {
-        let Compiler {
-            command,
-            plugin,
-            level,
-            flags,
-        } = &self.compiler;
+        let Compiler { command, plugin, level, flags } = &self.compiler;
         let count = self.context.end - self.context.start;
         let mut words = vec![
             "cargo run -p corolith-fuzz --".to_owned(),
-            format!(
-                "--seed={} --count={count} --levels={level}",
-                self.context.start
-            ),
+            format!("--seed={} --count={count} --levels={level}", self.context.start),
             format!("--compiler={command}"),
         ];
         words.extend((count > 1).then(|| format!("--batch={count}")));
         words.extend(self.recipe.options());
-        words.extend(
-            plugin
-                .iter()
-                .map(|path| format!("--plugin={}", path.display())),
-        );
+        words.extend(plugin.iter().map(|path| format!("--plugin={}", path.display())));
         words.extend(flags.iter().map(|flag| format!("--flag={flag}")));
         words.join(" ")
     }
@@ -122,12 +99,7 @@ impl Display for Finding {
             Symptom::BuildFailed => "does not build",
             Symptom::RunFailed => "runs wrongly",
         };
-        writeln!(
-            f,
-            "seed {} {what} at -O{}",
-            seeds.join(", "),
-            self.compiler.level
-        )?;
+        writeln!(f, "seed {} {what} at -O{}", seeds.join(", "), self.compiler.level)?;
         for line in self.failure.output.lines().take(MAX_OUTPUT_LINES) {
             writeln!(f, "    {line}")?;
         }

@@ -44,30 +44,19 @@ impl Case {
         let mut runs = Vec::new();
         for input in INPUTS {
             if let Some(observation) = interpret(&program, input) {
-                entered
-                    .iter_mut()
-                    .zip(observation.entered)
-                    .for_each(|(ever, now)| *ever |= now);
+                entered.iter_mut().zip(observation.entered).for_each(|(ever, now)| *ever |= now);
                 let events = observation.events;
                 runs.push(Run { input, events });
             }
         }
-        (
-            Self {
-                seed,
-                runs,
-                program,
-            },
-            !entered.contains(&false),
-        )
+        (Self { seed, runs, program }, !entered.contains(&false))
     }
 }
 
 impl Run {
     /// What `record` in `cpp/runtime.hpp` makes of the events.
     pub(crate) fn checksum(&self) -> u64 {
-        let record =
-            |sum: u64, event: &u64| sum.wrapping_mul(0x9E37_79B9_7F4A_7C15).wrapping_add(*event);
+        let record = |sum: u64, event: &u64| sum.wrapping_mul(0x9E37_79B9_7F4A_7C15).wrapping_add(*event);
         self.events.iter().fold(1, record)
     }
 }

@@ -47,11 +47,7 @@ impl Compiler {
         std::fs::write(&source, translation_unit(cases))?;
         let build = self.invoke(&source, cases.len(), |command| {
             command.arg("-pthread").arg("-o").arg(&executable);
-            command.args(
-                self.plugin
-                    .iter()
-                    .map(|path| format!("-fpass-plugin={}", path.display())),
-            );
+            command.args(self.plugin.iter().map(|path| format!("-fpass-plugin={}", path.display())));
         })?;
         if build.status.success() {
             return run(&executable, cases.len());
@@ -68,11 +64,7 @@ impl Compiler {
         })?;
         Ok(vec![Failure {
             seeds: cases.iter().map(|case| case.seed).collect(),
-            symptom: if parse.status.success() {
-                Symptom::BuildFailed
-            } else {
-                Symptom::IllFormed
-            },
+            symptom: if parse.status.success() { Symptom::BuildFailed } else { Symptom::IllFormed },
             output: format!("{}{}", String::from_utf8_lossy(&build.stderr), build.status),
         }])
     }
@@ -80,29 +72,15 @@ impl Compiler {
     /// Fails unless a program with no cases builds, so that a bad setup is not blamed on seeds.
     pub(crate) fn probe(&self) -> Result<()> {
         if let Some(failure) = self.check(&[])?.first() {
-            bail!(
-                "`{}` cannot build an empty program:\n{}",
-                self.command,
-                failure.output
-            );
+            bail!("`{}` cannot build an empty program:\n{}", self.command, failure.output);
         }
         Ok(())
     }
 
-    fn invoke(
-        &self,
-        source: &Path,
-        cases: usize,
-        finish: impl FnOnce(&mut Command),
-    ) -> Result<Output> {
+    fn invoke(&self, source: &Path, cases: usize, finish: impl FnOnce(&mut Command)) -> Result<Output> {
         let mut command = Command::new("timeout");
         command.arg((TIME_LIMIT.0 + TIME_LIMIT.1 * cases).to_string());
-        command.args([
-            &self.command,
-            "-std=c++20",
-            "-w",
-            &format!("-O{}", self.level),
-        ]);
+        command.args([&self.command, "-std=c++20", "-w", &format!("-O{}", self.level)]);
         if self.command.contains("clang") {
             command.arg("-fno-crash-diagnostics");
         }
@@ -116,18 +94,12 @@ impl Compiler {
 fn run(executable: &Path, cases: usize) -> Result<Vec<Failure>> {
     // One pipe for both streams keeps a sanitizer's report next to its verdict.
     let (reader, writer) = std::io::pipe()?;
-    let mut child = Command::new(executable)
-        .stdout(writer.try_clone()?)
-        .stderr(writer)
-        .spawn()?;
+    let mut child = Command::new(executable).stdout(writer.try_clone()?).stderr(writer).spawn()?;
     let text = std::io::read_to_string(reader);
     let status = child.wait()?;
     let (mut failures, mut verdicts, mut output) = (Vec::new(), 0, String::new());
     for line in text?.lines() {
-        let Some((seed, verdict)) = line
-            .strip_prefix("seed ")
-            .and_then(|rest| rest.split_once(' '))
-        else {
+        let Some((seed, verdict)) = line.strip_prefix("seed ").and_then(|rest| rest.split_once(' ')) else {
             output = output + line + "\n";
             continue;
         };
@@ -135,16 +107,9 @@ fn run(executable: &Path, cases: usize) -> Result<Vec<Failure>> {
         let output = std::mem::take(&mut output);
         if verdict != "passed" {
             let (seeds, symptom) = (vec![seed.parse()?], Symptom::RunFailed);
-            failures.push(Failure {
-                seeds,
-                symptom,
-                output,
-            });
+            failures.push(Failure { seeds, symptom, output });
         }
     }
-    ensure!(
-        verdicts == cases,
-        "the harness stopped early ({status}):\n{output}"
-    );
+    ensure!(verdicts == cases, "the harness stopped early ({status}):\n{output}");
     Ok(failures)
 }

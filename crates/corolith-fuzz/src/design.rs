@@ -148,12 +148,7 @@ impl Task {
 }
 
 const fn generator(errors: Errors, allocator: Allocator) -> Generator {
-    Generator {
-        errors,
-        allocator,
-        by_pointer: false,
-        wrapped_handle: false,
-    }
+    Generator { errors, allocator, by_pointer: false, wrapped_handle: false }
 }
 
 impl Generator {

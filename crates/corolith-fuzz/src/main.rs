@@ -57,13 +57,8 @@ struct Options {
 
 impl Options {
     fn campaign(&self) -> Result<Campaign> {
-        let count = self
-            .count
-            .unwrap_or(if self.print || self.events { 1 } else { 200 });
-        let end = self
-            .seed
-            .checked_add(count)
-            .context("the last seed is too large")?;
+        let count = self.count.unwrap_or(if self.print || self.events { 1 } else { 200 });
+        let end = self.seed.checked_add(count).context("the last seed is too large")?;
         let compilers = self.levels.iter().map(|level| Compiler {
             command: self.compiler.clone(),
             plugin: self.plugin.clone(),
@@ -71,16 +66,11 @@ impl Options {
             flags: self.flags.clone(),
         });
         Ok(Campaign {
-            recipe: Recipe {
-                profile: self.profile,
-                without: self.without.clone(),
-            },
+            recipe: Recipe { profile: self.profile, without: self.without.clone() },
             seeds: self.seed..end,
             compilers: compilers.collect(),
             batch: self.batch,
-            jobs: self
-                .jobs
-                .map_or_else(std::thread::available_parallelism, Ok)?,
+            jobs: self.jobs.map_or_else(std::thread::available_parallelism, Ok)?,
         })
     }
 }
@@ -107,15 +97,8 @@ fn search(campaign: &Campaign) -> Result<ExitCode> {
     let start = Instant::now();
     let failures = campaign.run(|finding| println!("{finding}"))?;
     let programs = campaign.seeds.end - campaign.seeds.start;
-    println!(
-        "{programs} programs, {failures} failures, {:.0?}",
-        start.elapsed()
-    );
-    Ok(if failures == 0 {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    })
+    println!("{programs} programs, {failures} failures, {:.0?}", start.elapsed());
+    Ok(if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn events(case: &Case) -> String {

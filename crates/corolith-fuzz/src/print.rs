@@ -25,19 +25,12 @@ pub fn translation_unit(cases: &[Case]) -> String {
 
 fn namespace(case: &Case) -> String {
     let program = &case.program;
-    let mut printer = Printer {
-        program,
-        text: String::new(),
-        depth: 0,
-    };
+    let mut printer = Printer { program, text: String::new(), depth: 0 };
     printer.line(format_args!("\nnamespace seed{} {{", case.seed));
     printer.program();
     let runs = case.runs.iter();
     let runs = runs.map(|run| format!("{{{}, {}ul}}", run.input, run.checksum()));
-    printer.line(format_args!(
-        "const Run runs[] = {{{}}};",
-        joined(runs, ", ")
-    ));
+    printer.line(format_args!("const Run runs[] = {{{}}};", joined(runs, ", ")));
     printer.line("}");
     printer.text
 }
@@ -71,11 +64,7 @@ impl Printer<'_> {
 
     fn program(&mut self) {
         let program = self.program;
-        let tracing = if program.opaque_trace {
-            "opaque"
-        } else {
-            "inline"
-        };
+        let tracing = if program.opaque_trace { "opaque" } else { "inline" };
         self.line(format_args!("using namespace {tracing}_trace;"));
         for (index, coroutine) in program.coroutines.iter().enumerate() {
             self.line(format_args!("using R{index} = {};", coroutine.design));
@@ -125,15 +114,8 @@ impl Printer<'_> {
             Stmt::Declare(Object { var, element, .. }, value) => {
                 format!("{element} {var} = {};", self.narrowed(*element, value))
             }
-            Stmt::DeclareArray {
-                array,
-                alignment,
-                checked,
-                fill,
-            } => {
-                let Object {
-                    var, element, len, ..
-                } = array;
+            Stmt::DeclareArray { array, alignment, checked, fill } => {
+                let Object { var, element, len, .. } = array;
                 let alignas = alignment.map_or(String::new(), |bytes| format!("alignas({bytes}) "));
                 self.line(format_args!("{alignas}{element} {var}[{len}];"));
                 if *checked {
@@ -167,16 +149,9 @@ impl Printer<'_> {
             }
             Stmt::Loop(Object { var, .. }, count, body) => {
                 let endless = matches!(count, Expr::Const(ENDLESS));
-                let condition = if endless {
-                    String::new()
-                } else {
-                    var.to_string()
-                };
+                let condition = if endless { String::new() } else { var.to_string() };
                 let count = self.expr(count);
-                return self.block(
-                    format!("for (u64 {var} = {count}; {condition}; --{var})"),
-                    body,
-                );
+                return self.block(format!("for (u64 {var} = {count}; {condition}; --{var})"), body);
             }
             Stmt::Switch(selector, cases) => {
                 let head = format!("switch ({} % {})", self.expr(selector), cases.len());
@@ -201,11 +176,7 @@ impl Printer<'_> {
             Stmt::Yield(value) => format!("co_yield {};", self.expr(value)),
             Stmt::Create(var, call) => format!("R{} {var} = {};", call.callee, self.call(call)),
             Stmt::Spawn(call) => format!("{};", self.call(call)),
-            Stmt::ForEach {
-                generator,
-                item,
-                body,
-            } => {
+            Stmt::ForEach { generator, item, body } => {
                 return self.braces(format_args!("while ({generator}.next())"), |this| {
                     this.line(format_args!("u64 {} = {generator}.current();", item.var));
                     this.statements(body);
@@ -313,24 +284,14 @@ impl Printer<'_> {
                 format!("({} ? {} : {})", print(condition), print(a), print(b))
             }
             Expr::Digest(address) => {
-                format!(
-                    "digest({}, {})",
-                    self.address(address),
-                    address.extent().len
-                )
+                format!("digest({}, {})", self.address(address), address.extent().len)
             }
             Expr::ThreadLocal => "+thread_number".into(),
             Expr::ThreadIdentity => "identify_thread(pthread_self(), __errno_location())".into(),
             Expr::Guarded(id, value) => {
                 format!("(Objects::Guard({}), {})", print(id), print(value))
             }
-            Expr::Await(Awaiter {
-                action,
-                extra,
-                slot,
-                ready,
-                value,
-            }) => format!(
+            Expr::Await(Awaiter { action, extra, slot, ready, value }) => format!(
                 "(co_await Awaiter<Action::{action:?}, Extra::{extra:?}>({slot}, {}, {}))",
                 print(ready),
                 print(value)
@@ -378,11 +339,7 @@ impl Display for Design {
             Self::Task(task) => write!(
                 f,
                 "{}<Start::{:?}, Awaiting::{:?}, Errors::{:?}, Allocator::{:?}, {}, {}>",
-                if task.elidable {
-                    "ElidableTask"
-                } else {
-                    "Task"
-                },
+                if task.elidable { "ElidableTask" } else { "Task" },
                 task.start,
                 task.awaiting,
                 task.errors,
@@ -393,10 +350,7 @@ impl Display for Design {
             Self::Generator(generator) => write!(
                 f,
                 "Generator<Errors::{:?}, Allocator::{:?}, {}, {}>",
-                generator.errors,
-                generator.allocator,
-                generator.by_pointer,
-                generator.wrapped_handle
+                generator.errors, generator.allocator, generator.by_pointer, generator.wrapped_handle
             ),
             Self::Detached(allocator) => write!(f, "Detached<Allocator::{allocator:?}>"),
         }

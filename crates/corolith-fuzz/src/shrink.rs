@@ -36,24 +36,15 @@ fn simpler_programs(program: &Program, position: usize) -> Option<Vec<Program>> 
     replacements.dedup_by(|next, previous| next.is_empty() && previous.is_empty());
     let replace = |replacement: Block| {
         let mut program = program.clone();
-        edit(&mut program, position, |block, index| {
-            drop(block.splice(index..=index, replacement))
-        })?;
+        edit(&mut program, position, |block, index| drop(block.splice(index..=index, replacement)))?;
         Some(program)
     };
     replacements.into_iter().map(replace).collect()
 }
 
 /// Applies `change` to the statement at `position`, or returns `None` if there are fewer.
-fn edit(
-    program: &mut Program,
-    mut position: usize,
-    change: impl FnOnce(&mut Block, usize),
-) -> Option<()> {
-    let bodies = program
-        .coroutines
-        .iter_mut()
-        .map(|coroutine| &mut coroutine.body);
+fn edit(program: &mut Program, mut position: usize, change: impl FnOnce(&mut Block, usize)) -> Option<()> {
+    let bodies = program.coroutines.iter_mut().map(|coroutine| &mut coroutine.body);
     let mut pending: Vec<_> = bodies.rev().chain([&mut program.driver]).collect();
     while let Some(block) = pending.pop() {
         if position < block.len() {

@@ -188,7 +188,16 @@ impl Builder {
 
     pub fn invoke(&self, callee: Function, arguments: &[Value], then: Block, unwind: Block) -> Call {
         let (signature, count) = (callee.signature().0, arguments.len() as u32);
-        let invoke = llvm!(LLVMBuildInvoke2(self.raw, signature, callee.raw(), raw(arguments), count, then.0, unwind.0, UNNAMED));
+        let invoke = llvm!(LLVMBuildInvoke2(
+            self.raw,
+            signature,
+            callee.raw(),
+            raw(arguments),
+            count,
+            then.0,
+            unwind.0,
+            UNNAMED
+        ));
         let invoke = Call(made(invoke));
         invoke.set_convention(callee.convention());
         invoke

@@ -309,6 +309,14 @@ impl Instruction {
         self.opcode() == Opcode::ElementPointer && llvm!(bridge_never_steps_back(self.raw()))
     }
 
+    /// Whether it is a `getelementptr` whose one index counts bytes.
+    pub fn steps_in_bytes(self) -> bool {
+        let element = || Type(llvm!(LLVMGetGEPSourceElementType(self.raw())));
+        self.opcode() == Opcode::ElementPointer
+            && self.operand_count() == 2
+            && element().integer_bits() == Some(8)
+    }
+
     pub fn is_speculatable(self) -> bool {
         llvm!(bridge_is_speculatable(self.raw()))
     }
@@ -357,7 +365,8 @@ impl Instruction {
     /// Attaches a metadata node that lists constants.
     pub fn set_annotation(self, kind: &str, constants: &[Value]) {
         let context = self.module().context();
-        let mut operands: Vec<_> = constants.iter().map(|constant| llvm!(LLVMValueAsMetadata(constant.0))).collect();
+        let mut operands: Vec<_> =
+            constants.iter().map(|constant| llvm!(LLVMValueAsMetadata(constant.0))).collect();
         let node = llvm!(LLVMMDNodeInContext2(context, operands.as_mut_ptr(), operands.len()));
         llvm!(LLVMSetMetadata(self.raw(), self.metadata_kind(kind), LLVMMetadataAsValue(context, node)));
     }

@@ -2,7 +2,7 @@
 
 use crate::Set;
 use crate::graph::closure;
-use corolith_llvm::{Block, Builder, Call, Instruction, Opcode, Predicate, Use, Value};
+use corolith_llvm::{ArgumentEffects, Block, Builder, Call, Instruction, Opcode, Predicate, Use, Value};
 
 /// What one use does with a pointer.
 #[derive(Clone, Copy, Default)]
@@ -23,6 +23,8 @@ pub fn role(used: Use) -> Role {
         Opcode::Store if index == 1 => Role { writes: true, ..none },
         Opcode::Atomic if index == 0 => Role { reads: true, writes: true, ..none },
         Opcode::Compare => none,
+        // An integer that is taken out of an aggregate is not the pointer that went in.
+        Opcode::Aggregate if user.ty().integer_bits().is_some() => none,
         Opcode::ElementPointer
         | Opcode::Cast
         | Opcode::Phi
@@ -32,12 +34,13 @@ pub fn role(used: Use) -> Role {
         _ => match user.as_call() {
             Some(call) if call.is_intrinsic("llvm.assume") || is_scope_marker(user) => none,
             Some(call) if index < call.argument_count() && used.get().ty().is_pointer() => {
-                let effects = call.argument_effects(index);
+                let ArgumentEffects { reads, writes, returns, captures } = call.argument_effects(index);
+                let derives = returns && user.ty().is_pointer();
                 Role {
-                    reads: effects.reads,
-                    writes: effects.writes,
-                    derives: effects.returns,
-                    captures: effects.captures,
+                    reads,
+                    writes,
+                    derives,
+                    captures: captures || returns && !derives && !user.ty().is_void(),
                 }
             }
             _ => Role { reads: true, writes: true, derives: false, captures: true },
@@ -50,6 +53,11 @@ pub const SCOPE_END: &str = "llvm.lifetime.end";
 
 pub fn calls(instruction: Instruction, intrinsic: &str) -> bool {
     instruction.as_call().is_some_and(|call| call.is_intrinsic(intrinsic))
+}
+
+/// Whether it is a `memset`, `memcpy` or `memmove`, whose third operand is the length.
+pub fn moves_bytes(instruction: Instruction) -> bool {
+    ["llvm.memset", "llvm.memcpy", "llvm.memmove"].iter().any(|name| calls(instruction, name))
 }
 
 pub fn is_scope_marker(instruction: Instruction) -> bool {
@@ -81,8 +89,16 @@ pub fn separate_early_locals(begin: Call) {
         Opcode::ElementPointer => function.module().base_and_offset(**value).0 == **value,
         opcode => matches!(opcode, Opcode::Phi | Opcode::Select) && value.ty().is_pointer(),
     };
-    let choices = prologue.iter().flat_map(|block| block.instructions().take_while(|&other| other != *begin)).filter(is_choice);
-    let sources = |value: Instruction| value.operands().filter(move |_| !value.opcode().is_call() && value.opcode() != Opcode::Load).filter_map(Value::as_instruction);
+    let choices = prologue
+        .iter()
+        .flat_map(|block| block.instructions().take_while(|&other| other != *begin))
+        .filter(is_choice);
+    let sources = |value: Instruction| {
+        value
+            .operands()
+            .filter(move |_| !value.opcode().is_call() && value.opcode() != Opcode::Load)
+            .filter_map(Value::as_instruction)
+    };
     for alloca in closure(choices, sources).into_iter().filter(|alloca| alloca.is_static_alloca()) {
         let Some(size) = alloca.allocated_size() else { continue };
         alloca.set_allocated_type(function.module().integer(8).array(size + 1));

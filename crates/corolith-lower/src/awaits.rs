@@ -27,7 +27,8 @@ pub fn call_wrapper(call: Call) -> Result<Call> {
     let earlier = transfer_before(suspend);
     if earlier.is_none() && leads_straight(call.block(), suspend.block()) {
         Marker::Transfer
-            .call(&Builder::before(*suspend), &[call.value(), none]).argument_attributes(0)
+            .call(&Builder::before(*suspend), &[call.value(), none])
+            .argument_attributes(0)
             .add("nonnull");
         return Ok(call);
     }

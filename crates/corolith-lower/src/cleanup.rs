@@ -1,6 +1,7 @@
 //! The last stage: it replaces every marker by plain IR, and removes what the stages declared.
 
 use crate::abi::header::{self, Slot};
+use crate::elide::allowance::ALLOWANCE;
 use crate::elide::frames::{EMBEDDED, Known, Site, call_directly};
 use crate::elide::report;
 use crate::marker::{IN_DESTRUCTOR, Marker, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY};
@@ -80,11 +81,14 @@ fn remove_traces(function: Function) {
     if function.is_declaration() {
         return;
     }
-    [PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY].iter().for_each(|name| function.attributes().remove(name));
+    [ALLOWANCE, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY]
+        .iter()
+        .for_each(|name| function.attributes().remove(name));
     thread_identity::unpin(function);
     for instruction in function.instructions() {
         if let Some(call) = instruction.as_call() {
             prepare::release_vouched_call(call);
+            crate::recursion::remove_traces(call);
             [IN_DESTRUCTOR, crate::emit::FENCE].iter().for_each(|name| call.attributes().remove(name));
         } else if instruction.opcode() == Opcode::Alloca {
             [OWN_LOCAL, EMBEDDED].iter().for_each(|kind| instruction.set_tagged(kind, false));

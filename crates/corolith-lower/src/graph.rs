@@ -1,7 +1,7 @@
-//! Walks over control flow and def-use chains.
+//! Walks over control flow and def-use chains, and small changes to control flow.
 
 use crate::Set;
-use corolith_llvm::{Block, Function, Instruction};
+use corolith_llvm::{Block, Builder, Function, Instruction, Value};
 use std::hash::Hash;
 
 /// The starts and everything that `next` leads to from them, in breadth-first order.
@@ -29,6 +29,22 @@ pub fn following(instruction: Instruction) -> Vec<Instruction> {
 /// A place that runs right after `call` has returned, and at no other time.
 pub fn after_call(call: Instruction) -> Instruction {
     call.next().or_else(|| call.split_edge(0)?.first_free_place()).expect("a normal successor")
+}
+
+/// Runs the instructions from `first` up to `last` only if `condition` holds. Returns the block in
+/// which both ways meet.
+pub fn run_only_if(
+    condition: impl FnOnce(&Builder) -> Value,
+    first: Instruction,
+    last: Instruction,
+) -> Block {
+    let deciding = first.block();
+    let (guarded, after) = (first.split_before(), after_call(last).split_before());
+    let jump = deciding.terminator();
+    let builder = Builder::before(jump);
+    builder.branch(condition(&builder), guarded, after);
+    jump.erase();
+    after
 }
 
 /// The reachable blocks, each after those that dominate it.

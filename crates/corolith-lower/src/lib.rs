@@ -19,6 +19,8 @@ pub mod options;
 pub mod passes;
 mod prepare;
 mod read;
+mod recursion;
+mod registration;
 mod shape;
 mod split;
 mod standalone;

@@ -21,6 +21,8 @@ pub enum Marker {
     Allocated,
     /// `void(frame, handle)`, in a ramp: `handle` is destroyed before `frame` is.
     Owns,
+    /// `ptr()`, until the split is over: the link to the block that a tenant is to use, or null.
+    Link,
 }
 
 /// On a destroy marker: a C++ destructor makes the call.
@@ -41,12 +43,16 @@ pub const PRIVATE_SLOTS: &str = "corolith-private-slots";
 const PREFIX: &str = "corolith.";
 
 impl Marker {
-    pub const ALL: [Marker; 7] = [
+    pub const ALL: [Marker; 8] = [
         Marker::Resume,
         Marker::Destroy,
         Marker::Transfer,
         Marker::Allocates,
-        Marker::Frame, Marker::Allocated, Marker::Owns];
+        Marker::Frame,
+        Marker::Allocated,
+        Marker::Owns,
+        Marker::Link,
+    ];
 
     fn suffix(self) -> &'static str {
         match self {
@@ -57,6 +63,7 @@ impl Marker {
             Marker::Frame => "frame",
             Marker::Allocated => "allocated",
             Marker::Owns => "owns",
+            Marker::Link => "link",
         }
     }
 
@@ -79,6 +86,7 @@ impl Marker {
             Marker::Resume | Marker::Destroy => continuation_type(module),
             Marker::Transfer | Marker::Owns => module.void().function(&[pointer; 2]),
             Marker::Allocates => flag.function(&[]),
+            Marker::Link => pointer.function(&[]),
             Marker::Frame => pointer.function(&[pointer, flag, pointer, pointer, pointer, number, number]),
             Marker::Allocated => pointer.function(&[pointer; 3]),
         };
@@ -90,7 +98,7 @@ impl Marker {
                 return function;
             }
             Marker::Transfer => {}
-            Marker::Allocates => attributes.restrict_to_hidden_memory(),
+            Marker::Allocates | Marker::Link => attributes.restrict_to_hidden_memory(),
             Marker::Owns => {
                 attributes.restrict_to_hidden_memory();
                 (0..2).for_each(|index| function.parameter_attributes(index).set_number("captures", 0));

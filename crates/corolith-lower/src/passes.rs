@@ -2,7 +2,8 @@
 
 use crate::diagnostics::{Malformed, Result};
 use crate::intrinsic::UNSPLIT;
-use crate::{awaits, cleanup, elide, prepare, split, thread_identity};
+use crate::recursion::{self, Chain};
+use crate::{awaits, cleanup, elide, prepare, registration, split, thread_identity};
 use corolith_llvm::{Function, Hook, Host, Module, Pass};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -56,35 +57,43 @@ fn visit(host: Host, function: Function) -> bool {
         return unpinned
             | (optimizing && !function.attributes().has(UNSPLIT) && elide::function(host, function));
     }
-    let optimized = if optimizing { optimize(host, function) } else { Ok(()) };
-    for created in or_report(host, function, optimized.and_then(|()| split::coroutine(host, function))) {
-        host.adopt(created);
-    }
+    lower(host, function, optimizing).into_iter().for_each(|created| host.adopt(created));
     host.revisit();
     true
 }
 
+/// Splits a coroutine or reports why not, and returns the new functions.
+fn lower(host: Host, coroutine: Function, optimize_first: bool) -> Vec<Function> {
+    let attempt = || {
+        let chain = if optimize_first { optimize(host, coroutine)? } else { None };
+        let split = split::coroutine(host, coroutine)?;
+        split.report(host, coroutine);
+        chain.into_iter().for_each(|chain| chain.connect(host, coroutine, &split.functions));
+        Ok(split.functions)
+    };
+    attempt().unwrap_or_else(|error: Malformed| {
+        error.report(host, coroutine);
+        Vec::new()
+    })
+}
+
 /// Readies a coroutine for the split: what is simplified or elided now needs no place in its frame.
-fn optimize(host: Host, coroutine: Function) -> Result<()> {
+fn optimize(host: Host, coroutine: Function) -> Result<Option<Chain>> {
     awaits::expose(host, coroutine)?;
     thread_identity::pin_coroutine(host, coroutine);
     host.simplify(coroutine);
-    elide::function(host, coroutine);
-    Ok(())
-}
-
-fn or_report<T: Default>(host: Host, function: Function, outcome: Result<T>) -> T {
-    outcome.unwrap_or_else(|error: Malformed| {
-        error.report(host, function);
-        T::default()
-    })
+    if elide::function(host, coroutine) {
+        host.simplify(coroutine);
+    }
+    registration::skip_repeats(coroutine);
+    Ok(recursion::chain(host, coroutine))
 }
 
 fn split_all(host: Host, module: Module) -> bool {
     let coroutines: Vec<_> =
         module.functions().into_iter().filter(|&function| prepare::is_prepared(function)).collect();
     for &coroutine in &coroutines {
-        or_report(host, coroutine, split::coroutine(host, coroutine));
+        lower(host, coroutine, false);
     }
     !coroutines.is_empty()
 }

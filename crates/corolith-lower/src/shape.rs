@@ -127,6 +127,13 @@ impl Shape {
         self.suspends.iter().find(|(_, suspend)| suspend.is_final).map(|(state, _)| state)
     }
 
+    /// Whether control can leave the way from a save to its suspend.
+    pub fn may_call_off_suspend(&self) -> bool {
+        let inner =
+            self.published.iter().filter(|&&block| !matches!(self.ending(block), Some(Ending::Suspend(_))));
+        inner.flat_map(|block| block.successors()).any(|next| !self.published.contains(&next))
+    }
+
     /// Whether some path from the definition of `value` to a use of it passes a suspend.
     pub fn crosses_suspend(&self, value: Instruction) -> bool {
         let home = value.block();

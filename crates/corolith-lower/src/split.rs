@@ -10,16 +10,40 @@ use crate::read::{Reading, read};
 use crate::shape::Shape;
 use crate::{emit, normalize, prepare, thread_identity, validate};
 use corolith_llvm::{Function, Host, Instruction, Module};
-use corolith_plan::{Item, Plan};
+use corolith_plan::{Extent, Item, Plan};
 
-/// Splits a prepared coroutine, and returns the new functions, callees first.
-pub fn coroutine(host: Host, function: Function) -> Result<Vec<Function>> {
+#[derive(Default)]
+pub struct Split {
+    /// The new functions, callees first.
+    pub functions: Vec<Function>,
+    /// `None` if the function has turned out to have no frame.
+    allocation: Option<Extent>,
+}
+
+impl Split {
+    pub fn report(&self, host: Host, ramp: Function) {
+        let Some(Extent { size, align }) = self.allocation else { return };
+        let parts = [
+            ("String", "Split '"),
+            ("function", &ramp.name()),
+            ("String", "' (frame_size="),
+            ("frame_size", &size.to_string()),
+            ("String", ", align="),
+            ("align", &align.to_string()),
+            ("String", ")"),
+        ];
+        diagnostics::passed(host, "Split", ramp, None, &parts);
+    }
+}
+
+/// Splits a prepared coroutine.
+pub fn coroutine(host: Host, function: Function) -> Result<Split> {
     thread_identity::unpin(function);
     function.remove_unreachable_blocks();
     let calls = Calls::of(function);
     let Some(begin) = validate::coroutine(function, &calls)? else {
         prepare::dissolve(function, &calls);
-        return Ok(Vec::new());
+        return Ok(Split::default());
     };
     // The frame marker names the one `coro.alloc`, which must therefore come first.
     if let Some(alloc) = calls.first(Intrinsic::Alloc) {
@@ -30,7 +54,7 @@ pub fn coroutine(host: Host, function: Function) -> Result<Vec<Function>> {
     split(host, function, restores)
 }
 
-fn split(host: Host, function: Function, mut restores: Restores) -> Result<Vec<Function>> {
+fn split(host: Host, function: Function, mut restores: Restores) -> Result<Split> {
     let optimizing = host.speed_level() > 0 && !function.attributes().has("optnone");
     let shape = Shape::of(function)?;
     let mut abi = Switch::new(host, &shape, optimizing);
@@ -51,19 +75,7 @@ fn split(host: Host, function: Function, mut restores: Restores) -> Result<Vec<F
     emit::emit(&shape, &reading, &plan, &mut abi);
     prepare::unmark(function);
     host.forget_assumptions(function);
-    let allocation = abi.allocation();
-    let (size, align) = (allocation.size.to_string(), allocation.align.to_string());
-    let parts = [
-        ("String", "Split '"),
-        ("function", &function.name()),
-        ("String", "' (frame_size="),
-        ("frame_size", &size),
-        ("String", ", align="),
-        ("align", &align),
-        ("String", ")"),
-    ];
-    diagnostics::passed(host, "Split", function, None, &parts);
-    Ok(abi.functions())
+    Ok(Split { functions: abi.functions(), allocation: Some(abi.allocation()) })
 }
 
 fn dynamic_allocas_in_frame(reading: &Reading, plan: &Plan) -> Result<Vec<Instruction>> {

@@ -9,8 +9,7 @@ impl Builder<'_> {
     /// The coroutines that the current function must use.
     pub(super) fn dependants(&self) -> Vec<usize> {
         let all = 0..self.signatures.len();
-        all.filter(|&index| self.signatures[index].user == self.current)
-            .collect()
+        all.filter(|&index| self.signatures[index].user == self.current).collect()
     }
 
     /// Later coroutines only, so that every cycle of calls goes through [`Self::recurse`].
@@ -29,9 +28,7 @@ impl Builder<'_> {
     pub(super) fn recurse(&mut self, depth: Object) {
         let this_and_earlier = 0..=self.current.expect("the driver has no depth");
         let recursive = this_and_earlier.filter(|&index| self.signatures[index].depth().is_some());
-        let callee = self
-            .pick(recursive.collect())
-            .expect("the current coroutine is one");
+        let callee = self.pick(recursive.collect()).expect("the current coroutine is one");
         let then = self.scope(|this| {
             for _ in 0..this.rng.u32(1..3) {
                 this.context.positive_depth = Some(depth);
@@ -57,12 +54,8 @@ impl Builder<'_> {
 
     fn use_unguarded(&mut self, callee: usize) {
         let design = self.signatures[callee].design;
-        let received = self
-            .signature()
-            .is_some_and(|signature| signature.receives(callee));
-        let existing = self
-            .owner_from(callee)
-            .filter(|_| received || self.chance(30));
+        let received = self.signature().is_some_and(|signature| signature.receives(callee));
+        let existing = self.owner_from(callee).filter(|_| received || self.chance(30));
         if existing.is_none() {
             if matches!(design, Design::Detached(_)) || self.chance(2) {
                 let call = self.call(callee);
@@ -86,16 +79,11 @@ impl Builder<'_> {
         let spendable = self.can_spend(owner);
         let escapes = spendable && maker.self_contained() && self.allows(Feature::Escapes);
         let choices: &[(u32, Rule<Self, Owner, ()>)] = &[
-            (when(generator, 60), |this, owner| {
-                this.for_each(owner, None)
+            (when(generator, 60), |this, owner| this.for_each(owner, None)),
+            (when(spendable && self.can_await(owner.maker), 60), |this, owner| {
+                let value = Expr::AwaitTask(this.spend(owner));
+                this.consume(value);
             }),
-            (
-                when(spendable && self.can_await(owner.maker), 60),
-                |this, owner| {
-                    let value = Expr::AwaitTask(this.spend(owner));
-                    this.consume(value);
-                },
-            ),
             (when(!generator, 8), |this, owner| {
                 this.emit(Stmt::Step(owner.var));
                 this.consume(Expr::Outcome(owner.var));
@@ -127,8 +115,7 @@ impl Builder<'_> {
                 this.emit(Stmt::Assign(place, fewer));
             }
             this.filled(|this| {
-                let yields =
-                    this.context.can_suspend && matches!(this.design(), Some(Design::Generator(_)));
+                let yields = this.context.can_suspend && matches!(this.design(), Some(Design::Generator(_)));
                 if yields && this.chance(70) {
                     let value = Expr::load(item).with(Operator::Add, this.pure(0));
                     this.emit(Stmt::Yield(value));
@@ -138,11 +125,7 @@ impl Builder<'_> {
             });
         });
         let generator = owner.var;
-        self.emit(Stmt::ForEach {
-            generator,
-            item,
-            body,
-        });
+        self.emit(Stmt::ForEach { generator, item, body });
     }
 
     pub(super) fn await_any_task(&mut self) -> Option<Expr> {
@@ -194,21 +177,15 @@ impl Builder<'_> {
             args.push(match *param {
                 Param::Depth(_) => Arg::Number(self.depth_for(callee)),
                 // With no other argument, the order of evaluation cannot matter.
-                Param::Value(_) if params.len() == 1 && self.chance(10) => {
-                    Arg::Number(self.effectful(0))
-                }
+                Param::Value(_) if params.len() == 1 && self.chance(10) => Arg::Number(self.effectful(0)),
                 Param::Value(_) | Param::Record(_) | Param::Token(_) => Arg::Number(self.pure(1)),
                 Param::Pointer(Object { element, len, .. }) => {
                     let existing = self.address_among(self.writable_objects(), element, len);
-                    Arg::Address(
-                        existing.unwrap_or_else(|| Address::Of(self.declare_array(element, len))),
-                    )
+                    Arg::Address(existing.unwrap_or_else(|| Address::Of(self.declare_array(element, len))))
                 }
-                Param::Lent { maker, .. } => Arg::Lend(
-                    self.owner_from(maker)
-                        .unwrap_or_else(|| self.create(maker))
-                        .var,
-                ),
+                Param::Lent { maker, .. } => {
+                    Arg::Lend(self.owner_from(maker).unwrap_or_else(|| self.create(maker)).var)
+                }
                 Param::Owned { maker, .. } => self.owned_argument(maker, has_temporary),
             });
         }

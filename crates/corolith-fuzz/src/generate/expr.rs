@@ -15,11 +15,7 @@ impl Builder<'_> {
             (when(depth > 0, 16), Self::binary),
             (when(depth > 0, 1), |this, depth| {
                 let condition = Box::new(this.condition());
-                Expr::Conditional(
-                    condition,
-                    Box::new(this.pure(depth - 1)),
-                    Box::new(this.pure(depth - 1)),
-                )
+                Expr::Conditional(condition, Box::new(this.pure(depth - 1)), Box::new(this.pure(depth - 1)))
             }),
             (when(depth > 0 && self.opaque, 2), |this, _| {
                 this.any_address().map_or(Expr::Const(0), Expr::Digest)
@@ -31,22 +27,12 @@ impl Builder<'_> {
     }
 
     fn constant(&mut self) -> Expr {
-        Expr::Const(if self.chance(80) {
-            self.rng.u64(..20)
-        } else {
-            self.rng.u64(..)
-        })
+        Expr::Const(if self.chance(80) { self.rng.u64(..20) } else { self.rng.u64(..) })
     }
 
     fn binary(&mut self, depth: u32) -> Expr {
         use Operator::*;
-        let operator = self.weighted(&[
-            (4, Add),
-            (2, Subtract),
-            (2, Multiply),
-            (3, Xor),
-            (1, ShiftRight),
-        ]);
+        let operator = self.weighted(&[(4, Add), (2, Subtract), (2, Multiply), (3, Xor), (1, ShiftRight)]);
         self.load(depth - 1).with(operator, self.pure(depth - 1))
     }
 
@@ -59,11 +45,7 @@ impl Builder<'_> {
 
     pub(super) fn place(&mut self, object: Object, depth: u32) -> Place {
         let dynamic = object.len > 1 && depth > 0 && self.chance(60);
-        let index = Box::new(if dynamic {
-            self.load(0)
-        } else {
-            self.constant()
-        });
+        let index = Box::new(if dynamic { self.load(0) } else { self.constant() });
         Place { object, index }
     }
 
@@ -88,9 +70,7 @@ impl Builder<'_> {
         let first = self.pick(objects.clone())?;
         objects.retain(|object| object.var != first.var);
         Some(match self.pick(objects) {
-            Some(second) if self.chance(60) => {
-                Address::Select(Box::new(self.condition()), first, second)
-            }
+            Some(second) if self.chance(60) => Address::Select(Box::new(self.condition()), first, second),
             _ if self.opaque && self.chance(35) => Address::Laundered(first),
             _ => Address::Of(first),
         })
@@ -110,25 +90,16 @@ impl Builder<'_> {
         let branches = compound && self.allows(Feature::ConditionalAwait);
         let choices: &[(u32, Rule<Self, u32, Expr>)] = &[
             (10, |this, _| this.awaiter()),
-            (3, |this, _| {
-                this.await_any_task().unwrap_or_else(|| this.awaiter())
-            }),
+            (3, |this, _| this.await_any_task().unwrap_or_else(|| this.awaiter())),
             (when(compound, 3), |this, depth| {
                 Expr::Pair(this.operand(depth), Box::new(this.effectful(depth - 1)))
             }),
             (when(branches, 2), |this, depth| {
                 let condition = Box::new(this.operand(depth).masked(1));
-                Expr::Conditional(
-                    condition,
-                    Box::new(this.effectful(depth - 1)),
-                    this.operand(depth),
-                )
+                Expr::Conditional(condition, Box::new(this.effectful(depth - 1)), this.operand(depth))
             }),
             (when(branches, 1), |this, depth| {
-                Expr::And(
-                    Box::new(this.condition()),
-                    Box::new(this.effectful(depth - 1)),
-                )
+                Expr::And(Box::new(this.condition()), Box::new(this.effectful(depth - 1)))
             }),
             (when(compound, 1), |this, depth| {
                 Expr::Guarded(Box::new(this.pure(0)), Box::new(this.effectful(depth - 1)))
@@ -143,11 +114,7 @@ impl Builder<'_> {
 
     /// An expression that suspends with the given chance.
     pub(super) fn value(&mut self, percent: u32, depth: u32) -> Expr {
-        if self.chance(percent) {
-            self.effectful(depth)
-        } else {
-            self.pure(2)
-        }
+        if self.chance(percent) { self.effectful(depth) } else { self.pure(2) }
     }
 
     pub(super) fn awaiter(&mut self) -> Expr {
@@ -166,10 +133,7 @@ impl Builder<'_> {
             (when(waits && task, 2), Action::TransferToParent),
             (when(reenters, self.rate(4, 1)), Action::ResumeSelf),
             (when(reenters && waits && task, 2), Action::ResumeParent),
-            (
-                when(reenters && self.opaque && self.allows(Feature::Threads), 4),
-                Action::ResumeOnThread,
-            ),
+            (when(reenters && self.opaque && self.allows(Feature::Threads), 4), Action::ResumeOnThread),
             (when(reenters && detached, 5), Action::DestroySelf),
             (when(throws, 2), Action::Throw),
         ]);
@@ -187,11 +151,7 @@ impl Builder<'_> {
         Expr::Await(Awaiter {
             action,
             extra,
-            slot: if detached {
-                DETACHED_SLOT
-            } else {
-                self.rng.usize(..DETACHED_SLOT)
-            },
+            slot: if detached { DETACHED_SLOT } else { self.rng.usize(..DETACHED_SLOT) },
             ready: Box::new(ready),
             value: Box::new(self.pure(1)),
         })

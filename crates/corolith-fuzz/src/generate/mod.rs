@@ -35,12 +35,7 @@ pub fn generate(rng: &mut Rng, recipe: &Recipe, count: usize) -> Program {
     builder.plan_signatures(count);
     let coroutines = (0..count).map(|index| builder.coroutine(index)).collect();
     let input = builder.single(Scalar::U64);
-    Program {
-        opaque_trace: opaque,
-        coroutines,
-        input,
-        driver: builder.driver(input),
-    }
+    Program { opaque_trace: opaque, coroutines, input, driver: builder.driver(input) }
 }
 
 struct Builder<'a> {
@@ -109,9 +104,7 @@ impl Builder<'_> {
     }
 
     fn weighted<T: Copy>(&mut self, choices: &[(u32, T)]) -> T {
-        let mut roll = self
-            .rng
-            .u32(..choices.iter().map(|choice| choice.0).sum::<u32>());
+        let mut roll = self.rng.u32(..choices.iter().map(|choice| choice.0).sum::<u32>());
         for &(weight, choice) in choices {
             if roll < weight {
                 return choice;
@@ -132,12 +125,7 @@ impl Builder<'_> {
 
     fn object(&mut self, element: Scalar, len: usize, shape: Shape) -> Object {
         let var = self.var();
-        Object {
-            var,
-            element,
-            len,
-            shape,
-        }
+        Object { var, element, len, shape }
     }
 
     fn single(&mut self, element: Scalar) -> Object {
@@ -146,9 +134,7 @@ impl Builder<'_> {
 
     fn scalar(&mut self) -> Scalar {
         use Scalar::*;
-        let common = [
-            U8, I8, U16, I16, U32, I32, I32, U64, U64, U64, Float, Double, Double,
-        ];
+        let common = [U8, I8, U16, I16, U32, I32, I32, U64, U64, U64, Float, Double, Double];
         if self.chance(6) {
             self.weighted(&[(1, I128), (1, LongDouble)])
         } else {
@@ -181,26 +167,15 @@ impl Builder<'_> {
 
     fn coroutine(&mut self, index: usize) -> Coroutine {
         self.current = Some(index);
-        self.budget = if self.chance(8) {
-            16
-        } else {
-            self.rng.u32(1..7)
-        };
+        self.budget = if self.chance(8) { 16 } else { self.rng.u32(1..7) };
         let signature = self.signatures[index].clone();
         let body = self.scope(|this| {
             this.context.can_suspend = true;
             this.context.can_throw = signature.throws;
-            signature
-                .params
-                .iter()
-                .for_each(|param| this.receive(param));
+            signature.params.iter().for_each(|param| this.receive(param));
             this.body(&signature);
         });
-        let linkages = [
-            (3, Linkage::Static),
-            (2, Linkage::Inline),
-            (2, Linkage::External),
-        ];
+        let linkages = [(3, Linkage::Static), (2, Linkage::Inline), (2, Linkage::External)];
         Coroutine {
             design: signature.design,
             linkage: self.weighted(&linkages),
@@ -212,20 +187,10 @@ impl Builder<'_> {
 
     fn receive(&mut self, param: &Param) {
         self.visible.push(match *param {
-            Param::Value(object) | Param::Record(object) | Param::Pointer(object) => {
-                Visible::Object(object)
-            }
+            Param::Value(object) | Param::Record(object) | Param::Pointer(object) => Visible::Object(object),
             Param::Depth(object) => Visible::ReadOnly(object),
-            Param::Owned { var, maker } => Visible::Owner(Owner {
-                var,
-                maker,
-                loops: Some(0),
-            }),
-            Param::Lent { var, maker } => Visible::Owner(Owner {
-                var,
-                maker,
-                loops: None,
-            }),
+            Param::Owned { var, maker } => Visible::Owner(Owner { var, maker, loops: Some(0) }),
+            Param::Lent { var, maker } => Visible::Owner(Owner { var, maker, loops: None }),
             Param::Token(_) => return,
         });
     }

@@ -43,8 +43,7 @@ impl Signature {
 impl Builder<'_> {
     pub(super) fn plan_signatures(&mut self, count: usize) {
         for index in 0..count {
-            let user = (index > 0 && self.chance(92))
-                .then(|| self.rng.usize(index.saturating_sub(2)..index));
+            let user = (index > 0 && self.chance(92)).then(|| self.rng.usize(index.saturating_sub(2)..index));
             let design = self.random_design();
             let generator = matches!(design, Design::Generator(_));
             let inherited = user.is_some_and(|user| self.signatures[user].synchronous);
@@ -72,11 +71,7 @@ impl Builder<'_> {
             let task = Design::Task(TASKS[self.rng.usize(..TASKS.len())]);
             let generator = Design::Generator(GENERATORS[self.rng.usize(..GENERATORS.len())]);
             let allocator = self.weighted(&[(2, Allocator::Global), (1, Allocator::Custom)]);
-            let design = self.weighted(&[
-                (60, task),
-                (30, generator),
-                (10, Design::Detached(allocator)),
-            ]);
+            let design = self.weighted(&[(60, task), (30, generator), (10, Design::Detached(allocator))]);
             let elidable = matches!(design, Design::Task(task) if task.elidable);
             if (design.errors() != Errors::Rethrow || self.allows(Feature::Rethrow))
                 && (!elidable || self.allows(Feature::Elidable))
@@ -96,9 +91,7 @@ impl Builder<'_> {
             let choices: &[(u32, Rule<Self, Scalar, Param>)] = &[
                 (12, |this, element| Param::Value(this.single(element))),
                 (3, |this, _| Param::Token(this.var())),
-                (1, |this, _| {
-                    Param::Record(this.object(Scalar::U64, RECORD_LEN, Shape::Array))
-                }),
+                (1, |this, _| Param::Record(this.object(Scalar::U64, RECORD_LEN, Shape::Array))),
                 (when(can_borrow, 2), |this, element| {
                     let len = this.rng.usize(1..4);
                     Param::Pointer(this.object(element, len, Shape::Pointer))

@@ -92,16 +92,12 @@ impl Builder<'_> {
             (if context.can_break { 10 } else { 4 }, Self::jump),
             (when(nests, 4), Self::disjoint_scopes),
             (when(nests, 6), Self::branch),
-            (when(nests && context.loops < 2, 5), |this| {
-                this.maybe_in_loop(100, Self::some_statement)
-            }),
+            (when(nests && context.loops < 2, 5), |this| this.maybe_in_loop(100, Self::some_statement)),
             (when(nests, 2), Self::switch),
             (when(nests && self.allows(Feature::Exceptions), 3), |this| {
                 this.catching(|this| this.filled(Self::jump));
             }),
-            (when(context.can_throw, 2), |this| {
-                this.conditionally(Self::throw)
-            }),
+            (when(context.can_throw, 2), |this| this.conditionally(Self::throw)),
         ];
         self.weighted(choices)(self);
     }
@@ -130,9 +126,9 @@ impl Builder<'_> {
             {
                 let value = Expr::Load(self.place(object, 1));
                 digest = Some(match digest {
-                    Some(digest) => digest
-                        .with(Operator::Multiply, Expr::Const(5))
-                        .with(Operator::Add, value),
+                    Some(digest) => {
+                        digest.with(Operator::Multiply, Expr::Const(5)).with(Operator::Add, value)
+                    }
                     None => value,
                 });
             }
@@ -173,10 +169,7 @@ impl Builder<'_> {
 
     fn fill(&mut self) -> Fill {
         let inline = !self.opaque || self.chance(50);
-        Fill {
-            first: self.pure(1),
-            inline,
-        }
+        Fill { first: self.pure(1), inline }
     }
 
     pub(super) fn declare_array(&mut self, element: Scalar, len: usize) -> Object {
@@ -199,10 +192,7 @@ impl Builder<'_> {
     }
 
     fn declare_any_array(&mut self) {
-        let (element, len) = (
-            self.scalar(),
-            self.weighted(&[(4, 2), (4, 3), (3, 5), (2, 8), (1, 37)]),
-        );
+        let (element, len) = (self.scalar(), self.weighted(&[(4, 2), (4, 3), (3, 5), (2, 8), (1, 37)]));
         self.declare_array(element, len);
         // A twin gives pointers something to choose between.
         if self.chance(25) {
@@ -223,9 +213,7 @@ impl Builder<'_> {
 
     fn write_through_address(&mut self) {
         let mut older = self.writable_objects();
-        let newest_pointer = older
-            .iter()
-            .rposition(|object| object.shape == Shape::Pointer);
+        let newest_pointer = older.iter().rposition(|object| object.shape == Shape::Pointer);
         if let Some(position) = newest_pointer
             && self.chance(60)
         {
@@ -233,8 +221,7 @@ impl Builder<'_> {
             let pointer = older[position];
             older.truncate(position);
             let target = self.address_among(older, pointer.element, pointer.len);
-            self.block
-                .extend(target.map(|target| Stmt::Repoint(pointer, target)));
+            self.block.extend(target.map(|target| Stmt::Repoint(pointer, target)));
         } else if let Some(target) = self.any_address() {
             let fill = self.fill();
             self.emit(Stmt::Refill(target, fill));
@@ -304,11 +291,7 @@ impl Builder<'_> {
     }
 
     fn branch(&mut self) {
-        let condition = if self.chance(20) {
-            self.effectful(1).masked(2)
-        } else {
-            self.condition()
-        };
+        let condition = if self.chance(20) { self.effectful(1).masked(2) } else { self.condition() };
         let then = self.scope(|this| this.filled(Self::some_statement));
         let otherwise = self.scope(|this| this.filled(|_| {}));
         self.emit(Stmt::If(condition, then, otherwise));
@@ -349,9 +332,7 @@ impl Builder<'_> {
         let count = if self.chance(30) {
             Expr::Const(self.rng.u64(2..5))
         } else {
-            self.value(5, 0)
-                .masked(3)
-                .with(Operator::Add, Expr::Const(self.rng.u64(..2)))
+            self.value(5, 0).masked(3).with(Operator::Add, Expr::Const(self.rng.u64(..2)))
         };
         self.repeat(count, |this| this.filled(core));
     }

@@ -94,9 +94,7 @@ impl<'p> Activation<'p> {
     }
 
     pub fn handle(&self, var: Var) -> Flow<Handle> {
-        self.owner(var)?
-            .access(|handle| *handle)?
-            .ok_or(Exit::Invalid)
+        self.owner(var)?.access(|handle| *handle)?.ok_or(Exit::Invalid)
     }
 
     pub fn guard(&mut self, id: u64) {
@@ -115,9 +113,7 @@ impl<'p> Activation<'p> {
                 Cleanup::EndLifetime(storage) => drop(storage.end()?),
                 Cleanup::Destroy(owner) => machine.destroy(owner.end()?)?,
                 Cleanup::Record(event) => machine.record(event),
-                Cleanup::RecordElement(storage) => {
-                    machine.record(storage.access(|numbers| numbers.get(0))?)
-                }
+                Cleanup::RecordElement(storage) => machine.record(storage.access(|numbers| numbers.get(0))?),
                 Cleanup::Unexpose => drop(machine.exposed.take()),
                 Cleanup::Cancel(value, waiting) => {
                     machine.record(value);
@@ -164,10 +160,7 @@ impl<'p> Activation<'p> {
 
     fn bind(&mut self, param: &Param, arg: Passed) {
         match (param, arg) {
-            (
-                Param::Value(object) | Param::Depth(object) | Param::Record(object),
-                Passed::Number(first),
-            ) => {
+            (Param::Value(object) | Param::Depth(object) | Param::Record(object), Passed::Number(first)) => {
                 self.declare(*object, first);
             }
             (Param::Token(_), Passed::Number(id)) => self.guard(id),

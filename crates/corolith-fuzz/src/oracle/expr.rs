@@ -25,23 +25,15 @@ impl<'p> Activation<'p> {
                     let (storage, index) = self.place(place).await?;
                     storage.access(|numbers| numbers.get(index))?
                 }
-                Expr::Binary(operator, left, right) => apply(
-                    *operator,
-                    self.evaluate(left).await?,
-                    self.evaluate(right).await?,
-                ),
-                Expr::Pair(left, right) => {
-                    mix(self.evaluate(left).await?, self.evaluate(right).await?)
+                Expr::Binary(operator, left, right) => {
+                    apply(*operator, self.evaluate(left).await?, self.evaluate(right).await?)
                 }
+                Expr::Pair(left, right) => mix(self.evaluate(left).await?, self.evaluate(right).await?),
                 Expr::And(left, right) => {
                     u64::from(self.evaluate(left).await? != 0 && self.evaluate(right).await? != 0)
                 }
                 Expr::Conditional(condition, a, b) => {
-                    let chosen = if self.evaluate(condition).await? != 0 {
-                        a
-                    } else {
-                        b
-                    };
+                    let chosen = if self.evaluate(condition).await? != 0 { a } else { b };
                     self.evaluate(chosen).await?
                 }
                 Expr::Digest(address) => {

@@ -99,13 +99,8 @@ impl<'p> Machine<'p> {
     /// Returns `None` if a frame leaked. Drops the futures, which refer back to the machine.
     pub fn finish(&self) -> Option<Observation> {
         let frames = self.frames.take();
-        let all_freed = frames
-            .iter()
-            .all(|(_, state)| matches!(state, State::Freed));
-        all_freed.then(|| Observation {
-            events: self.events.take(),
-            entered: self.entered.take(),
-        })
+        let all_freed = frames.iter().all(|(_, state)| matches!(state, State::Freed));
+        all_freed.then(|| Observation { events: self.events.take(), entered: self.entered.take() })
     }
 
     pub fn record(&self, event: u64) {
@@ -118,11 +113,7 @@ impl<'p> Machine<'p> {
     }
 
     /// Makes a frame that is suspended before the start of `body`.
-    pub fn allocate(
-        &self,
-        design: Design,
-        body: impl FnOnce(Handle, Rc<Frame>) -> Task<'p>,
-    ) -> Handle {
+    pub fn allocate(&self, design: Design, body: impl FnOnce(Handle, Rc<Frame>) -> Task<'p>) -> Handle {
         let frame = Rc::new(Frame {
             design,
             parent: Cell::default(),

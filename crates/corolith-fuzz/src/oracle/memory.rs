@@ -14,11 +14,7 @@ impl<T> Mortal<T> {
     }
 
     pub fn access<R>(&self, access: impl FnOnce(&mut T) -> R) -> Flow<R> {
-        self.0
-            .borrow_mut()
-            .as_mut()
-            .map(access)
-            .ok_or(Exit::Invalid)
+        self.0.borrow_mut().as_mut().map(access).ok_or(Exit::Invalid)
     }
 
     pub fn end(&self) -> Flow<T> {

@@ -110,11 +110,7 @@ impl<'p> Activation<'p> {
                 machine.destroy(self.call(call).await?)?;
                 self.unwind(mark, Ok(()))?;
             }
-            Stmt::ForEach {
-                generator,
-                item,
-                body,
-            } => {
+            Stmt::ForEach { generator, item, body } => {
                 while let Some(value) = self.next_item(*generator)? {
                     if !self.iteration(*item, value, body).await? {
                         break;
@@ -133,12 +129,8 @@ impl<'p> Activation<'p> {
                     machine.resume(handle)?;
                 }
             }
-            Stmt::Drain { limit, on_thread } => {
-                machine.drain(self.evaluate(limit).await?, *on_thread)?
-            }
-            Stmt::ForgetParked => machine.slots[..DETACHED_SLOT]
-                .iter()
-                .for_each(|slot| slot.set(None)),
+            Stmt::Drain { limit, on_thread } => machine.drain(self.evaluate(limit).await?, *on_thread)?,
+            Stmt::ForgetParked => machine.slots[..DETACHED_SLOT].iter().for_each(|slot| slot.set(None)),
         }
         Ok(())
     }

@@ -26,6 +26,9 @@ pub trait Abi {
     /// What a suspend yields, for each way of entering the coroutine again.
     fn outcomes(&self) -> Vec<Value>;
 
+    /// The outcome for which a function of its own in each state would save a dispatch, if any.
+    fn outcome_to_specialize(&self) -> Option<Value>;
+
     /// What a suspend yields on the path that returns to the caller.
     fn leaving_outcome(&self) -> Value;
 
@@ -36,10 +39,15 @@ pub trait Abi {
     fn fields(&mut self, states: &Set<StateId>) -> PrimaryMap<FieldId, Field>;
 
     /// Settles the frame, and returns an empty function for each continuation.
-    fn declare(&mut self, coroutine: &Coroutine, frame: &Frame, continuations: &[&Continuation]) -> Vec<Function>;
+    fn declare(
+        &mut self,
+        coroutine: &Coroutine,
+        frame: &Frame,
+        continuations: &[&Continuation],
+    ) -> Vec<Function>;
 
-    /// The frame's address in a continuation.
-    fn frame_in(&self, builder: &Builder, continuation: Function) -> Value;
+    /// The frame's address on entry to the ramp or a continuation, if it is known by then.
+    fn frame_on_entry(&self, builder: &Builder) -> Option<Value>;
 
     /// Ends the entry block of a continuation with a jump to the entry for the present state.
     fn dispatch(&self, builder: &Builder, frame: Value, entries: &[(StateId, Block)]);

@@ -2,13 +2,13 @@
 
 use super::header::{self, Slot};
 use super::{Abi, Continuation};
-use crate::intrinsic::Intrinsic;
-use crate::fuse::RELOCATION_LIMIT;
 use crate::awaits::is_quiet;
 use crate::elide::verdict::STACK_BUDGET;
+use crate::fuse::RELOCATION_LIMIT;
+use crate::intrinsic::Intrinsic;
 use crate::marker::{HAS_OWNER, Marker, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY, continuation_type};
 use crate::shape::{Shape, StateId};
-use crate::{Set, diagnostics, prepare};
+use crate::{Map, Set, diagnostics, prepare};
 use corolith_llvm::{Block, Builder, Call, Convention, Function, Host, Module, Type, Value};
 use corolith_plan::{Coroutine, Extent, Field, FieldId, Frame, Item};
 use cranelift_entity::PrimaryMap;
@@ -44,12 +44,16 @@ pub struct Switch<'a> {
     optimizing: bool,
     promise: Option<Extent>,
     assured_alignment: u64,
+    /// Whether the coroutine can go on running after it has recorded a new state.
+    may_call_off_suspend: bool,
     states: Set<StateId>,
     index: Option<(FieldId, Type)>,
     frame: Frame,
     /// Where the allocator's own pointer is kept, if the frame had to be moved up to its alignment.
     original_at: Option<u64>,
     resume: Option<Function>,
+    /// If each state has a resume function of its own. `resume` is then only for direct calls.
+    specialized: Map<StateId, Function>,
     destroy: Option<Function>,
     /// What the destroy slot of an elided frame holds. There is none if it cannot be elided.
     cleanup: Option<Function>,
@@ -58,6 +62,7 @@ pub struct Switch<'a> {
 impl<'a> Switch<'a> {
     pub fn new(host: Host, shape: &'a Shape, optimizing: bool) -> Self {
         Switch {
+            may_call_off_suspend: shape.may_call_off_suspend(),
             assured_alignment: header::assured_alignment(shape.begin),
             host,
             shape,
@@ -69,6 +74,7 @@ impl<'a> Switch<'a> {
             frame: Frame::default(),
             original_at: None,
             resume: None,
+            specialized: Map::default(),
             destroy: None,
             cleanup: None,
         }
@@ -137,11 +143,6 @@ impl<'a> Switch<'a> {
     }
 
     fn begin(&self, builder: &Builder, memory: Value, allocates: Value) -> Value {
-        if self.lives_on_stack() {
-            let bytes = self.module.integer(8).array(self.frame.size);
-            let frame = Builder::at_entry(self.shape.function).alloca(bytes, self.frame.align);
-            return builder.cast_pointer(*frame, memory.ty());
-        }
         let mut frame =
             if self.original_at.is_some() { builder.align_up(memory, self.frame.align) } else { memory };
         let [resume, destroy] =
@@ -164,7 +165,12 @@ impl<'a> Switch<'a> {
             }
             None => header::store(builder, frame, Slot::Destroy, destroy),
         }
-        header::store(builder, frame, Slot::Resume, resume);
+        header::store(
+            builder,
+            frame,
+            Slot::Resume,
+            self.specialized.values().next().map_or(resume, |first| first.value()),
+        );
         if let Some(offset) = self.original_at {
             builder.store(memory, builder.offset(frame, offset as i64));
         }
@@ -189,7 +195,11 @@ impl<'a> Switch<'a> {
         if self.host.supports_tail_call(ramp, call) {
             call.set_must_tail();
         } else {
-            let parts = [("String", "Symmetric transfer in '"), ("function", &ramp.name()), ("String", "' uses stack: the target has no tail calls")];
+            let parts = [
+                ("String", "Symmetric transfer in '"),
+                ("function", &ramp.name()),
+                ("String", "' uses stack: the target has no tail calls"),
+            ];
             diagnostics::missed(self.host, "NoTailCall", ramp, None, &parts);
             builder.block().function().attributes().remove(SUSPENDS_QUIETLY);
         }
@@ -201,14 +211,28 @@ impl<'a> Switch<'a> {
         if self.frame.size > RELOCATION_LIMIT {
             return String::new();
         }
-        let placed = || self.frame.offsets.iter().map(|(&item, &start)| (item, start, coroutine.extent(item).size));
-        let is_private = |&slot: &u64| placed().all(|(item, start, length)| item.local().is_none() || start >= slot + size || slot >= start + length);
-        let slots = placed().filter(|&(item, _, length)| matches!(item, Item::Value(_)) && length == size).map(|(_, start, _)| start);
-        slots.collect::<Set<_>>().into_iter().filter(is_private).map(|slot| slot.to_string()).collect::<Vec<_>>().join(",")
+        let placed =
+            || self.frame.offsets.iter().map(|(&item, &start)| (item, start, coroutine.extent(item).size));
+        let is_private = |&slot: &u64| {
+            placed().all(|(item, start, length)| {
+                item.local().is_none() || start >= slot + size || slot >= start + length
+            })
+        };
+        let slots = placed()
+            .filter(|&(item, _, length)| matches!(item, Item::Value(_)) && length == size)
+            .map(|(_, start, _)| start);
+        slots
+            .collect::<Set<_>>()
+            .into_iter()
+            .filter(is_private)
+            .map(|slot| slot.to_string())
+            .collect::<Vec<_>>()
+            .join(",")
     }
 
     fn suspends_quietly(&self) -> bool {
-        let is_structure = |call: Value| Intrinsic::of(call).is_some() || Marker::of(call) == Some(Marker::Transfer);
+        let is_structure =
+            |call: Value| Intrinsic::of(call).is_some() || Marker::of(call) == Some(Marker::Transfer);
         let mut published = self.shape.published.iter().flat_map(|block| block.instructions());
         published.all(|instruction| is_quiet(instruction) || is_structure(*instruction))
     }
@@ -254,6 +278,10 @@ impl Abi for Switch<'_> {
         vec![self.outcome(RESUMED), self.outcome(DESTROYED)]
     }
 
+    fn outcome_to_specialize(&self) -> Option<Value> {
+        (self.optimizing && !self.shape.function.attributes().has("optsize")).then(|| self.outcome(RESUMED))
+    }
+
     fn leaving_outcome(&self) -> Value {
         self.outcome(SUSPENDED)
     }
@@ -281,7 +309,12 @@ impl Abi for Switch<'_> {
         fields
     }
 
-    fn declare(&mut self, coroutine: &Coroutine, frame: &Frame, continuations: &[&Continuation]) -> Vec<Function> {
+    fn declare(
+        &mut self,
+        coroutine: &Coroutine,
+        frame: &Frame,
+        continuations: &[&Continuation],
+    ) -> Vec<Function> {
         self.frame = frame.clone();
         if frame.align > self.assured_alignment() && !self.allocator_aligns() && !self.lives_on_stack() {
             self.original_at = Some(frame.size);
@@ -300,11 +333,20 @@ impl Abi for Switch<'_> {
             }
         }
         self.shape.function.attributes().add(RAMP);
-        vec![resume, destroy]
+        for continuation in &continuations[2..] {
+            let state = continuation.states[0];
+            self.specialized.insert(state, self.add_function(&format!(".resume.{}", self.number(state))));
+        }
+        [resume, destroy].into_iter().chain(self.specialized.values().copied()).collect()
     }
 
-    fn frame_in(&self, _: &Builder, continuation: Function) -> Value {
-        continuation.parameter(0)
+    fn frame_on_entry(&self, builder: &Builder) -> Option<Value> {
+        let function = builder.block().function();
+        if function != self.shape.function {
+            return Some(function.parameter(0));
+        }
+        let storage = || builder.alloca(self.module.integer(8).array(self.frame.size), self.frame.align);
+        self.lives_on_stack().then(|| builder.cast_pointer(*storage(), self.module.pointer()))
     }
 
     fn dispatch(&self, builder: &Builder, frame: Value, entries: &[(StateId, Block)]) {
@@ -352,13 +394,19 @@ impl Abi for Switch<'_> {
             Intrinsic::Align => call.ty().constant(self.frame.align),
             Intrinsic::Alloc if self.cleanup.is_some() => Marker::Allocates.call(builder, &[]).value(),
             Intrinsic::Alloc => self.module.boolean(!self.lives_on_stack()),
-            Intrinsic::Begin => self.begin(builder, operands[1], operands[0]),
+            Intrinsic::Begin => frame.unwrap_or_else(|| self.begin(builder, operands[1], operands[0])),
             Intrinsic::Free => frame.map_or(call.ty().null(), |frame| self.free(builder, frame)),
             _ => call.ty().poison(),
         }
     }
 
     fn publish(&self, builder: &Builder, frame: Value, state: Option<StateId>) {
+        if let Some(&resume) = state.and_then(|state| self.specialized.get(&state)) {
+            if resume == builder.block().function() && !self.may_call_off_suspend {
+                return;
+            }
+            header::store(builder, frame, Slot::Resume, resume.value());
+        }
         if let Some(((field, ty), state)) = self.index.zip(state) {
             builder.store(ty.constant(self.number(state)), self.index_address(builder, frame, field));
         }
@@ -398,6 +446,10 @@ impl Abi for Switch<'_> {
     }
 
     fn functions(&self) -> Vec<Function> {
-        [self.resume, self.destroy, self.cleanup].into_iter().flatten().collect()
+        [self.resume, self.destroy, self.cleanup]
+            .into_iter()
+            .flatten()
+            .chain(self.specialized.values().copied())
+            .collect()
     }
 }

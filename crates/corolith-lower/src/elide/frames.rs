@@ -1,5 +1,6 @@
 //! Frames whose coroutine is known, because this function made them with this module's own ramp.
 
+use crate::Map;
 use crate::abi::header::{self, Slot};
 use crate::graph::closure;
 use crate::marker::{Marker, continuation_type};
@@ -28,9 +29,16 @@ impl Site {
 
     /// The marker that decides on the allocation, if it serves this site alone.
     pub fn allocates(self) -> Option<Instruction> {
-        let marker = self.0.operand(1).as_instruction().filter(|&marker| Marker::of(*marker) == Some(Marker::Allocates))?;
-        let flows = closure([*marker], |value| value.users().filter(|user| user.opcode() == Opcode::Phi).map(Instruction::value));
-        let sites = flows.into_iter().flat_map(Value::users).filter(|&user| Marker::of(*user) == Some(Marker::Frame));
+        let marker = self
+            .0
+            .operand(1)
+            .as_instruction()
+            .filter(|&marker| Marker::of(*marker) == Some(Marker::Allocates))?;
+        let flows = closure([*marker], |value| {
+            value.users().filter(|user| user.opcode() == Opcode::Phi).map(Instruction::value)
+        });
+        let sites =
+            flows.into_iter().flat_map(Value::users).filter(|&user| Marker::of(*user) == Some(Marker::Frame));
         (sites.count() == 1).then_some(marker)
     }
 
@@ -52,7 +60,12 @@ impl Site {
 
     /// Replaces the marker: the frame is at `frame`, and is `elided` or else on the heap.
     pub fn settle(self, frame: Value, elided: bool) {
-        header::store(&Builder::before(*self.0), frame, Slot::Destroy, self.0.operand(if elided { 4 } else { 3 }));
+        header::store(
+            &Builder::before(*self.0),
+            frame,
+            Slot::Destroy,
+            self.0.operand(if elided { 4 } else { 3 }),
+        );
         self.0.replace_with(frame);
     }
 }
@@ -75,7 +88,8 @@ impl Known {
             _ => return None,
         };
         let is_intact = |function: &Function| {
-            function.signature() == continuation_type(origin.module()) && function.convention() == Convention::FAST
+            function.signature() == continuation_type(origin.module())
+                && function.convention() == Convention::FAST
         };
         let [resume, destroy] = functions.map(|function| function.as_function().filter(is_intact));
         Some(Known { origin, resume: resume?, destroy: destroy? })
@@ -83,8 +97,11 @@ impl Known {
 
     /// The frame that `handle` is, if it is not null.
     pub fn behind(handle: Value) -> Option<Known> {
-        let mut origins = choices(handle).filter(|choice| !choice.is_null() && !choice.is_undefined());
-        Known::at(origins.next().filter(|_| origins.next().is_none())?)
+        let mut origins = choices(handle).filter(|(choice, _)| !choice.is_null() && !choice.is_undefined());
+        origins
+            .next()
+            .filter(|&(_, offset)| offset == 0 && origins.next().is_none())
+            .and_then(|(origin, _)| Known::at(origin))
     }
 
     pub fn is_embedded(self) -> bool {
@@ -109,9 +126,29 @@ pub fn alternatives(value: Value) -> Option<Vec<Value>> {
     }
 }
 
-/// The values that `value` may be, looking through phis and selects.
-pub fn choices(value: Value) -> impl Iterator<Item = Value> {
-    closure([value], |value| alternatives(value).unwrap_or_default()).into_iter().filter(|&value| alternatives(value).is_none())
+/// What `pointer` may be, looking through phis and selects, each as a base and an offset from it.
+/// An owner may keep the address of the promise, and work out the handle from that.
+pub fn choices(pointer: Value) -> impl Iterator<Item = (Value, i64)> {
+    let split = |pointer: Value, further: i64| match pointer.as_instruction() {
+        Some(instruction) => {
+            let (base, offset) = instruction.module().base_and_offset(pointer);
+            (base, offset.wrapping_add(further))
+        }
+        None => (pointer, further),
+    };
+    // A pointer that a loop advances comes back at a new offset, and then stands for itself.
+    let mut opened = Map::default();
+    let reached = closure([split(pointer, 0)], |(value, offset)| {
+        let is_first = *opened.entry(value).or_insert(offset) == offset;
+        alternatives(value)
+            .filter(|_| is_first)
+            .into_iter()
+            .flatten()
+            .map(move |choice| split(choice, offset))
+    });
+    reached
+        .into_iter()
+        .filter(move |&(value, offset)| alternatives(value).is_none() || opened[&value] != offset)
 }
 
 /// The marker calls through `slot` whose frame is known.

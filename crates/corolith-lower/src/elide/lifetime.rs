@@ -28,6 +28,8 @@ pub enum Gap {
 pub struct Lifetime {
     /// Where it ends, and whether it ends there on every path that has it alive.
     pub ends: Map<Instruction, bool>,
+    /// The frames that are made meanwhile.
+    pub other_sites: Set<Instruction>,
     pub crosses_suspend: bool,
     /// An exception can leave the function.
     pub may_unwind: bool,
@@ -39,16 +41,24 @@ pub struct Lifetime {
 
 #[derive(Clone, PartialEq)]
 struct Path {
-    /// The handle, or that of the frame which has taken it over, and then its copies.
-    handles: Vec<Value>,
+    /// The handle, or that of the frame which has taken it over, and then its copies. Each has
+    /// its distance from the start of the frame.
+    handles: Vec<(Value, i64)>,
     unwinding: bool,
     constants: Map<Value, Value>,
 }
 
-/// Follows `handle` from just after `start`. If `start` is a suspend, it is followed as resumed.
-pub fn follow(dominators: &Dominators, handle: Value, start: Instruction) -> Result<Lifetime, Gap> {
-    let mut walk = Walk { dominators, handle, lifetime: Lifetime::default(), seen: Map::default(), pending: Vec::new() };
-    let mut path = Path { handles: vec![handle], unwinding: false, constants: Map::default() };
+/// Follows `handle`, which points `offset` bytes into the frame, from just after `start`.
+/// If `start` is a suspend, it is followed as resumed.
+pub fn follow(
+    dominators: &Dominators,
+    handle: Value,
+    offset: i64,
+    start: Instruction,
+) -> Result<Lifetime, Gap> {
+    let mut walk =
+        Walk { dominators, handle, lifetime: Lifetime::default(), seen: Map::default(), pending: Vec::new() };
+    let mut path = Path { handles: vec![(handle, offset)], unwinding: false, constants: Map::default() };
     if Intrinsic::of(*start) == Some(Intrinsic::Suspend) {
         path.constants.insert(*start, start.ty().constant(RESUMED));
     }
@@ -68,8 +78,15 @@ struct Walk<'a> {
 }
 
 impl Path {
-    fn is_handle(&self, value: Value) -> bool {
-        self.handles.contains(&value)
+    /// How far into the frame `pointer` points, if it does.
+    fn offset(&self, pointer: Value) -> Option<i64> {
+        let (base, further) =
+            pointer.as_instruction().map_or((pointer, 0), |step| step.module().base_and_offset(pointer));
+        self.handles.iter().find(|&&(copy, _)| copy == base).map(|&(_, offset)| offset.wrapping_add(further))
+    }
+
+    fn is_handle(&self, pointer: Value) -> bool {
+        self.offset(pointer) == Some(0)
     }
 
     fn constant(&self, value: Value, depth: u32) -> Option<Value> {
@@ -80,8 +97,12 @@ impl Path {
         let operand = |index| self.constant(instruction.operand(index), depth + 1);
         match (instruction.opcode(), instruction.predicate()) {
             _ if depth == FOLD_DEPTH => None,
-            (_, Some(predicate)) if self.is_handle(instruction.operand(0)) && predicate != Predicate::UnsignedLess => {
-                operand(1).filter(|other| other.is_null()).map(|_| instruction.module().boolean(predicate == Predicate::NotEqual))
+            (_, Some(predicate))
+                if self.offset(instruction.operand(0)).is_some() && predicate != Predicate::UnsignedLess =>
+            {
+                operand(1)
+                    .filter(|other| other.is_null())
+                    .map(|_| instruction.module().boolean(predicate == Predicate::NotEqual))
             }
             (Opcode::Select, _) => operand(if operand(0)?.as_integer()? == 1 { 1 } else { 2 }),
             (Opcode::Compare | Opcode::Cast | Opcode::Arithmetic | Opcode::Freeze, _) => {
@@ -91,16 +112,16 @@ impl Path {
         }
     }
 
-    /// Whether a select or a freeze yields the handle.
-    fn copies_handle(&self, instruction: Instruction) -> bool {
-        let is_handle = |index| self.is_handle(instruction.operand(index));
+    /// The same for the result of a select or a freeze.
+    fn offset_of_copy(&self, instruction: Instruction) -> Option<i64> {
+        let offset = |index| self.offset(instruction.operand(index));
         match instruction.opcode() {
-            Opcode::Freeze => is_handle(0),
+            Opcode::Freeze => offset(0),
             Opcode::Select => match self.constant(instruction.operand(0), 0).and_then(Value::as_integer) {
-                Some(condition) => is_handle(if condition == 1 { 1 } else { 2 }),
-                None => is_handle(1) && is_handle(2),
+                Some(condition) => offset(if condition == 1 { 1 } else { 2 }),
+                None => offset(1).filter(|&first| offset(2) == Some(first)),
             },
-            _ => false,
+            _ => None,
         }
     }
 }
@@ -111,13 +132,11 @@ impl Walk<'_> {
             if instruction.opcode() == Opcode::Phi {
                 continue;
             }
-            if *instruction == self.handle || *instruction == path.handles[0] {
+            if *instruction == self.handle || *instruction == path.handles[0].0 {
                 return Err(Gap::Recreated);
             }
-            path.handles.retain(|&copy| copy != *instruction);
-            if path.copies_handle(instruction) {
-                path.handles.push(*instruction);
-            }
+            path.handles.retain(|&(copy, _)| copy != *instruction);
+            path.handles.extend(path.offset_of_copy(instruction).map(|offset| (*instruction, offset)));
             if !self.step(instruction, &mut path)? {
                 return Ok(());
             }
@@ -127,7 +146,8 @@ impl Walk<'_> {
 
     /// Returns whether the path goes on in this block.
     fn step(&mut self, instruction: Instruction, path: &mut Path) -> Result<bool, Gap> {
-        let ends_scope = addresses::calls(instruction, SCOPE_END) && Known::at(instruction.operand(0)).is_some();
+        let ends_scope =
+            addresses::calls(instruction, SCOPE_END) && Known::at(instruction.operand(0)).is_some();
         match (Marker::of(*instruction), Intrinsic::of(*instruction)) {
             (marker, _) if ends_scope || matches!(marker, Some(Marker::Destroy | Marker::Allocated)) => {
                 let ends = path.is_handle(instruction.operand(0));
@@ -136,9 +156,12 @@ impl Walk<'_> {
                     return Ok(false);
                 }
             }
-            (Some(Marker::Owns), _) if path.is_handle(instruction.operand(1)) && Known::at(instruction.operand(0)).is_some() => {
-                path.handles = vec![instruction.operand(0)];
+            (Some(Marker::Owns), _)
+                if path.is_handle(instruction.operand(1)) && Known::at(instruction.operand(0)).is_some() =>
+            {
+                path.handles = vec![(instruction.operand(0), 0)];
             }
+            (Some(Marker::Frame), _) => _ = self.lifetime.other_sites.insert(instruction),
             (Some(Marker::Transfer), _) => return Ok(true),
             (_, Some(Intrinsic::Free | Intrinsic::End)) => return Err(Gap::Returns),
             (_, Some(Intrinsic::Suspend)) => {
@@ -154,10 +177,13 @@ impl Walk<'_> {
             (_, Some(intrinsic)) if !intrinsic.is_await() => return Ok(true),
             _ => {}
         }
-        if instruction.opcode() == Opcode::Return || instruction.as_call().is_some_and(|call| call.is_must_tail()) {
+        if instruction.opcode() == Opcode::Return
+            || instruction.as_call().is_some_and(|call| call.is_must_tail())
+        {
             return Err(Gap::Returns);
         }
-        path.unwinding |= matches!(instruction.opcode(), Opcode::LandingPad | Opcode::CleanupPad | Opcode::CatchSwitch);
+        path.unwinding |=
+            matches!(instruction.opcode(), Opcode::LandingPad | Opcode::CleanupPad | Opcode::CatchSwitch);
         self.lifetime.may_unwind |= instruction.may_throw();
         if instruction.opcode().is_call() && !instruction.will_return() && !is_terminate(instruction) {
             self.lifetime.risky_calls.insert(instruction);
@@ -168,33 +194,42 @@ impl Walk<'_> {
 
     fn leave(&mut self, block: Block, path: &Path) -> Result<(), Gap> {
         let terminator = block.terminator();
-        let decided = terminator.condition().and_then(|condition| terminator.successor_for(path.constant(condition, 0)?));
-        let targets: Set<_> = decided.map_or_else(|| block.successors().collect(), |next| Set::from_iter([next]));
+        let decided = terminator
+            .condition()
+            .and_then(|condition| terminator.successor_for(path.constant(condition, 0)?));
+        let targets: Set<_> =
+            decided.map_or_else(|| block.successors().collect(), |next| Set::from_iter([next]));
         targets.into_iter().try_for_each(|next| self.enter(block, next, path))
     }
 
     fn enter(&mut self, from: Block, block: Block, before: &Path) -> Result<(), Gap> {
         let first = block.instructions().next().expect("a terminator at least");
-        let is_available = |value: Value| value.as_instruction().is_none_or(|definition| self.dominators.dominates(definition, first));
+        let is_available = |value: Value| {
+            value.as_instruction().is_none_or(|definition| self.dominators.dominates(definition, first))
+        };
         let mut path = before.clone();
-        let tracked = before.handles[0];
-        path.handles.retain(|&handle| handle == tracked || is_available(handle));
+        let tracked = before.handles[0].0;
+        path.handles.retain(|&(handle, _)| handle == tracked || is_available(handle));
         path.constants.retain(|&value, _| is_available(value));
         for phi in block.phis() {
             let incoming = phi.incoming_from(from).expect("an edge");
             if *phi == self.handle {
                 return Err(Gap::Recreated);
-            } else if before.is_handle(incoming) {
-                path.handles.push(*phi);
+            } else if let Some(offset) = before.offset(incoming) {
+                path.handles.push((*phi, offset));
             } else if let Some(constant) = before.constant(incoming, 0) {
                 path.constants.insert(*phi, constant);
             }
         }
 
         let variants = self.seen.entry(block).or_default();
-        match variants.iter().position(|known| known.handles == path.handles && known.unwinding == path.unwinding) {
+        match variants
+            .iter()
+            .position(|known| known.handles == path.handles && known.unwinding == path.unwinding)
+        {
             Some(index) => {
-                path.constants.retain(|value, constant| variants[index].constants.get(value) == Some(constant));
+                path.constants
+                    .retain(|value, constant| variants[index].constants.get(value) == Some(constant));
                 if path == variants[index] {
                     return Ok(());
                 }

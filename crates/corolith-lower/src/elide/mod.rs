@@ -1,11 +1,14 @@
 //! The stage that moves frames into their creators, and then has their code follow.
 
+pub mod allowance;
 mod fields;
 pub mod footprint;
 pub mod frames;
+mod integers;
 pub mod lifetime;
 mod owners;
 mod ownership;
+pub mod positions;
 pub mod ramps;
 pub mod report;
 pub mod verdict;
@@ -18,7 +21,8 @@ use crate::intrinsic::UNSPLIT;
 use crate::marker::{IN_DESTRUCTOR, Marker};
 use crate::prepare::OWN_LOCAL;
 use crate::thread_identity;
-use corolith_llvm::{Builder, Call, Function, Host};
+use allowance::Allowance;
+use corolith_llvm::{Builder, Call, Function, Host, Instruction};
 use frames::{EMBEDDED, Known, Site, known_calls};
 use lifetime::Lifetime;
 use report::note_obstacle;
@@ -33,44 +37,52 @@ const ROUND_LIMIT: usize = 24;
 pub fn function(host: Host, function: Function) -> bool {
     let is_coroutine = function.attributes().has(UNSPLIT);
     let calls = function.calls();
-    let has = |wanted: &[Marker]| calls.iter().any(|call| Marker::of(call.value()).is_some_and(|marker| wanted.contains(&marker)));
+    let has = |wanted: &[Marker]| {
+        calls.iter().any(|call| Marker::of(call.value()).is_some_and(|marker| wanted.contains(&marker)))
+    };
     let tagged = has(&[Marker::Destroy]) && tag_destructor(function);
     if !is_coroutine && !has(&[Marker::Resume, Marker::Destroy, Marker::Allocated]) {
         return tagged;
     }
 
-    let inlined = ramps::inline(host, function);
-    let has_frames = function.instructions().any(|instruction| Known::at(*instruction).is_some());
+    let is_frame = |instruction: Instruction| Known::at(*instruction).is_some();
+    let is_due =
+        is_coroutine || !ramps::calls_in(function).is_empty() || function.instructions().any(is_frame);
+    let Some(allowance) = is_due.then(|| Allowance::claim(function)).flatten() else { return tagged };
+
+    let inlined = ramps::inline(host, function, &allowance);
+    let has_frames = function.instructions().any(is_frame);
     if inlined || has_frames && !is_coroutine {
         repin(host, function);
         host.simplify(function);
     }
+    let uncovered = is_coroutine && uncover_handles(host, function, allowance.room());
     if is_coroutine {
-        uncover_handles(host, function);
         ownership::mark(function);
     }
     if has_frames {
-        settle_frames(host, function);
+        settle_frames(host, function, &allowance);
     }
-    tagged || inlined || has_frames
+    let opened = is_coroutine && owners::open_promise(host, function);
+    if opened {
+        repin(host, function);
+    }
+    tagged || inlined || has_frames || uncovered || opened
 }
 
-/// Gets handles out of the objects that own them, and into values.
-fn uncover_handles(host: Host, function: Function) {
-    for _ in 0..OWNER_DEPTH_LIMIT {
-        if !(owners::open(host, function) || fields::promote(function)) {
-            break;
-        }
-        tidy(host, function);
-    }
+/// Gets handles out of the objects that own them, and into values. Returns whether anything changed.
+fn uncover_handles(host: Host, function: Function, mut room: usize) -> bool {
+    let mut step =
+        || owners::open(host, function, &mut room) | integers::retype(function) || fields::promote(function);
+    (0..OWNER_DEPTH_LIMIT).take_while(|_| step()).map(|_| tidy(host, function)).count() > 0
 }
 
-fn settle_frames(host: Host, function: Function) {
+fn settle_frames(host: Host, function: Function, allowance: &Allowance) {
     let mut fuser = Fuser::new(host, function);
     for _ in 0..ROUND_LIMIT {
-        uncover_handles(host, function);
+        uncover_handles(host, function, allowance.room());
         note_harmless_calls(function);
-        if !(elide_sites(host, function) | fuser.run() | resolve_markers(function)) {
+        if !(elide_sites(host, function) | fuser.run(allowance.room()) | resolve_markers(function)) {
             break;
         }
         tidy(host, function);
@@ -108,7 +120,9 @@ fn tag_destructor(function: Function) -> bool {
 fn note_harmless_calls(function: Function) {
     for slot in [Slot::Resume, Slot::Destroy] {
         for (call, frame) in known_calls(function, slot) {
-            let inherited = ["nounwind", "willreturn"].into_iter().filter(|name| frame.function(slot).attributes().has(name));
+            let inherited = ["nounwind", "willreturn"]
+                .into_iter()
+                .filter(|name| frame.function(slot).attributes().has(name));
             inherited.for_each(|name| call.attributes().add(name));
         }
     }
@@ -116,7 +130,8 @@ fn note_harmless_calls(function: Function) {
 
 fn elide_sites(host: Host, function: Function) -> bool {
     let mut judge = Judge::new(function);
-    let verdicts: Vec<_> = Site::all_in(function).into_iter().map(|site| (site, judge.consider(site))).collect();
+    let verdicts: Vec<_> =
+        Site::all_in(function).into_iter().map(|site| (site, judge.consider(site))).collect();
     let mut changed = false;
     for (site, verdict) in verdicts {
         changed |= verdict.is_ok();
@@ -154,7 +169,8 @@ fn embed(host: Host, site: Site, lifetime: &Lifetime) {
 fn resolve_markers(function: Function) -> bool {
     let is_embedded = |call: &Call| Known::behind(call.operand(0)).is_some_and(Known::is_embedded);
     let frees: Vec<_> = Marker::Allocated.calls_in(function).into_iter().filter(is_embedded).collect();
-    let concerns_embedded = |call: &Call| call.arguments().any(|frame| Known::behind(frame).is_some_and(Known::is_embedded));
+    let concerns_embedded =
+        |call: &Call| call.arguments().any(|frame| Known::behind(frame).is_some_and(Known::is_embedded));
     let claims: Vec<_> = Marker::Owns.calls_in(function).into_iter().filter(concerns_embedded).collect();
     frees.iter().for_each(|call| call.replace_with(call.ty().null()));
     claims.iter().for_each(|call| call.erase());

@@ -3,7 +3,7 @@
 //! The ramp gets a marker for each. Once it is inlined, the creator knows that the one lives no
 //! longer than the other, without looking into any continuation.
 
-use super::frames::{Known, choices};
+use super::frames::choices;
 use super::lifetime;
 use crate::Set;
 use crate::graph::{closure, following};
@@ -16,22 +16,29 @@ pub fn mark(coroutine: Function) {
     let Some(begin) = calls.first(Intrinsic::Begin) else { return };
     let handed_on = Marker::Owns.calls_in(coroutine).into_iter().map(|owns| owns.operand(1));
     let destroyed = Marker::Destroy.calls_in(coroutine).into_iter().map(|destroy| destroy.operand(0));
-    let is_given = |handle: &Value| handle.is_argument() || handle.as_instruction().is_some_and(|load| load.opcode() == Opcode::Load);
-    let handles: Set<Value> = destroyed.chain(handed_on).flat_map(choices).filter(is_given).collect();
+    let is_given = |(handle, _): &(Value, i64)| {
+        handle.is_argument() || handle.as_instruction().is_some_and(|load| load.opcode() == Opcode::Load)
+    };
+    let handles: Set<_> = destroyed.chain(handed_on).flat_map(choices).filter(is_given).collect();
     if handles.is_empty() {
         return;
     }
 
     let resumed = closure(calls.to(Intrinsic::Suspend).map(|suspend| *suspend), following);
     let dominators = Dominators::of(coroutine);
-    for handle in handles.into_iter().filter(|&handle| Known::at(handle).is_none()) {
-        let start: Instruction = match handle.as_instruction() {
+    for (given, offset) in handles {
+        let start: Instruction = match given.as_instruction() {
             Some(load) if dominators.dominates(*begin, load) => load,
             Some(load) if !dominators.dominates(load, *begin) => continue,
             _ => *begin,
         };
-        if !resumed.contains(&start) && lifetime::follow(&dominators, handle, start).is_ok_and(|lifetime| !lifetime.may_unwind) {
-            Marker::Owns.call(&Builder::after(start), &[begin.value(), handle]);
+        if !resumed.contains(&start)
+            && lifetime::follow(&dominators, given, -offset, start).is_ok_and(|lifetime| !lifetime.may_unwind)
+        {
+            let builder = Builder::after(start);
+            let handle =
+                builder.displace(given, coroutine.module().address_integer().constant(offset as u64));
+            Marker::Owns.call(&builder, &[begin.value(), handle]);
         }
     }
 }

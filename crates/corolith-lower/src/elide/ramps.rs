@@ -1,5 +1,6 @@
 //! Inlines the ramps that LLVM's inliner has left, where that lets their frames be elided.
 
+use super::allowance::{Allowance, spend};
 use super::frames::Site;
 use super::verdict::{Judge, Obstacle};
 use super::{note_obstacle, tidy, uncover_handles};
@@ -20,8 +21,15 @@ pub fn calls_in(function: Function) -> Vec<Call> {
     calls
 }
 
+pub fn calls_of(caller: Function, callee: Function) -> Vec<Call> {
+    let mut calls = caller.calls();
+    calls.retain(|call| call.called_function() == Some(callee));
+    calls
+}
+
 /// Returns whether anything changed.
-pub fn inline(host: Host, function: Function) -> bool {
+pub fn inline(host: Host, function: Function, allowance: &Allowance) -> bool {
+    let mut room = allowance.room();
     let limit = if function.attributes().has("optsize") { SMALL_SIZE_LIMIT } else { SIZE_LIMIT };
     let mut changed = false;
     let mut candidates = Vec::new();
@@ -31,7 +39,7 @@ pub fn inline(host: Host, function: Function) -> bool {
         changed |= is_vouched;
         if call.is("noinline") {
             note_obstacle(call, Obstacle::NoInline);
-        } else if ramp == function || !host.can_inline(function, ramp) || ramp.instructions().count() > limit {
+        } else if ramp == function || !host.can_inline(function, ramp) || !spend(&mut room, ramp, limit) {
             note_obstacle(call, Obstacle::NotInlined);
         } else if is_vouched {
             inline_tagging(&[call], |_, site| site.0.attributes().add(VOUCHED));
@@ -99,16 +107,27 @@ impl Trial {
         let twins: Map<Call, Call> = function.calls().into_iter().zip(copy.calls()).collect();
         let calls: Vec<_> = calls.iter().map(|call| twins[call]).collect();
         stand_in.iter().for_each(|ramp| calls.iter().for_each(|call| call.set_callee(ramp.value())));
-        inline_tagging(&calls, |position, site| site.0.attributes().set_text(POSITION, &position.to_string()));
+        inline_tagging(&calls, |position, site| {
+            site.0.attributes().set_text(POSITION, &position.to_string())
+        });
         tidy(host, copy);
-        uncover_handles(host, copy);
+        uncover_handles(host, copy, SIZE_LIMIT);
         let mut found = vec![Vec::new(); calls.len()];
         for site in Site::all_in(copy) {
-            if let Some(position) = site.0.attributes().text(POSITION).and_then(|position| position.parse::<usize>().ok()) {
+            if let Some(position) =
+                site.0.attributes().text(POSITION).and_then(|position| position.parse::<usize>().ok())
+            {
                 found[position].push(site);
             }
         }
-        Trial { host, copy, sites: found.into_iter().map(|sites| sites.first().copied().filter(|_| sites.len() == 1)).collect() }
+        Trial {
+            host,
+            copy,
+            sites: found
+                .into_iter()
+                .map(|sites| sites.first().copied().filter(|_| sites.len() == 1))
+                .collect(),
+        }
     }
 }
 

@@ -7,6 +7,7 @@ use super::frames::Site;
 use super::verdict::Obstacle;
 use crate::diagnostics;
 use crate::marker::{Marker, RAMP};
+use crate::recursion::TENANT;
 use corolith_llvm::{Call, Function, Host};
 
 const OBSTACLE: &str = "corolith-obstacle";
@@ -33,15 +34,16 @@ pub fn note_obstacle(call: Call, obstacle: Obstacle) {
 pub fn allocation(host: Host, call: Call) {
     let caller = call.function();
     let (callee, fallback) = match call.called_function() {
-        Some(ramp) if ramp.attributes().has(RAMP) => {
-            (ramp.name().into_owned(), if call.is("noinline") { Obstacle::NoInline } else { Obstacle::Escapes })
-        }
+        Some(ramp) if ramp.attributes().has(RAMP) => (
+            ramp.name().into_owned(),
+            if call.is("noinline") { Obstacle::NoInline } else { Obstacle::Escapes },
+        ),
         _ if Marker::of(call.value()) == Some(Marker::Frame) => (Site(call).name(), Obstacle::Escapes),
         _ => return call.attributes().remove(OBSTACLE),
     };
     let noted = call.attributes().text(OBSTACLE);
     call.attributes().remove(OBSTACLE);
-    if callee == caller.name() && Marker::of(call.value()).is_some() {
+    if callee == caller.name() && Marker::of(call.value()).is_some() || call.attributes().has(TENANT) {
         return;
     }
     let fallback = if is_part_of(caller, &callee) { Obstacle::Recursive } else { fallback };

@@ -10,8 +10,8 @@ use corolith_llvm::{Block, Call, Dominators, Function};
 
 /// The most bytes of frames that one function keeps on the native stack.
 pub const STACK_BUDGET: u64 = 32 << 10;
-/// The same for a function that is seen to call itself.
-const RECURSIVE_STACK_BUDGET: u64 = 1 << 10;
+/// The same for a function that may call itself, directly or through a pointer.
+const RECURSIVE_STACK_BUDGET: u64 = 2 << 10;
 /// The largest child that is kept in its parent's frame, if it runs always, in a loop, or at times.
 const FRAME_BUDGETS: [u64; 3] = [32 << 10, 4 << 10, 512];
 /// How many functions are searched for a way back to the caller.
@@ -34,19 +34,27 @@ pub enum Obstacle {
 impl Obstacle {
     pub fn explanation(self) -> &'static str {
         match self {
-            Obstacle::Gap(Gap::Returns) => "its handle is not seen to be destroyed on every way out of the caller",
+            Obstacle::Gap(Gap::Returns) => {
+                "its handle is not seen to be destroyed on every way out of the caller"
+            }
             Obstacle::Escapes => {
                 "its handle is returned, or kept where other code could replace it; destroy it in the function that makes it"
             }
             Obstacle::Gap(Gap::Recreated) => "the call may run again while its last coroutine is still alive",
             Obstacle::Gap(Gap::TooComplex) => "its handle passes through too many variables to follow",
-            Obstacle::Unwinds => "an exception can leave the caller without destroying it; let an object with a destructor own it",
+            Obstacle::Unwinds => {
+                "an exception can leave the caller without destroying it; let an object with a destructor own it"
+            }
             Obstacle::Jumps => {
                 "a call could leave the caller by longjmp while others hold its handle; return it in an object with a destructor"
             }
-            Obstacle::TooLargeForStack => "its frame is too large for the native stack; move large locals to the heap",
+            Obstacle::TooLargeForStack => {
+                "its frame is too large for the native stack; move large locals to the heap"
+            }
             Obstacle::TooLargeForFrame => "its frame is too large to keep in a parent that may not run it",
-            Obstacle::NotInlined => "the code before its first suspend cannot be inlined here: it is too large, weak or for another target",
+            Obstacle::NotInlined => {
+                "the code before its first suspend cannot be inlined here: it is too large, weak or for another target"
+            }
             Obstacle::NoInline => "it or the call is marked noinline or optnone",
             Obstacle::Recursive => "it is recursive, and a frame cannot hold itself",
         }
@@ -86,12 +94,15 @@ impl Judge {
     /// Proves that the frame is dead, or beyond anyone's reach, whenever its creator is left.
     pub fn prove(&self, site: Site) -> Result<Lifetime, Obstacle> {
         let is_exposed = || Footprint::of(*site.0).is_none();
-        let lifetime = lifetime::follow(&self.dominators, site.handle(), *site.0).map_err(|gap| match gap {
-            Gap::Returns if is_exposed() => Obstacle::Escapes,
-            gap => Obstacle::Gap(gap),
-        })?;
+        let lifetime =
+            lifetime::follow(&self.dominators, site.handle(), 0, *site.0).map_err(|gap| match gap {
+                Gap::Returns if is_exposed() => Obstacle::Escapes,
+                gap => Obstacle::Gap(gap),
+            })?;
         // To jump past an object with a destructor is undefined.
-        let by_destructor = |end: &corolith_llvm::Instruction| end.as_call().is_some_and(|end| end.attributes().has(IN_DESTRUCTOR));
+        let by_destructor = |end: &corolith_llvm::Instruction| {
+            end.as_call().is_some_and(|end| end.attributes().has(IN_DESTRUCTOR))
+        };
         let is_owned = site.0.attributes().has(HAS_OWNER) && lifetime.ends.keys().any(by_destructor);
         let may_jump = !is_owned && !lifetime.risky_calls.is_empty();
         match () {
@@ -107,9 +118,12 @@ impl Judge {
             return 2;
         }
         // Paths that throw do not count.
-        let onward = |block: Block| block.successors().take(if block.terminator().opcode().is_call() { 1 } else { usize::MAX });
+        let onward = |block: Block| {
+            block.successors().take(if block.terminator().opcode().is_call() { 1 } else { usize::MAX })
+        };
         let block = site.0.block();
-        let avoiding = closure([self.function.entry()], |other| onward(other).filter(move |_| other != block));
+        let avoiding =
+            closure([self.function.entry()], |other| onward(other).filter(move |_| other != block));
         let calls = Calls::of(self.function);
         let finals: Vec<_> = calls.to(Intrinsic::Suspend).filter(|&suspend| flag(suspend)).collect();
         match () {
@@ -121,17 +135,21 @@ impl Judge {
 }
 
 fn stack_left(function: Function) -> u64 {
-    let embedded = function.entry().instructions().filter(|alloca| Known::at(**alloca).is_some_and(Known::is_embedded));
+    let embedded =
+        function.entry().instructions().filter(|alloca| Known::at(**alloca).is_some_and(Known::is_embedded));
     let budget = if is_recursive(function) { RECURSIVE_STACK_BUDGET } else { STACK_BUDGET };
     budget.saturating_sub(embedded.filter_map(|alloca| alloca.allocated_size()).sum())
 }
 
 fn is_recursive(function: Function) -> bool {
     let mut searched = 0;
+    // An indirect call may lead anywhere, so it counts as leading back.
+    let target =
+        |call: Call| call.called_function().or((!call.callee().is_inline_assembly()).then_some(function));
     let mut callees = |caller: Function| {
         searched += 1;
         let calls = if searched <= RECURSION_SEARCH_LIMIT { caller.calls() } else { Vec::new() };
-        calls.into_iter().filter_map(Call::called_function).filter(|callee| !callee.is_declaration()).collect::<Vec<_>>()
+        calls.into_iter().filter_map(target).filter(|callee| !callee.is_declaration()).collect::<Vec<_>>()
     };
     !function.attributes().has("norecurse") && closure(callees(function), &mut callees).contains(&function)
 }

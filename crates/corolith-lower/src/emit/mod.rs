@@ -94,9 +94,7 @@ impl<'a> Emitter<'a> {
 
     fn emit_part(&mut self, declarations: &debug::Declarations) {
         let entry = Builder::at_end(self.entry);
-        if !self.part.is_ramp() {
-            self.frame = Some(self.abi.frame_in(&entry, self.function));
-        }
+        self.frame = self.abi.frame_on_entry(&entry);
         self.find_twins();
         self.define_undefined();
         for &id in self.nodes.values() {
@@ -195,9 +193,8 @@ impl<'a> Emitter<'a> {
                     .into_iter()
                     .map(|input| self.value_now(builder, input))
                     .collect();
-                let frame = self
-                    .frame
-                    .filter(|_| !self.part.is_ramp() || !self.shape.frameless.contains(&self.node().block));
+                let may_lack_frame = self.part.is_ramp() && self.shape.frameless.contains(&self.node().block);
+                let frame = self.frame.filter(|_| intrinsic == Intrinsic::Begin || !may_lack_frame);
                 let result = self.abi.lower(
                     builder,
                     intrinsic,

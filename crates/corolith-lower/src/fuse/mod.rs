@@ -6,19 +6,18 @@
 mod relocate;
 mod transfer;
 
+use crate::Map;
 use crate::abi::header::Slot;
+use crate::elide::allowance::spend;
 use crate::elide::frames::{Known, call_directly, known_calls};
 use crate::intrinsic::UNSPLIT;
 use crate::marker::Marker;
-use crate::Map;
 use corolith_llvm::{Call, Function, Host};
 pub use relocate::RELOCATION_LIMIT;
 use relocate::Relocation;
 
 /// The most instructions that a continuation may have to be inlined.
-const SIZE_LIMIT: usize = 500;
-/// The most instructions that are inlined into one function.
-const GROWTH_LIMIT: usize = 3000;
+pub const SIZE_LIMIT: usize = 500;
 
 pub struct Fuser {
     host: Host,
@@ -30,13 +29,13 @@ pub struct Fuser {
 
 impl Fuser {
     pub fn new(host: Host, function: Function) -> Fuser {
-        // When optimising for size, LLVM's inliner judges the direct calls like any others.
-        let budget = if function.attributes().has("optsize") { 0 } else { GROWTH_LIMIT };
-        Fuser { host, function, budget, changed: false }
+        Fuser { host, function, budget: 0, changed: false }
     }
 
-    /// Inlines what the budget allows of the calls of embedded frames, and tells whether there were any.
-    pub fn run(&mut self) -> bool {
+    /// Inlines as much as there is `room` for of the calls of embedded frames, and tells whether there were any.
+    pub fn run(&mut self, room: usize) -> bool {
+        // When optimising for size, LLVM's inliner judges the direct calls like any others.
+        self.budget = if self.function.attributes().has("optsize") { 0 } else { room };
         let mut inlined = false;
         for marker in Marker::Transfer.calls_in(self.function) {
             let child = Known::behind(marker.operand(0)).filter(|child| child.is_embedded());
@@ -48,7 +47,8 @@ impl Fuser {
             }
         }
         // The lifetime of a frame, which fusion relies on, is known only while its destroy is a marker.
-        let inlined = inlined || self.inline_all(Slot::Resume) || self.relocate() || self.inline_all(Slot::Destroy);
+        let inlined =
+            inlined || self.inline_all(Slot::Resume) || self.relocate() || self.inline_all(Slot::Destroy);
         self.changed |= inlined;
         inlined
     }
@@ -58,11 +58,13 @@ impl Fuser {
     }
 
     fn inline_all(&mut self, slot: Slot) -> bool {
-        self.embedded_calls(slot).fold(false, |inlined, (call, frame)| inlined | self.inline(call, frame, slot))
+        self.embedded_calls(slot)
+            .fold(false, |inlined, (call, frame)| inlined | self.inline(call, frame, slot))
     }
 
     fn relocate(&mut self) -> bool {
-        let frames: Map<_, _> = self.embedded_calls(Slot::Destroy).map(|(_, frame)| (frame.origin, frame)).collect();
+        let frames: Map<_, _> =
+            self.embedded_calls(Slot::Destroy).map(|(_, frame)| (frame.origin, frame)).collect();
         let mut relocated = false;
         for frame in frames.into_values() {
             if let Some(relocation) = Relocation::of(frame).filter(|_| self.budget > 0) {
@@ -85,12 +87,9 @@ impl Fuser {
     }
 
     fn affords(&mut self, callee: Function) -> bool {
-        let size = callee.instructions().take(SIZE_LIMIT + 1).count();
-        let fits = size <= SIZE_LIMIT.min(self.budget) && !callee.attributes().has("noinline") && self.host.can_inline(self.function, callee);
-        if fits {
-            self.budget -= size;
-        }
-        fits
+        !callee.attributes().has("noinline")
+            && self.host.can_inline(self.function, callee)
+            && spend(&mut self.budget, callee, SIZE_LIMIT)
     }
 
     /// Makes direct the calls that are left.

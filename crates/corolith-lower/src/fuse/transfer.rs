@@ -15,7 +15,9 @@ use crate::elide::lifetime;
 use crate::graph::closure;
 use crate::intrinsic::{Calls, Intrinsic, flag, save_of};
 use crate::marker::SUSPENDS_QUIETLY;
-use corolith_llvm::{Block, Builder, Call, Dominators, Function, Host, Instruction, Opcode, Predicate, Value};
+use corolith_llvm::{
+    Block, Builder, Call, Dominators, Function, Host, Instruction, Opcode, Predicate, Value,
+};
 
 pub struct Fusion {
     marker: Call,
@@ -25,13 +27,20 @@ pub struct Fusion {
 
 impl Fusion {
     pub fn of(marker: Call, child: Known) -> Option<Fusion> {
-        let suspend = marker.next()?.as_call().filter(|next| Intrinsic::of(next.value()) == Some(Intrinsic::Suspend))?;
+        let suspend = marker
+            .next()?
+            .as_call()
+            .filter(|next| Intrinsic::of(next.value()) == Some(Intrinsic::Suspend))?;
         let (parent, resume) = (marker.function(), child.function(Slot::Resume));
         let is_bare = save_of(suspend).is_none_or(|save| save.next() == Some(*marker));
         let is_certain = marker.argument_attributes(0).has("nonnull") || marker.operand(0) == *child.origin;
         let can_rethrow = resume.attributes().has("nounwind") || parent.has_landing_pad_personality();
         let fusion = Fusion { marker, suspend, child };
-        let is_safe = is_bare && is_certain && can_rethrow && !flag(suspend) && resume.attributes().has(SUSPENDS_QUIETLY);
+        let is_safe = is_bare
+            && is_certain
+            && can_rethrow
+            && !flag(suspend)
+            && resume.attributes().has(SUSPENDS_QUIETLY);
         (is_safe && (runs_no_unknown_code(resume) || fusion.resuming_destroys_child())).then_some(fusion)
     }
 
@@ -40,9 +49,12 @@ impl Fusion {
     }
 
     fn resuming_destroys_child(&self) -> bool {
-        let lifetime = lifetime::follow(&Dominators::of(self.marker.function()), *self.child.origin, *self.suspend);
+        let lifetime =
+            lifetime::follow(&Dominators::of(self.marker.function()), *self.child.origin, 0, *self.suspend);
         lifetime.is_ok_and(|lifetime| {
-            !lifetime.crosses_suspend && !lifetime.may_unwind && lifetime.ordinary_risky_calls.iter().all(|&call| is_about_to_throw(call))
+            !lifetime.crosses_suspend
+                && !lifetime.may_unwind
+                && lifetime.ordinary_risky_calls.iter().all(|&call| is_about_to_throw(call))
         })
     }
 
@@ -52,7 +64,8 @@ impl Fusion {
         let before = suspend.block();
         let after = suspend.next().expect("not a terminator").split_before();
         let suspending = save_of(suspend).unwrap_or(*self.marker).split_before();
-        let outcome = Builder::before(after.instructions().next().expect("a terminator at least")).phi(suspend.ty());
+        let outcome =
+            Builder::before(after.instructions().next().expect("a terminator at least")).phi(suspend.ty());
         suspend.replace_uses_with(*outcome);
         outcome.add_incoming(suspend.value(), suspending);
 
@@ -87,7 +100,8 @@ fn runs_no_unknown_code(resume: Function) -> bool {
 
 /// Whether `call` throws, or leads straight to one that does.
 fn is_about_to_throw(call: Instruction) -> bool {
-    let onward = |block: Block| block.successors().take(usize::from(block.terminator().condition().is_none()));
+    let onward =
+        |block: Block| block.successors().take(usize::from(block.terminator().condition().is_none()));
     let throws = |call: Call| call.opcode() == Opcode::Invoke && call.is("noreturn");
     closure([call.block()], onward).iter().any(|block| block.terminator().as_call().is_some_and(throws))
 }
@@ -96,7 +110,8 @@ fn is_about_to_throw(call: Instruction) -> bool {
 fn step_form(resume: Function) -> Function {
     let pointer = resume.module().pointer();
     let step = resume.duplicate_returning(pointer);
-    let exits: Vec<_> = step.blocks().map(Block::terminator).filter(|exit| exit.opcode() == Opcode::Return).collect();
+    let exits: Vec<_> =
+        step.blocks().map(Block::terminator).filter(|exit| exit.opcode() == Opcode::Return).collect();
     for exit in exits {
         let transfer = exit.previous().and_then(|last| last.as_call()).filter(|last| last.is_must_tail());
         Builder::before(exit).ret(Some(transfer.map_or(pointer.null(), |transfer| transfer.operand(0))));
@@ -116,7 +131,8 @@ fn suspend_and_rethrow(outcome: Instruction) -> Block {
     let (pad, rethrow) = (parent.append_block("fused.unwind"), parent.append_block("fused.rethrow"));
     let builder = Builder::at_end(pad);
     let exception: Value = builder.cleanup_landing_pad();
-    let suspend = builder.call_intrinsic("llvm.coro.suspend", &[], &[module.token().null(), module.boolean(false)]);
+    let suspend =
+        builder.call_intrinsic("llvm.coro.suspend", &[], &[module.token().null(), module.boolean(false)]);
     suspend.attributes().add("noduplicate");
     builder.switch(suspend.value(), rethrow, [RESUMED, DESTROYED].map(|case| (case, outcome.block())));
     for _ in [RESUMED, DESTROYED] {

@@ -9,7 +9,7 @@ use crate::addresses::erase_scope_markers;
 use crate::diagnostics::{self, Result};
 use crate::intrinsic::{self, Calls, Intrinsic, UNSPLIT, flag};
 use crate::marker::VOUCHED;
-use crate::{Set, thread_identity, validate};
+use crate::{Set, recursion, thread_identity, validate};
 use corolith_llvm::{Call, Function, Host, Module, Opcode};
 use corolith_plan::Extent;
 
@@ -77,10 +77,16 @@ pub fn promise_extent(coroutine: Function) -> Option<Extent> {
     Some(Extent { size: size.parse().ok()?, align: align.parse().ok()? })
 }
 
+pub fn set_promise_extent(coroutine: Function, extent: Option<Extent>) {
+    let text = extent.map(|Extent { size, align }| format!("{size},{align}"));
+    coroutine.attributes().set_text(PREPARED, &text.unwrap_or_default());
+}
+
 /// Makes `function` an ordinary one again.
 pub fn unmark(function: Function) {
     function.attributes().remove(UNSPLIT);
     function.attributes().remove(PREPARED);
+    function.attributes().remove(crate::elide::allowance::ALLOWANCE);
 }
 
 fn prepare(host: Host, function: Function) -> Result<()> {
@@ -112,9 +118,9 @@ fn prepare(host: Host, function: Function) -> Result<()> {
 
     let id = begin.operand(0).as_call().expect("validated");
     let promise = promise::move_into_frame(id, begin)?;
-    let extent = promise.map(|Extent { size, align }| format!("{size},{align}"));
     function.attributes().add(UNSPLIT);
-    function.attributes().set_text(PREPARED, &extent.unwrap_or_default());
+    set_promise_extent(function, promise);
+    recursion::note_allocator(begin);
     drop_call_scoped_attributes(function);
     id.set_operand(2, function.value());
     // The promise is reached through both the handle and its memory.

@@ -112,7 +112,9 @@ impl Locals {
         }
         let residence = match () {
             _ if bound_to_stack || alloca.is_tagged(OUTSIDE_FRAME) => Residence::Stack,
-            _ if (scoped || alloca.operand(0).is_local()) && !alloca.is_tagged(OWN_LOCAL) => Residence::Callee,
+            _ if (scoped || alloca.operand(0).is_local()) && !alloca.is_tagged(OWN_LOCAL) => {
+                Residence::Callee
+            }
             _ if optimizing => Residence::Anywhere,
             _ => Residence::Exclusive,
         };

@@ -12,6 +12,11 @@ use crate::{Map, Set};
 use corolith_llvm::{Block, Instruction, Opcode, Value};
 use std::collections::BTreeSet;
 
+/// The most instructions that a continuation may have, to be specialised for each state.
+const SPECIALIZED_SIZE_LIMIT: usize = 1500;
+/// The instructions that each such copy may repeat for free: about what its dispatch would cost.
+const SPECIALIZED_ALLOWANCE: usize = 12;
+
 /// Each block that can run, in reverse postorder, with the successors that it can go on to.
 pub type Region = Map<Block, Set<Block>>;
 
@@ -30,24 +35,33 @@ impl Part {
     pub fn is_ramp(&self) -> bool {
         self.continuation.is_none()
     }
+
+    fn outcome(&self) -> Option<Value> {
+        self.continuation.as_ref().map(|continuation| continuation.outcome)
+    }
 }
 
 /// The ramp and then the continuations, and the states that any of them can suspend in.
 pub fn parts(shape: &Shape, abi: &dyn Abi) -> (Vec<Part>, Set<StateId>) {
-    let mut explorer = Explorer { shape, abi, crossing: Map::default(), states: Set::default() };
-    let ramp = explorer.part(None);
+    let mut explorer = Explorer { shape, abi, crossing: Map::default(), states: Set::default(), only: None };
+    let ramp = explorer.part(None, None);
     let mut continuations = Vec::new();
     let mut explored = 0;
     while explorer.states.len() > explored {
         continuations.clear();
         for (position, outcome) in abi.outcomes().into_iter().enumerate() {
-            continuations.push(explorer.part(Some(outcome)));
+            continuations.push(explorer.part(Some(outcome), None));
             // Each part follows the suspends that it finds itself, so only later parts can add more.
             if position == 0 {
                 explored = explorer.states.len();
             }
         }
     }
+    let general = abi
+        .outcome_to_specialize()
+        .and_then(|outcome| continuations.iter().find(|part| part.outcome() == Some(outcome)));
+    let specialized = general.and_then(|general| explorer.specialize(general));
+    continuations.extend(specialized.into_iter().flatten());
     ([ramp].into_iter().chain(continuations).collect(), explorer.states)
 }
 
@@ -70,6 +84,8 @@ struct Explorer<'a> {
     abi: &'a dyn Abi,
     crossing: Map<Instruction, bool>,
     states: Set<StateId>,
+    /// The one state that the part being explored is entered in, if it is specialised.
+    only: Option<StateId>,
 }
 
 /// The exploration of one region.
@@ -86,7 +102,23 @@ struct Walk {
 }
 
 impl Explorer<'_> {
-    fn part(&mut self, outcome: Option<Value>) -> Part {
+    /// A part for each state of `general`, unless they would repeat too much code.
+    fn specialize(&mut self, general: &Part) -> Option<Vec<Part>> {
+        let continuation = general.continuation.as_ref()?;
+        let size = general.needed.len();
+        (continuation.states.len() > 1 && size <= SPECIALIZED_SIZE_LIMIT).then_some(())?;
+        let mut budget = size + size / 2 + SPECIALIZED_ALLOWANCE * continuation.states.len();
+        let part = |&state| {
+            let part = self.part(general.outcome(), Some(state));
+            budget = budget.checked_sub(part.needed.len())?;
+            Some(part)
+        };
+        continuation.states.iter().map(part).collect()
+    }
+
+    /// The part for `outcome`, or the ramp. It is entered in all states that admit it, or in `only`.
+    fn part(&mut self, outcome: Option<Value>, only: Option<StateId>) -> Part {
+        self.only = only;
         let (shape, in_ramp) = (self.shape, outcome.is_none());
         let admitted = |states: &Set<StateId>, abi: &dyn Abi| -> Set<StateId> {
             let mut states: Set<_> = states
@@ -94,6 +126,7 @@ impl Explorer<'_> {
                 .copied()
                 .filter(|&state| outcome.is_some_and(|outcome| abi.admits(state, outcome)))
                 .collect();
+            states.retain(|&state| only.is_none_or(|only| only == state));
             states.sort();
             states
         };
@@ -155,7 +188,7 @@ impl Explorer<'_> {
             && let Some(state) = state_after(shape, block)
         {
             self.states.insert(state);
-            if walk.outcome.is_some_and(|outcome| self.abi.admits(state, outcome)) {
+            if self.only.is_none() && walk.outcome.is_some_and(|outcome| self.abi.admits(state, outcome)) {
                 self.reach(walk, shape.suspends[state].after);
             }
         }
