@@ -29,7 +29,7 @@ pub fn module(host: Host, module: Module) -> bool {
             Known::behind(call.operand(0)).into_iter().for_each(|frame| call_directly(call, frame, slot));
         }
     }
-    sites(Marker::Owns).into_iter().for_each(|call| call.erase());
+    [Marker::Owns, Marker::Keeps].into_iter().flat_map(sites).for_each(|call| call.erase());
     sites(Marker::Frame).into_iter().map(Site).for_each(|site| site.settle(site.memory(), false));
     sites(Marker::Allocates).into_iter().for_each(|call| call.replace_with(module.boolean(true)));
     lower_allocated(sites(Marker::Allocated));

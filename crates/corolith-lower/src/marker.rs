@@ -23,6 +23,9 @@ pub enum Marker {
     Owns,
     /// `ptr()`, until the split is over: the link to the block that a tenant is to use, or null.
     Link,
+    /// `void(function)`, in a cleanup function: keeps the resume function whole for as long as any
+    /// elided frame may want it inlined. LLVM guts a function that only metadata refers to.
+    Keeps,
 }
 
 /// On a destroy marker: a C++ destructor makes the call.
@@ -43,7 +46,7 @@ pub const PRIVATE_SLOTS: &str = "corolith-private-slots";
 const PREFIX: &str = "corolith.";
 
 impl Marker {
-    pub const ALL: [Marker; 8] = [
+    pub const ALL: [Marker; 9] = [
         Marker::Resume,
         Marker::Destroy,
         Marker::Transfer,
@@ -52,6 +55,7 @@ impl Marker {
         Marker::Allocated,
         Marker::Owns,
         Marker::Link,
+        Marker::Keeps,
     ];
 
     fn suffix(self) -> &'static str {
@@ -64,6 +68,7 @@ impl Marker {
             Marker::Allocated => "allocated",
             Marker::Owns => "owns",
             Marker::Link => "link",
+            Marker::Keeps => "keeps",
         }
     }
 
@@ -83,7 +88,7 @@ impl Marker {
         }
         let (pointer, flag, number) = (module.pointer(), module.integer(1), module.integer(64));
         let signature = match self {
-            Marker::Resume | Marker::Destroy => continuation_type(module),
+            Marker::Resume | Marker::Destroy | Marker::Keeps => continuation_type(module),
             Marker::Transfer | Marker::Owns => module.void().function(&[pointer; 2]),
             Marker::Allocates => flag.function(&[]),
             Marker::Link => pointer.function(&[]),
@@ -98,7 +103,7 @@ impl Marker {
                 return function;
             }
             Marker::Transfer => {}
-            Marker::Allocates | Marker::Link => attributes.restrict_to_hidden_memory(),
+            Marker::Allocates | Marker::Link | Marker::Keeps => attributes.restrict_to_hidden_memory(),
             Marker::Owns => {
                 attributes.restrict_to_hidden_memory();
                 (0..2).for_each(|index| function.parameter_attributes(index).set_number("captures", 0));

@@ -134,9 +134,10 @@ impl<'a> Switch<'a> {
     }
 
     /// It differs from `destroy` only in its address, by which the frame knows not to free itself.
-    fn add_cleanup(&self, destroy: Function) -> Function {
+    fn add_cleanup(&self, resume: Function, destroy: Function) -> Function {
         let cleanup = self.add_function(".cleanup");
         let builder = Builder::at_end(cleanup.append_block(""));
+        Marker::Keeps.call(&builder, &[resume.value()]);
         builder.call(destroy, &[cleanup.parameter(0)]).attributes().add("noinline");
         builder.ret(None);
         cleanup
@@ -326,7 +327,7 @@ impl Abi for Switch<'_> {
         let (resume, destroy) = (self.add_function(".resume"), self.add_function(".destroy"));
         (self.resume, self.destroy) = (Some(resume), Some(destroy));
         if self.optimizing && self.may_skip_allocation() {
-            self.cleanup = Some(self.add_cleanup(destroy));
+            self.cleanup = Some(self.add_cleanup(resume, destroy));
             destroy.attributes().set_text(PRIVATE_SLOTS, &self.private_slots(coroutine));
             if self.suspends_quietly() {
                 resume.attributes().add(SUSPENDS_QUIETLY);

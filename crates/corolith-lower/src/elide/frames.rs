@@ -3,8 +3,8 @@
 use crate::Map;
 use crate::abi::header::{self, Slot};
 use crate::graph::closure;
-use crate::marker::{Marker, continuation_type};
-use corolith_llvm::{Builder, Call, Convention, Function, Instruction, Opcode, Value};
+use crate::marker::Marker;
+use corolith_llvm::{Builder, Call, Function, Instruction, Opcode, Value};
 use corolith_plan::Extent;
 
 /// On the alloca of an elided frame: its resume and destroy functions.
@@ -87,11 +87,7 @@ impl Known {
             _ if Marker::of(*origin) == Some(Marker::Frame) => Site(origin.as_call()?).functions(),
             _ => return None,
         };
-        let is_intact = |function: &Function| {
-            function.signature() == continuation_type(origin.module())
-                && function.convention() == Convention::FAST
-        };
-        let [resume, destroy] = functions.map(|function| function.as_function().filter(is_intact));
+        let [resume, destroy] = functions.map(Value::as_function);
         Some(Known { origin, resume: resume?, destroy: destroy? })
     }
 
