@@ -56,6 +56,11 @@ bool bridge_never_steps_back(GetElementPtrInst *step) { return step->isInBounds(
 bool bridge_uses_funclets(Function *function) {
   return isScopedEHPersonality(classifyEHPersonality(function->getPersonalityFn()));
 }
+bool bridge_could_be_internal(Function *function) {
+  const Comdat *group = function->getComdat();
+  return function->hasLinkOnceODRLinkage() && !function->isInterposable() && !function->hasAddressTaken() &&
+         (!group || group->getUsers().size() == 1);
+}
 bool bridge_is_exact(Function *function) { return function->hasExactDefinition() && !function->isInterposable(); }
 bool bridge_is_interposable(Function *function) { return function->isInterposable(); }
 

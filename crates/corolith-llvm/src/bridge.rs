@@ -40,6 +40,7 @@ unsafe extern "C" {
     pub fn bridge_is_ordered(instruction: Value) -> bool;
     pub fn bridge_uses_funclets(function: Value) -> bool;
     pub fn bridge_never_steps_back(step: Value) -> bool;
+    pub fn bridge_could_be_internal(function: Value) -> bool;
     pub fn bridge_is_exact(function: Value) -> bool;
     pub fn bridge_is_interposable(function: Value) -> bool;
     pub fn bridge_sees_all_memory(call: Value) -> bool;

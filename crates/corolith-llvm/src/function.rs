@@ -68,6 +68,11 @@ impl Function {
         )
     }
 
+    /// Whether it is this module's copy of an inline function, and making it internal would go unnoticed.
+    pub fn could_be_internal(self) -> bool {
+        llvm!(bridge_could_be_internal(self.raw()))
+    }
+
     pub fn make_internal(self) {
         llvm!(LLVMSetVisibility(self.raw(), llvm_sys::LLVMVisibility::LLVMDefaultVisibility));
         llvm!(LLVMSetDLLStorageClass(self.raw(), llvm_sys::LLVMDLLStorageClass::LLVMDefaultStorageClass));

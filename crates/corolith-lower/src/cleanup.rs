@@ -90,6 +90,8 @@ fn remove_traces(function: Function) {
             prepare::release_vouched_call(call);
             crate::recursion::remove_traces(call);
             [IN_DESTRUCTOR, crate::emit::FENCE].iter().for_each(|name| call.attributes().remove(name));
+        } else if instruction.opcode() == Opcode::Store {
+            instruction.set_tagged(crate::emit::BORROWED, false);
         } else if instruction.opcode() == Opcode::Alloca {
             [OWN_LOCAL, EMBEDDED].iter().for_each(|kind| instruction.set_tagged(kind, false));
         }

@@ -23,7 +23,11 @@ pub fn holders(function: Function) -> Set<Instruction> {
 pub fn promote(function: Function) -> bool {
     let mut shadows = Vec::new();
     let changed = holders(function).into_iter().fold(false, |changed, object| {
-        changed | Footprint::of(object).is_some_and(|footprint| simplify(object, &footprint, &mut shadows))
+        changed
+            | Footprint::of(object)
+                .filter(|footprint| simplify(object, footprint, &mut shadows))
+                .inspect(Footprint::rely)
+                .is_some()
     });
     function.promote(&shadows);
     changed

@@ -63,11 +63,7 @@ pub fn function(host: Host, function: Function) -> bool {
     if has_frames {
         settle_frames(host, function, &allowance);
     }
-    let opened = is_coroutine && owners::open_promise(host, function);
-    if opened {
-        repin(host, function);
-    }
-    tagged || inlined || has_frames || uncovered || opened
+    tagged || inlined || has_frames || uncovered
 }
 
 /// Gets handles out of the objects that own them, and into values. Returns whether anything changed.

@@ -5,13 +5,12 @@
 
 use super::allowance::spend;
 use super::fields::holders;
+use super::footprint::is_trusted;
 use crate::Set;
 use crate::addresses::{all_uses, role};
-use crate::fuse;
-use crate::graph::closure;
-use crate::intrinsic::{Calls, Intrinsic, UNSPLIT};
+use crate::intrinsic::UNSPLIT;
 use crate::marker::Marker;
-use corolith_llvm::{Block, Call, Function, Host, Instruction, Opcode, Use, Value};
+use corolith_llvm::{Call, Function, Host, Instruction, Opcode, Value};
 
 /// The most instructions that such a function may have.
 const SIZE_LIMIT: usize = 120;
@@ -24,34 +23,12 @@ pub fn open(host: Host, function: Function, room: &mut usize) -> bool {
     if function.attributes().has(UNSPLIT) {
         owners.extend(parameter_copies(function));
     }
-    let calls: Set<Call> = owners
-        .into_iter()
-        .filter_map(|owner| hiding_calls(host, function, all_uses(*owner)))
-        .flatten()
-        .collect();
+    let calls: Set<Call> =
+        owners.into_iter().filter_map(|owner| hiding_calls(host, owner)).flatten().collect();
     let affordable = calls
         .into_iter()
         .filter(|call| call.called_function().is_some_and(|callee| spend(room, callee, SIZE_LIMIT)));
     affordable.fold(false, |changed, call| changed | call.inline())
-}
-
-/// The same for what a small coroutine passes its own promise to, which would hide its frame
-/// from whoever fuses it.
-pub fn open_promise(host: Host, coroutine: Function) -> bool {
-    let is_fusable =
-        !coroutine.attributes().has("optsize") && coroutine.instructions().nth(fuse::SIZE_LIMIT).is_none();
-    let intrinsics = Calls::of(coroutine);
-    let Some(begin) = intrinsics.first(Intrinsic::Begin).filter(|_| is_fusable) else { return false };
-    // What happens after the last suspend does no harm.
-    let running =
-        closure(intrinsics.to(Intrinsic::Suspend).map(|suspend| suspend.block()), Block::predecessors);
-    let mut uses = all_uses(begin.value());
-    uses.retain(|used| running.contains(&used.user.block()));
-    let calls: Set<Call> = hiding_calls(host, coroutine, uses).into_iter().flatten().collect();
-    calls
-        .into_iter()
-        .filter(|call| call.called_function().is_some_and(|callee| !callee.is_exact()))
-        .fold(false, |changed, call| changed | call.inline())
 }
 
 /// The allocas that a pointer is moved into from a parameter, and whose destructor destroys a coroutine.
@@ -76,16 +53,14 @@ fn parameter_copies(coroutine: Function) -> Vec<Instruction> {
 }
 
 /// The calls to inline, unless the owner would be out of sight even then.
-fn hiding_calls(host: Host, function: Function, uses: Vec<Use>) -> Option<Vec<Call>> {
+fn hiding_calls(host: Host, owner: Instruction) -> Option<Vec<Call>> {
+    let function = owner.function();
     let limit = if function.attributes().has("optsize") { SMALL_SIZE_LIMIT } else { SIZE_LIMIT };
     let mut calls = Vec::new();
-    for used in uses {
+    for used in all_uses(*owner) {
         let Some(call) = used.user.as_call() else { continue };
         let Some(callee) = call.called_function().filter(|callee| !callee.is_declaration()) else {
-            let is_await = Intrinsic::of(call.value()).is_some_and(Intrinsic::is_await);
-            let is_followed = call.calls_intrinsic() && !(is_await && used.index == 1)
-                || Marker::of(call.value()).is_some();
-            if role(used).captures && !is_followed {
+            if role(used).captures && !call.calls_intrinsic() && Marker::of(call.value()).is_none() {
                 return None;
             }
             continue;
@@ -94,7 +69,7 @@ fn hiding_calls(host: Host, function: Function, uses: Vec<Use>) -> Option<Vec<Ca
         let is_free = !call.is("noinline") && !callee.attributes().has(UNSPLIT) && callee != function;
         if is_small && is_free && !call.has_bundles() && host.can_inline(function, callee) {
             calls.push(call);
-        } else if !callee.is_exact() {
+        } else if !is_trusted(callee) {
             return None;
         }
     }

@@ -1,12 +1,12 @@
 //! Decides whether one frame can live in its creator.
 
 use super::footprint::Footprint;
-use super::frames::{Known, Site};
+use super::frames::{Known, Site, choices};
 use super::lifetime::{self, Gap, Lifetime};
-use crate::graph::closure;
+use crate::graph::{closure, following};
 use crate::intrinsic::{Calls, Intrinsic, UNSPLIT, flag};
-use crate::marker::{HAS_OWNER, IN_DESTRUCTOR, VOUCHED};
-use corolith_llvm::{Block, Call, Dominators, Function};
+use crate::marker::{HAS_OWNER, IN_DESTRUCTOR, Marker, VOUCHED};
+use corolith_llvm::{Block, Call, Dominators, Function, Instruction};
 
 /// The most bytes of frames that one function keeps on the native stack.
 pub const STACK_BUDGET: u64 = 32 << 10;
@@ -93,20 +93,23 @@ impl Judge {
 
     /// Proves that the frame is dead, or beyond anyone's reach, whenever its creator is left.
     pub fn prove(&self, site: Site) -> Result<Lifetime, Obstacle> {
-        let is_exposed = || Footprint::of(*site.0).is_none();
         let lifetime =
             lifetime::follow(&self.dominators, site.handle(), 0, *site.0).map_err(|gap| match gap {
-                Gap::Returns if is_exposed() => Obstacle::Escapes,
+                Gap::Returns if Footprint::of(*site.0).is_none() => Obstacle::Escapes,
                 gap => Obstacle::Gap(gap),
             })?;
         // To jump past an object with a destructor is undefined.
-        let by_destructor = |end: &corolith_llvm::Instruction| {
-            end.as_call().is_some_and(|end| end.attributes().has(IN_DESTRUCTOR))
-        };
+        let by_destructor =
+            |end: &Instruction| end.as_call().is_some_and(|end| end.attributes().has(IN_DESTRUCTOR));
         let is_owned = site.0.attributes().has(HAS_OWNER) && lifetime.ends.keys().any(by_destructor);
         let may_jump = !is_owned && !lifetime.risky_calls.is_empty();
         match () {
-            _ if !lifetime.may_unwind && !may_jump || !is_exposed() => Ok(lifetime),
+            _ if is_destroyed_twice(site, &lifetime) => Err(Obstacle::Gap(Gap::TooComplex)),
+            _ if !lifetime.may_unwind && !may_jump
+                || Footprint::of(*site.0).inspect(Footprint::rely).is_some() =>
+            {
+                Ok(lifetime)
+            }
             _ if lifetime.may_unwind => Err(Obstacle::Unwinds),
             _ => Err(Obstacle::Jumps),
         }
@@ -132,6 +135,19 @@ impl Judge {
             _ => 2,
         }
     }
+}
+
+/// Whether a frame that frees itself may then be destroyed by its owner. That is undefined, but
+/// it works with an allocator that never takes memory back, and some programs have come to rely on it.
+fn is_destroyed_twice(site: Site, lifetime: &Lifetime) -> bool {
+    let frees = lifetime.ends.keys().copied().filter(|&end| Marker::of(*end) == Some(Marker::Allocated));
+    let afterwards =
+        closure(frees, |current| if current == *site.0 { Vec::new() } else { following(current) });
+    let destroys = |call: &Instruction| {
+        Marker::of(**call) == Some(Marker::Destroy)
+            && choices(call.operand(0)).any(|(handle, _)| handle == site.handle())
+    };
+    afterwards.iter().any(destroys)
 }
 
 fn stack_left(function: Function) -> u64 {

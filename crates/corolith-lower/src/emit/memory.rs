@@ -12,6 +12,9 @@ use corolith_plan::{Action, Item, LocalId, ValueId};
 /// On the empty assembly that keeps the accesses of two locals apart.
 pub const FENCE: &str = "corolith-fence";
 
+/// On the store of a parameter into the frame: the coroutine only ever reads what it points to.
+pub const BORROWED: &str = "corolith.borrowed";
+
 impl Emitter<'_> {
     pub(super) fn frame_offset(&self, local: LocalId) -> Option<i64> {
         self.plan.frame.offsets.get(&Item::Local(local)).map(|&offset| offset as i64)
@@ -25,7 +28,11 @@ impl Emitter<'_> {
         match action {
             Action::Store(id) => {
                 let value = self.value_now(builder, values.originals[id]);
-                builder.store(value, slot(self, id)).set_alignment(values.described[id].extent.align);
+                let store = builder.store(value, slot(self, id));
+                store.set_alignment(values.described[id].extent.align);
+                if self.part.is_ramp() && values.borrowed.contains(&id) {
+                    store.set_tagged(BORROWED, true);
+                }
             }
             Action::Reload(id) => {
                 let original = values.originals[id];

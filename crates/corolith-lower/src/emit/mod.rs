@@ -16,7 +16,7 @@ use crate::shape::{Ending, Shape};
 use crate::{Map, Set};
 use corolith_llvm::{Block, Builder, Copier, Function, Instruction, Opcode, Value};
 use corolith_plan::{Action, BlockId, LocalId, Plan, Position, Step};
-pub use memory::FENCE;
+pub use memory::{BORROWED, FENCE};
 use operands::{Operand, Registers};
 
 /// Replaces the body of the coroutine by its ramp, and fills in its continuations.

@@ -9,15 +9,19 @@ mod transfer;
 use crate::Map;
 use crate::abi::header::Slot;
 use crate::elide::allowance::spend;
+use crate::elide::footprint::Footprint;
 use crate::elide::frames::{Known, call_directly, known_calls};
+use crate::graph::closure;
 use crate::intrinsic::UNSPLIT;
 use crate::marker::Marker;
-use corolith_llvm::{Call, Function, Host};
+use corolith_llvm::{Block, Call, Function, Host};
 pub use relocate::RELOCATION_LIMIT;
 use relocate::Relocation;
 
 /// The most instructions that a continuation may have to be inlined.
-pub const SIZE_LIMIT: usize = 500;
+const SIZE_LIMIT: usize = 500;
+/// The same where that saves only a call: the frame escapes, and the call is not in a loop.
+const SMALL_SIZE_LIMIT: usize = 40;
 
 pub struct Fuser {
     host: Host,
@@ -40,7 +44,7 @@ impl Fuser {
         for marker in Marker::Transfer.calls_in(self.function) {
             let child = Known::behind(marker.operand(0)).filter(|child| child.is_embedded());
             if let Some(fusion) = child.and_then(|child| transfer::Fusion::of(marker, child))
-                && self.affords(fusion.callee())
+                && self.affords(fusion.callee(), SIZE_LIMIT)
             {
                 fusion.apply(self.host);
                 inlined = true;
@@ -58,8 +62,19 @@ impl Fuser {
     }
 
     fn inline_all(&mut self, slot: Slot) -> bool {
-        self.embedded_calls(slot)
-            .fold(false, |inlined, (call, frame)| inlined | self.inline(call, frame, slot))
+        let mut contained = Map::default();
+        let mut limit = |call: Call, frame: Known| {
+            let repeats = || closure(call.block().successors(), Block::successors).contains(&call.block());
+            let pays = slot == Slot::Resume
+                && (*contained.entry(frame.origin).or_insert_with(|| Footprint::of(frame.origin).is_some())
+                    || repeats());
+            if pays { SIZE_LIMIT } else { SMALL_SIZE_LIMIT }
+        };
+        let calls: Vec<_> =
+            self.embedded_calls(slot).map(|(call, frame)| (call, frame, limit(call, frame))).collect();
+        calls
+            .into_iter()
+            .fold(false, |inlined, (call, frame, limit)| inlined | self.inline(call, frame, slot, limit))
     }
 
     fn relocate(&mut self) -> bool {
@@ -70,7 +85,7 @@ impl Fuser {
             if let Some(relocation) = Relocation::of(frame).filter(|_| self.budget > 0) {
                 relocation.apply(|call, copy| {
                     call_directly(call, copy, Slot::Destroy);
-                    self.inline(call, copy, Slot::Destroy)
+                    self.inline(call, copy, Slot::Destroy, SIZE_LIMIT)
                 });
                 relocated = true;
             }
@@ -78,18 +93,18 @@ impl Fuser {
         relocated
     }
 
-    fn inline(&mut self, call: Call, frame: Known, slot: Slot) -> bool {
-        let is_wanted = !call.is_must_tail() && self.affords(frame.function(slot));
+    fn inline(&mut self, call: Call, frame: Known, slot: Slot, limit: usize) -> bool {
+        let is_wanted = !call.is_must_tail() && self.affords(frame.function(slot), limit);
         if is_wanted {
             call_directly(call, frame, slot);
         }
         is_wanted && call.inline()
     }
 
-    fn affords(&mut self, callee: Function) -> bool {
+    fn affords(&mut self, callee: Function, limit: usize) -> bool {
         !callee.attributes().has("noinline")
             && self.host.can_inline(self.function, callee)
-            && spend(&mut self.budget, callee, SIZE_LIMIT)
+            && spend(&mut self.budget, callee, limit)
     }
 
     /// Makes direct the calls that are left.

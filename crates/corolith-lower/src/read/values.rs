@@ -1,10 +1,11 @@
 //! Numbers the SSA values that outlive their block.
 
 use super::locals::Locals;
-use crate::Map;
+use crate::addresses::{all_uses, role};
 use crate::intrinsic::Intrinsic;
 use crate::shape::Shape;
-use corolith_llvm::{Instruction, Opcode, Value};
+use crate::{Map, Set};
+use corolith_llvm::{Instruction, Opcode, Use, Value};
 use corolith_plan::{self as plan, Extent, ValueId};
 use cranelift_entity::PrimaryMap;
 
@@ -15,6 +16,8 @@ const RECIPE_DEPTH: u32 = 12;
 pub struct Values {
     pub originals: PrimaryMap<ValueId, Value>,
     pub described: PrimaryMap<ValueId, plan::Value>,
+    /// The pointer parameters that are only read through.
+    pub borrowed: Set<ValueId>,
     ids: Map<Value, ValueId>,
 }
 
@@ -29,11 +32,15 @@ impl Values {
     pub fn of(shape: &Shape, locals: &Locals, alignment: u64) -> Values {
         let mut numbering = Numbering { values: Values::default(), shape, locals, alignment };
         for parameter in shape.function.parameters() {
-            numbering.number(parameter, 0);
+            let is_read = |used: Use| !role(used).writes && !role(used).captures;
+            let id = numbering.number(parameter, 0);
+            numbering.values.borrowed.extend(
+                id.filter(|_| parameter.ty().is_pointer() && all_uses(parameter).into_iter().all(is_read)),
+            );
         }
         let instructions = || shape.blocks.iter().flat_map(|block| block.instructions());
         for instruction in instructions() {
-            let leaves_block = |user: corolith_llvm::Use| user.block() != instruction.block();
+            let leaves_block = |user: Use| user.block() != instruction.block();
             let is_operand_of_begin = Intrinsic::of(*instruction) == Some(Intrinsic::Alloc);
             if is_operand_of_begin || instruction.uses().into_iter().any(leaves_block) {
                 numbering.number(*instruction, 0);

@@ -14,7 +14,7 @@ use super::frames::Known;
 use super::positions::chosen_offsets;
 use crate::abi::header::Slot;
 use crate::addresses::{self, is_scope_marker, moves_bytes, role};
-use crate::emit::FENCE;
+use crate::emit::{BORROWED, FENCE};
 use crate::graph::reverse_postorder;
 use crate::intrinsic::{Intrinsic, UNSPLIT};
 use crate::marker::Marker;
@@ -51,6 +51,7 @@ pub struct Footprint {
     pub destroys: Set<Call>,
     /// Whether it is otherwise passed to any other function.
     pub is_lent: bool,
+    inline_callees: Set<Function>,
 }
 
 impl Footprint {
@@ -82,6 +83,12 @@ impl Footprint {
             survey.found.fields.insert(field, held);
         }
         Some(survey.found)
+    }
+
+    /// To be called on acting upon it. The linker could otherwise swap in another file's copy of an
+    /// inline function, which need not do just what this one was seen to.
+    pub fn rely(&self) {
+        self.inline_callees.iter().for_each(|callee| callee.make_internal());
     }
 
     pub fn accesses_of(&self, bytes: Range<i64>) -> impl Iterator<Item = &Access> {
@@ -244,6 +251,11 @@ impl Survey {
 
     /// A pointer into the object may be stored in the object alone.
     fn store(&mut self, store: Instruction, value: &Fact, pointer: &Fact, depth: u32) -> Option<()> {
+        // A borrower could outlive a frame, and would then be the one to notice that it is gone.
+        if self.frame.is_none() && value.is_inside() && !pointer.is_inside() && store.is_tagged(BORROWED) {
+            self.found.is_lent = true;
+            return self.touch_blindly(store, &[Offset::ANY], None, true, None);
+        }
         (pointer.is_sure() || !value.is_inside()).then_some(())?;
         let ty = store.operand(0).ty();
         self.record(store, pointer, ty, depth);
@@ -295,10 +307,11 @@ impl Survey {
             used.index < callee.parameter_count() && !callee.parameter_attributes(used.index).has("byval")
         };
         match callee
-            .filter(|callee| depth < CALL_DEPTH && callee.is_exact() && !callee.attributes().has(UNSPLIT))
+            .filter(|callee| depth < CALL_DEPTH && is_trusted(*callee) && !callee.attributes().has(UNSPLIT))
             .filter(takes_pointer)
         {
             Some(callee) if self.entered.insert((callee.parameter(used.index), pointer.clone())) => {
+                self.found.inline_callees.extend(Some(callee).filter(|callee| !callee.is_exact()));
                 self.explore(callee, callee.parameter(used.index), pointer, depth + 1).map(drop)
             }
             Some(_) => Some(()),
@@ -316,24 +329,40 @@ impl Survey {
         };
         let is_clearing = addresses::calls(*call, "llvm.memset") && call.operand(1).is_null();
         let written = if is_clearing { Fact::constant(call.operand(1)) } else { Fact::OTHER };
+        self.touch_blindly(*call, offsets, size, role.reads, role.writes.then_some(written))
+    }
+
+    fn touch_blindly(
+        &mut self,
+        instruction: Instruction,
+        offsets: &[Offset],
+        size: Option<u64>,
+        reads: bool,
+        written: Option<Fact>,
+    ) -> Option<()> {
         for &offset in offsets {
-            if role.reads {
+            if reads {
                 self.contents.read(offset, size, None)?;
             }
-            if role.writes {
-                self.has_news |= self.contents.write(offset, size, &written)?;
+            if let Some(written) = &written {
+                self.has_news |= self.contents.write(offset, size, written)?;
             }
             let (bytes, _) = offset.bytes(size);
             self.found.accesses.insert(Access {
-                instruction: *call,
+                instruction,
                 bytes,
-                reads: role.reads,
-                writes: role.writes,
+                reads,
+                writes: written.is_some(),
                 is_of_field: false,
             });
         }
         Some(())
     }
+}
+
+/// Whether the body of `callee` is, or can be made, the one that runs.
+pub fn is_trusted(callee: Function) -> bool {
+    callee.is_exact() || callee.could_be_internal()
 }
 
 fn join_all(facts: impl IntoIterator<Item = Fact>) -> Fact {
