@@ -6,7 +6,7 @@
 
 use crate::abi::header;
 use crate::diagnostics;
-use crate::elide::ramps::{Trial, calls_of};
+use crate::elide::ramps::{Trial, calls_of, can_be_tried};
 use crate::elide::verdict::Judge;
 use crate::graph::{after_call, run_only_if};
 use crate::intrinsic::{Calls, Intrinsic};
@@ -77,17 +77,26 @@ impl Memory {
         let calls = Calls::of(coroutine);
         let begin = calls.first(Intrinsic::Begin)?;
         let [new] = allocations(begin).collect::<Vec<_>>()[..] else { return None };
-        let is_wanted = !coroutine.attributes().has("optsize") && !coroutine.attributes().has("noinline");
+        let is_wanted = !coroutine.attributes().has("optsize")
+            && !coroutine.attributes().has("noinline")
+            && !coroutine.is_interposable()
+            && can_be_tried(coroutine);
         let is_plain = is_wanted
             && new.attributes().has(GLOBAL_NEW)
             && coroutine.instructions().nth(SIZE_LIMIT).is_none();
         // A frame that has to be moved up to its alignment is not where its block is.
-        let alignments = coroutine
-            .entry()
+        let allocas = coroutine
             .instructions()
             .filter(|alloca| alloca.opcode() == Opcode::Alloca)
             .map(Instruction::alignment);
-        let widest = alignments.chain(prepare::promise_extent(coroutine).map(|promise| promise.align)).max();
+        let by_value = (0..coroutine.parameter_count())
+            .map(|index| coroutine.parameter_attributes(index))
+            .filter(|given| given.has("byval"));
+        let promise = prepare::promise_extent(coroutine).map(|promise| promise.align);
+        let widest = allocas
+            .chain(by_value.map(|given| given.number("align").unwrap_or(u64::MAX)))
+            .chain(promise)
+            .max();
         (is_plain && widest.unwrap_or(1) <= header::assured_alignment(begin)).then_some(())?;
 
         let deletion = |free: Call| match free

@@ -4,6 +4,7 @@ use crate::abi::Abi;
 use crate::abi::switch::Switch;
 use crate::diagnostics::{self, Malformed, Result};
 use crate::intrinsic::{Calls, Intrinsic};
+use crate::marker::VOUCHED;
 use crate::normalize::dynamic_allocas::{self, Restores};
 use crate::options::Options;
 use crate::read::{Reading, read};
@@ -39,6 +40,11 @@ impl Split {
 /// Splits a prepared coroutine.
 pub fn coroutine(host: Host, function: Function) -> Result<Split> {
     thread_identity::unpin(function);
+    // The front end has vouched for a lifetime within this coroutine, not whichever inlines its ramp.
+    for call in function.calls() {
+        prepare::release_vouched_call(call);
+        call.attributes().remove(VOUCHED);
+    }
     function.remove_unreachable_blocks();
     let calls = Calls::of(function);
     let Some(begin) = validate::coroutine(function, &calls)? else {

@@ -3,7 +3,7 @@
 use super::header::{self, Slot};
 use super::{Abi, Continuation};
 use crate::awaits::is_quiet;
-use crate::elide::verdict::STACK_BUDGET;
+use crate::elide::stack;
 use crate::fuse::RELOCATION_LIMIT;
 use crate::intrinsic::Intrinsic;
 use crate::marker::{HAS_OWNER, Marker, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY, continuation_type};
@@ -94,7 +94,7 @@ impl<'a> Switch<'a> {
 
     /// A coroutine that never suspends is over when its first call returns.
     fn lives_on_stack(&self) -> bool {
-        self.states.is_empty() && self.may_skip_allocation() && self.frame.size <= STACK_BUDGET
+        self.states.is_empty() && self.may_skip_allocation() && self.frame.size <= stack::BUDGET
     }
 
     /// Whether the front end passes the frame's alignment to its allocator.

@@ -35,7 +35,7 @@ impl Allowance {
 /// Takes the size of `callee` out of `room`, unless it is above that or above `limit`.
 pub fn spend(room: &mut usize, callee: Function, limit: usize) -> bool {
     let size = callee.instructions().take(limit + 1).count();
-    let fits = size <= limit.min(*room);
+    let fits = size <= limit.min(*room) && !super::stack::is_heavy(callee);
     if fits {
         *room -= size;
     }

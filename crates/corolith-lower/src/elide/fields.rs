@@ -91,8 +91,12 @@ fn expand_choices(object: Instruction, footprint: &Footprint) -> bool {
             .get(&pointer)
             .filter(|fact| is_plain && fact.is_sure() && fact.offsets.len() > 1);
         let Some(places) = places.filter(|_| positions.can_follow(pointer)) else { continue };
-        let (position, builder) = (positions.of(pointer), Builder::before(access));
         let ty = if is_load { access.ty() } else { access.operand(0).ty() };
+        // The bytes of the other places must survive being loaded and stored as this type.
+        if !ty.is_pointer() && ty.integer_bits().is_none_or(|bits| bits % 8 != 0) {
+            continue;
+        }
+        let (position, builder) = (positions.of(pointer), Builder::before(access));
         let mut result = None;
         for offset in places.offsets.iter().map(|offset| offset.start()) {
             let is_here =

@@ -159,8 +159,8 @@ pub fn call_directly(call: Call, frame: Known, slot: Slot) {
         call.set_operand(0, *frame.origin);
     }
     call.set_callee(frame.function(slot).value());
-    if call.is_must_tail() {
-        // The callee's way of suspending must not become the caller's: fusion relies on that.
+    // After a transfer, the callee's way of suspending must not become the caller's: fusion relies on that.
+    if call.is_must_tail() || super::stack::is_heavy(frame.function(slot)) {
         call.attributes().add("noinline");
     }
 }

@@ -35,8 +35,6 @@ pub struct Lifetime {
     pub may_unwind: bool,
     /// The calls that might never come back, as `longjmp` does not.
     pub risky_calls: Set<Instruction>,
-    /// Those among them that run with no exception in flight.
-    pub ordinary_risky_calls: Set<Instruction>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -44,7 +42,6 @@ struct Path {
     /// The handle, or that of the frame which has taken it over, and then its copies. Each has
     /// its distance from the start of the frame.
     handles: Vec<(Value, i64)>,
-    unwinding: bool,
     constants: Map<Value, Value>,
 }
 
@@ -58,7 +55,7 @@ pub fn follow(
 ) -> Result<Lifetime, Gap> {
     let mut walk =
         Walk { dominators, handle, lifetime: Lifetime::default(), seen: Map::default(), pending: Vec::new() };
-    let mut path = Path { handles: vec![(handle, offset)], unwinding: false, constants: Map::default() };
+    let mut path = Path { handles: vec![(handle, offset)], constants: Map::default() };
     if Intrinsic::of(*start) == Some(Intrinsic::Suspend) {
         path.constants.insert(*start, start.ty().constant(RESUMED));
     }
@@ -182,12 +179,9 @@ impl Walk<'_> {
         {
             return Err(Gap::Returns);
         }
-        path.unwinding |=
-            matches!(instruction.opcode(), Opcode::LandingPad | Opcode::CleanupPad | Opcode::CatchSwitch);
         self.lifetime.may_unwind |= instruction.may_throw();
-        if instruction.opcode().is_call() && !instruction.will_return() && !is_terminate(instruction) {
+        if instruction.opcode().is_call() && !instruction.will_return() && !is_runtime_call(instruction) {
             self.lifetime.risky_calls.insert(instruction);
-            self.lifetime.ordinary_risky_calls.extend(Some(instruction).filter(|_| !path.unwinding));
         }
         Ok(true)
     }
@@ -223,10 +217,7 @@ impl Walk<'_> {
         }
 
         let variants = self.seen.entry(block).or_default();
-        match variants
-            .iter()
-            .position(|known| known.handles == path.handles && known.unwinding == path.unwinding)
-        {
+        match variants.iter().position(|known| known.handles == path.handles) {
             Some(index) => {
                 path.constants
                     .retain(|value, constant| variants[index].constants.get(value) == Some(constant));
@@ -243,10 +234,34 @@ impl Walk<'_> {
     }
 }
 
-/// Whether `call` is what a `noexcept` function does about an exception.
-fn is_terminate(call: Instruction) -> bool {
-    let block = call.block();
-    block.terminator().opcode() == Opcode::Unreachable
-        && block.instructions().any(|instruction| instruction.opcode() == Opcode::LandingPad)
-        && call.as_call().is_some_and(|call| call.is("noreturn") && call.is("nounwind"))
+/// The parts of the C++ runtime that throw, catch, allocate or give up. None jumps or waits.
+const RUNTIME: [&str; 18] = [
+    "__cxa_allocate_exception",
+    "__cxa_free_exception",
+    "__cxa_throw",
+    "__cxa_rethrow",
+    "__cxa_begin_catch",
+    "__cxa_end_catch",
+    "__clang_call_terminate",
+    "_ZSt9terminatev",
+    "_ZSt17current_exception",
+    "_ZSt17rethrow_exception",
+    "_ZNSt15__exception_ptr",
+    "_ZNSt13exception_ptr",
+    "_Znw",
+    "_Zna",
+    "_ZdlPv",
+    "_ZdaPv",
+    "__assert_fail",
+    "llvm.trap",
+];
+
+fn is_runtime_call(call: Instruction) -> bool {
+    let callee = call.as_call().and_then(|call| call.called_function());
+    callee.is_some_and(|callee| {
+        let name = callee.name();
+        name == "abort"
+            || name.starts_with("_ZSt") && name.contains("__throw_")
+            || RUNTIME.iter().any(|known| name.starts_with(known))
+    })
 }

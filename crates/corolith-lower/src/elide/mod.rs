@@ -11,6 +11,7 @@ mod ownership;
 pub mod positions;
 pub mod ramps;
 pub mod report;
+pub mod stack;
 pub mod verdict;
 
 use crate::abi::header::Slot;
@@ -84,6 +85,9 @@ fn settle_frames(host: Host, function: Function, allowance: &Allowance) {
         tidy(host, function);
     }
     fuser.finish();
+    if !function.attributes().has(UNSPLIT) {
+        stack::confine(function);
+    }
 }
 
 /// Cleans up after inlining, enough to see through the inlined code.
@@ -153,7 +157,10 @@ fn embed(host: Host, site: Site, lifetime: &Lifetime) {
 
     let builder = Builder::before(*site.0);
     builder.call_intrinsic(SCOPE_START, &[storage.ty()], &[*storage]);
-    for (&end, _) in lifetime.ends.iter().filter(|&(_, &always)| always) {
+    // A frame may still be read between asking for its memory and freeing that.
+    let is_last =
+        |&(end, &always): &(&Instruction, &bool)| always && Marker::of(**end) != Some(Marker::Allocated);
+    for (&end, _) in lifetime.ends.iter().filter(is_last) {
         Builder::before(after_call(end)).call_intrinsic(SCOPE_END, &[storage.ty()], &[*storage]);
     }
     let allocates = site.allocates().expect("judged");

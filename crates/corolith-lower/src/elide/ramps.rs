@@ -49,7 +49,7 @@ pub fn inline(host: Host, function: Function, allowance: &Allowance) -> bool {
             candidates.push(call);
         }
     }
-    if !candidates.is_empty() {
+    if !candidates.is_empty() && can_be_tried(function) {
         for (call, verdict) in candidates.iter().zip(try_out(host, function, &candidates)) {
             match verdict {
                 Ok(()) => changed |= call.inline(),
@@ -71,7 +71,8 @@ pub fn inline_tagging(calls: &[Call], mut tag: impl FnMut(usize, Site)) {
     let mut ramp_sites = Set::default();
     for (position, call) in calls.iter().enumerate() {
         let ramp = call.called_function().expect("a direct call");
-        let own = Site::all_in(ramp).into_iter().find(|site| site.name() == ramp.name());
+        let mut namesakes = Site::all_in(ramp).into_iter().filter(|site| site.name() == ramp.name());
+        let own = namesakes.next().filter(|_| namesakes.next().is_none());
         own.iter().for_each(|site| site.0.attributes().set_text(TRIAL, &position.to_string()));
         ramp_sites.extend(own);
         call.inline();
@@ -83,6 +84,11 @@ pub fn inline_tagging(calls: &[Call], mut tag: impl FnMut(usize, Site)) {
             tag(position, site);
         }
     }
+}
+
+/// Whether a copy of `function` does the same. It would jump to the original's labels.
+pub fn can_be_tried(function: Function) -> bool {
+    function.blocks().all(|block| block.address().is_none())
 }
 
 /// A copy of a function in which some of its calls are inlined, to see what would come of that.

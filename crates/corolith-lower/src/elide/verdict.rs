@@ -3,19 +3,15 @@
 use super::footprint::Footprint;
 use super::frames::{Known, Site, choices};
 use super::lifetime::{self, Gap, Lifetime};
+use super::stack;
+use crate::addresses::role;
 use crate::graph::{closure, following};
 use crate::intrinsic::{Calls, Intrinsic, UNSPLIT, flag};
 use crate::marker::{HAS_OWNER, IN_DESTRUCTOR, Marker, VOUCHED};
-use corolith_llvm::{Block, Call, Dominators, Function, Instruction};
+use corolith_llvm::{Block, Dominators, Function, Instruction, Opcode, Value};
 
-/// The most bytes of frames that one function keeps on the native stack.
-pub const STACK_BUDGET: u64 = 32 << 10;
-/// The same for a function that may call itself, directly or through a pointer.
-const RECURSIVE_STACK_BUDGET: u64 = 2 << 10;
 /// The largest child that is kept in its parent's frame, if it runs always, in a loop, or at times.
 const FRAME_BUDGETS: [u64; 3] = [32 << 10, 4 << 10, 512];
-/// How many functions are searched for a way back to the caller.
-const RECURSION_SEARCH_LIMIT: usize = 256;
 
 /// Why a frame stays on the heap.
 #[derive(Clone, Copy)]
@@ -24,6 +20,7 @@ pub enum Obstacle {
     Escapes,
     Unwinds,
     Jumps,
+    ReturnsTwice,
     TooLargeForStack,
     TooLargeForFrame,
     NotInlined,
@@ -48,6 +45,7 @@ impl Obstacle {
             Obstacle::Jumps => {
                 "a call could leave the caller by longjmp while others hold its handle; return it in an object with a destructor"
             }
+            Obstacle::ReturnsTwice => "the caller uses setjmp, which would roll back a frame on its stack",
             Obstacle::TooLargeForStack => {
                 "its frame is too large for the native stack; move large locals to the heap"
             }
@@ -76,6 +74,9 @@ impl Judge {
     /// The lifetime of a frame that can be elided. One that is only vouched for has no known ends.
     pub fn consider(&mut self, site: Site) -> Result<Lifetime, Obstacle> {
         site.allocates().ok_or(Obstacle::Gap(Gap::TooComplex))?;
+        if self.function.calls().iter().any(|call| call.is("returns_twice")) {
+            return Err(Obstacle::ReturnsTwice);
+        }
         let vouched = site.0.attributes().has(VOUCHED) && self.function.attributes().has(UNSPLIT);
         let lifetime = match self.prove(site) {
             Err(_) if vouched => Lifetime { crosses_suspend: true, ..Lifetime::default() },
@@ -86,7 +87,7 @@ impl Judge {
             let budget = FRAME_BUDGETS[if vouched { 0 } else { self.rarity(site) }];
             return if size <= budget { Ok(lifetime) } else { Err(Obstacle::TooLargeForFrame) };
         }
-        let left = self.stack.unwrap_or_else(|| stack_left(self.function));
+        let left = self.stack.unwrap_or_else(|| stack::left(self.function));
         self.stack = Some(left.checked_sub(size).unwrap_or(left));
         if size <= left { Ok(lifetime) } else { Err(Obstacle::TooLargeForStack) }
     }
@@ -102,7 +103,10 @@ impl Judge {
         let by_destructor =
             |end: &Instruction| end.as_call().is_some_and(|end| end.attributes().has(IN_DESTRUCTOR));
         let is_owned = site.0.attributes().has(HAS_OWNER) && lifetime.ends.keys().any(by_destructor);
-        let may_jump = !is_owned && !lifetime.risky_calls.is_empty();
+        // The handle may have been released for a while. An invoke shows that something still owns it.
+        let is_covered =
+            |call: &Instruction| is_owned && (call.opcode() == Opcode::Invoke || !is_published(site));
+        let may_jump = !lifetime.risky_calls.iter().all(is_covered);
         match () {
             _ if is_destroyed_twice(site, &lifetime) => Err(Obstacle::Gap(Gap::TooComplex)),
             _ if !lifetime.may_unwind && !may_jump
@@ -150,22 +154,19 @@ fn is_destroyed_twice(site: Site, lifetime: &Lifetime) -> bool {
     afterwards.iter().any(destroys)
 }
 
-fn stack_left(function: Function) -> u64 {
-    let embedded =
-        function.entry().instructions().filter(|alloca| Known::at(**alloca).is_some_and(Known::is_embedded));
-    let budget = if is_recursive(function) { RECURSIVE_STACK_BUDGET } else { STACK_BUDGET };
-    budget.saturating_sub(embedded.filter_map(|alloca| alloca.allocated_size()).sum())
-}
-
-fn is_recursive(function: Function) -> bool {
-    let mut searched = 0;
-    // An indirect call may lead anywhere, so it counts as leading back.
-    let target =
-        |call: Call| call.called_function().or((!call.callee().is_inline_assembly()).then_some(function));
-    let mut callees = |caller: Function| {
-        searched += 1;
-        let calls = if searched <= RECURSION_SEARCH_LIMIT { caller.calls() } else { Vec::new() };
-        calls.into_iter().filter_map(target).filter(|callee| !callee.is_declaration()).collect::<Vec<_>>()
+/// Whether the creator itself puts the handle where any code can get at it.
+fn is_published(site: Site) -> bool {
+    let module = site.0.module();
+    let is_own_memory = |pointer: Value| {
+        let base = module.base_and_offset(pointer).0;
+        base.as_instruction().is_some_and(|base| base.opcode() == Opcode::Alloca)
+            || Known::at(base).is_some()
+            || Intrinsic::of(base).is_some()
     };
-    !function.attributes().has("norecurse") && closure(callees(function), &mut callees).contains(&function)
+    site.handle().uses().into_iter().any(|used| match used.user.as_call() {
+        Some(call) => Marker::of(call.value()).is_none() && !call.calls_intrinsic() && role(used).captures,
+        None => {
+            used.user.opcode() == Opcode::Store && used.index == 0 && !is_own_memory(used.user.operand(1))
+        }
+    })
 }

@@ -12,7 +12,7 @@ use crate::abi::switch::{DESTROYED, RESUMED};
 use crate::awaits::is_quiet;
 use crate::elide::frames::Known;
 use crate::elide::lifetime;
-use crate::graph::closure;
+use crate::graph::{closure, following};
 use crate::intrinsic::{Calls, Intrinsic, flag, save_of};
 use crate::marker::SUSPENDS_QUIETLY;
 use corolith_llvm::{
@@ -41,7 +41,10 @@ impl Fusion {
             && can_rethrow
             && !flag(suspend)
             && resume.attributes().has(SUSPENDS_QUIETLY);
-        (is_safe && (runs_no_unknown_code(resume) || fusion.resuming_destroys_child())).then_some(fusion)
+        (is_safe
+            && !would_prolong_ramp(suspend)
+            && (runs_no_unknown_code(resume) || fusion.resuming_destroys_child()))
+        .then_some(fusion)
     }
 
     pub fn callee(&self) -> Function {
@@ -52,9 +55,7 @@ impl Fusion {
         let lifetime =
             lifetime::follow(&Dominators::of(self.marker.function()), *self.child.origin, 0, *self.suspend);
         lifetime.is_ok_and(|lifetime| {
-            !lifetime.crosses_suspend
-                && !lifetime.may_unwind
-                && lifetime.ordinary_risky_calls.iter().all(|&call| is_about_to_throw(call))
+            !lifetime.crosses_suspend && !lifetime.may_unwind && lifetime.risky_calls.is_empty()
         })
     }
 
@@ -98,12 +99,13 @@ fn runs_no_unknown_code(resume: Function) -> bool {
     resume.instructions().all(|instruction| is_quiet(instruction) || is_transfer(instruction))
 }
 
-/// Whether `call` throws, or leads straight to one that does.
-fn is_about_to_throw(call: Instruction) -> bool {
-    let onward =
-        |block: Block| block.successors().take(usize::from(block.terminator().condition().is_none()));
-    let throws = |call: Call| call.opcode() == Opcode::Invoke && call.is("noreturn");
-    closure([call.block()], onward).iter().any(|block| block.terminator().as_call().is_some_and(throws))
+/// Whether the first call can reach `suspend`, and does something else because it is the first.
+fn would_prolong_ramp(suspend: Call) -> bool {
+    let (parent, is_suspend) =
+        (suspend.function(), |other: Instruction| Intrinsic::of(*other) == Some(Intrinsic::Suspend));
+    let onward = |current: Instruction| if is_suspend(current) { Vec::new() } else { following(current) };
+    Calls::of(parent).first(Intrinsic::InRamp).is_some()
+        && closure(parent.entry().instructions().next(), onward).contains(&*suspend)
 }
 
 /// A copy of a resume function that returns the handle it would transfer to, or null.

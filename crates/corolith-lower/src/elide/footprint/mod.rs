@@ -362,7 +362,7 @@ impl Survey {
 
 /// Whether the body of `callee` is, or can be made, the one that runs.
 pub fn is_trusted(callee: Function) -> bool {
-    callee.is_exact() || callee.could_be_internal()
+    (callee.is_exact() || callee.could_be_internal()) && !callee.attributes().has("naked")
 }
 
 fn join_all(facts: impl IntoIterator<Item = Fact>) -> Fact {

@@ -1,0 +1,60 @@
+//! How much native stack elision and fusion may add to a function.
+
+use super::frames::Known;
+use crate::abi::header::Slot;
+use crate::graph::closure;
+use crate::marker::Marker;
+use corolith_llvm::{Call, Function, Instruction, Opcode};
+
+/// The most bytes of frames that one function keeps on the native stack.
+pub const BUDGET: u64 = 32 << 10;
+/// The same for a function that may call itself, directly or through a pointer.
+const RECURSIVE_BUDGET: u64 = 2 << 10;
+/// How many functions are searched for a way back to the caller.
+const SEARCH_LIMIT: usize = 256;
+
+fn bytes(function: Function, counts: impl Fn(&Instruction) -> bool) -> u64 {
+    let allocas = function.entry().instructions().filter(|alloca| alloca.opcode() == Opcode::Alloca);
+    allocas.filter(counts).filter_map(Instruction::allocated_size).sum()
+}
+
+fn embedded_bytes(function: Function) -> u64 {
+    bytes(function, |alloca| Known::at(**alloca).is_some())
+}
+
+/// The bytes of frames that `function` can still take.
+pub fn left(function: Function) -> u64 {
+    let budget = if is_recursive(function) { RECURSIVE_BUDGET } else { BUDGET };
+    budget.saturating_sub(embedded_bytes(function))
+}
+
+/// Whether inlining `function` could be too much for a recursive caller.
+pub fn is_heavy(function: Function) -> bool {
+    !function.is_declaration() && bytes(function, |_| true) > RECURSIVE_BUDGET
+}
+
+/// Keeps what a function was granted from being inlined into one that would not have been.
+pub fn confine(function: Function) {
+    if embedded_bytes(function) > RECURSIVE_BUDGET && !function.attributes().has("alwaysinline") {
+        function.attributes().add("noinline");
+    }
+}
+
+fn is_recursive(function: Function) -> bool {
+    // A call of something unknown may lead anywhere, so it counts as leading back.
+    let through = |call: Call, slot: Slot| {
+        Known::behind(call.operand(0)).map_or(function, |frame| frame.function(slot))
+    };
+    let target = |call: Call| match Marker::of(call.value()) {
+        Some(Marker::Resume) if !call.is_must_tail() => Some(through(call, Slot::Resume)),
+        Some(Marker::Destroy) => Some(through(call, Slot::Destroy)),
+        _ => call.called_function().or((!call.callee().is_inline_assembly()).then_some(function)),
+    };
+    let mut searched = 0;
+    let mut callees = |caller: Function| {
+        searched += 1;
+        let calls = if searched <= SEARCH_LIMIT { caller.calls() } else { Vec::new() };
+        calls.into_iter().filter_map(target).filter(|callee| !callee.is_declaration()).collect::<Vec<_>>()
+    };
+    !function.attributes().has("norecurse") && closure(callees(function), &mut callees).contains(&function)
+}

@@ -1,0 +1,43 @@
+// A parent that is resumed early, on another thread, may wait for its child in a catch handler.
+#include <semaphore.h>
+
+#include "coroutines.hpp"
+
+static std::coroutine_handle<> waiting;
+static pthread_t canceller;
+static sem_t in_handler, child_stopped;
+static bool cancelled;
+static int starts;
+
+NOINLINE static void get_cancelled() noexcept {
+  cancelled = true;
+  pthread_create(&canceller, nullptr, [](void*) -> void* { waiting.resume(); return nullptr; }, nullptr);
+  sem_wait(&in_handler);
+}
+NOINLINE static void wait_for_child() noexcept { sem_post(&in_handler); sem_wait(&child_stopped); }
+
+struct Cancellable {
+  Task& task;
+  bool await_ready() noexcept { return false; }
+  std::coroutine_handle<> await_suspend(std::coroutine_handle<>) noexcept { return task.h; }
+  void await_resume() { if (cancelled) throw 1; }
+};
+
+static Task child() { get_cancelled(); co_return 1; }
+static Task parent() {
+  CHECK(++*opaque(&starts) == 1);
+  Task task = child();
+  try { co_await Cancellable{task}; } catch (...) { wait_for_child(); }
+  co_return 5;
+}
+
+int main() {
+  sem_init(&in_handler, 0, 0), sem_init(&child_stopped, 0, 0);
+  Task task = parent();
+  waiting = task.h;
+  task.h.resume();
+  sem_post(&child_stopped);
+  pthread_join(canceller, nullptr);
+  CHECK(task.h.done() && task.h.promise().value == 5);
+  std::puts("ok");
+}
