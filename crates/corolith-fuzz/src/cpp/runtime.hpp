@@ -192,8 +192,12 @@ OPAQUE void check_run(const Case& test, const Run& run) {
 OPAQUE int check_cases(const Case* cases, int count) {
   int failures = 0;
   for (const Case* test = cases; test != cases + count; ++test) {
+    // A miscompiled case can fall through into this loop, and would then fork for ever.
+    static volatile bool in_case;
+    if (in_case) fail("ran off the end of a function");
     int status, child = fork();
     if (child == 0) {
+      in_case = true;
       alarm(10);
       for (int i = 0; i < test->run_count; ++i) check_run(*test, test->runs[i]);
       _exit(0);
