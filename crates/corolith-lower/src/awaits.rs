@@ -7,6 +7,7 @@
 use crate::abi::header::{self, Slot};
 use crate::addresses::{self, SCOPE_END, all_uses, role};
 use crate::diagnostics::{Result, malformed};
+use crate::effects::is_quiet;
 use crate::graph::{after_call, closure, following};
 use crate::intrinsic::{Calls, Intrinsic, flag, save_of};
 use crate::marker::Marker;
@@ -69,18 +70,6 @@ pub fn suspend_after(start: Instruction) -> Result<Option<Call>> {
         [only] => Ok(only.as_call()),
         _ => malformed(start, "coro.await.suspend.handle must lead to one coro.suspend only"),
     }
-}
-
-/// Whether `instruction` can neither run unknown code nor synchronise with another thread.
-pub fn is_quiet(instruction: Instruction) -> bool {
-    let Some(call) = instruction.as_call() else {
-        return !instruction.is_ordered() && !instruction.may_throw();
-    };
-    let contained = match call.calls_intrinsic() {
-        true => Intrinsic::of(call.value()).is_none() && call.will_return(),
-        false => !call.sees_all_memory() && call.is("nosync"),
-    };
-    contained && call.is("nounwind") && !call.is_ordered()
 }
 
 /// Inlines quiet wrappers ahead of their saves, and gives those that only read a copy of the awaiter.

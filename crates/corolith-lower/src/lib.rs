@@ -8,6 +8,7 @@ mod addresses;
 mod awaits;
 mod cleanup;
 mod diagnostics;
+mod effects;
 mod elide;
 mod emit;
 mod fuse;

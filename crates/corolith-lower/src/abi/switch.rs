@@ -2,7 +2,7 @@
 
 use super::header::{self, Slot};
 use super::{Abi, Continuation};
-use crate::awaits::is_quiet;
+use crate::effects::Contained;
 use crate::elide::stack;
 use crate::fuse::RELOCATION_LIMIT;
 use crate::intrinsic::Intrinsic;
@@ -234,8 +234,12 @@ impl<'a> Switch<'a> {
     fn suspends_quietly(&self) -> bool {
         let is_structure =
             |call: Value| Intrinsic::of(call).is_some() || Marker::of(call) == Some(Marker::Transfer);
-        let mut published = self.shape.published.iter().flat_map(|block| block.instructions());
-        published.all(|instruction| is_quiet(instruction) || is_structure(*instruction))
+        let published = self.shape.published.iter().flat_map(|block| block.instructions());
+        // Only a coroutine that transfers back can go on in its parent.
+        let transfers = self.shape.suspends.values().any(|suspend| suspend.transfer.is_some());
+        let contained =
+            transfers.then(|| Contained::of(published.filter(|instruction| !is_structure(**instruction))));
+        contained.flatten().inspect(Contained::rely).is_some()
     }
 
     /// Whether nothing else points to the memory that the allocator returns.

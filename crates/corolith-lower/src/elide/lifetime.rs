@@ -6,6 +6,7 @@
 use super::frames::Known;
 use crate::abi::switch::{DESTROYED, RESUMED};
 use crate::addresses::{self, SCOPE_END};
+use crate::effects::is_runtime_call;
 use crate::intrinsic::{Intrinsic, flag};
 use crate::marker::Marker;
 use crate::{Map, Set};
@@ -232,36 +233,4 @@ impl Walk<'_> {
         self.pending.push((first, path));
         Ok(())
     }
-}
-
-/// The parts of the C++ runtime that throw, catch, allocate or give up. None jumps or waits.
-const RUNTIME: [&str; 18] = [
-    "__cxa_allocate_exception",
-    "__cxa_free_exception",
-    "__cxa_throw",
-    "__cxa_rethrow",
-    "__cxa_begin_catch",
-    "__cxa_end_catch",
-    "__clang_call_terminate",
-    "_ZSt9terminatev",
-    "_ZSt17current_exception",
-    "_ZSt17rethrow_exception",
-    "_ZNSt15__exception_ptr",
-    "_ZNSt13exception_ptr",
-    "_Znw",
-    "_Zna",
-    "_ZdlPv",
-    "_ZdaPv",
-    "__assert_fail",
-    "llvm.trap",
-];
-
-fn is_runtime_call(call: Instruction) -> bool {
-    let callee = call.as_call().and_then(|call| call.called_function());
-    callee.is_some_and(|callee| {
-        let name = callee.name();
-        name == "abort"
-            || name.starts_with("_ZSt") && name.contains("__throw_")
-            || RUNTIME.iter().any(|known| name.starts_with(known))
-    })
 }

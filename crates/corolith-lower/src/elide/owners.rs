@@ -5,9 +5,9 @@
 
 use super::allowance::spend;
 use super::fields::holders;
-use super::footprint::is_trusted;
 use crate::Set;
 use crate::addresses::{all_uses, role};
+use crate::effects::is_trusted;
 use crate::intrinsic::UNSPLIT;
 use crate::marker::Marker;
 use corolith_llvm::{Call, Function, Host, Instruction, Opcode, Value};

@@ -9,7 +9,7 @@
 
 use crate::abi::header::Slot;
 use crate::abi::switch::{DESTROYED, RESUMED};
-use crate::awaits::is_quiet;
+use crate::effects::Contained;
 use crate::elide::frames::Known;
 use crate::elide::lifetime;
 use crate::graph::{closure, following};
@@ -23,6 +23,8 @@ pub struct Fusion {
     marker: Call,
     suspend: Call,
     child: Known,
+    /// The proof that the child runs no unknown code, if it does not.
+    contained: Option<Contained>,
 }
 
 impl Fusion {
@@ -35,16 +37,16 @@ impl Fusion {
         let is_bare = save_of(suspend).is_none_or(|save| save.next() == Some(*marker));
         let is_certain = marker.argument_attributes(0).has("nonnull") || marker.operand(0) == *child.origin;
         let can_rethrow = resume.attributes().has("nounwind") || parent.has_landing_pad_personality();
-        let fusion = Fusion { marker, suspend, child };
         let is_safe = is_bare
             && is_certain
             && can_rethrow
             && !flag(suspend)
             && resume.attributes().has(SUSPENDS_QUIETLY);
-        (is_safe
-            && !would_prolong_ramp(suspend)
-            && (runs_no_unknown_code(resume) || fusion.resuming_destroys_child()))
-        .then_some(fusion)
+        (is_safe && !would_prolong_ramp(suspend)).then_some(())?;
+        let is_transfer = |instruction: &Instruction| instruction.as_call().is_some_and(Call::is_must_tail);
+        let contained = Contained::of(resume.instructions().filter(|instruction| !is_transfer(instruction)));
+        Some(Fusion { marker, suspend, child, contained })
+            .filter(|fusion| fusion.contained.is_some() || fusion.resuming_destroys_child())
     }
 
     pub fn callee(&self) -> Function {
@@ -61,6 +63,7 @@ impl Fusion {
 
     pub fn apply(self, host: Host) {
         let (module, parent, suspend) = (self.marker.module(), self.marker.function(), self.suspend);
+        self.contained.iter().for_each(Contained::rely);
         let own_handle = Calls::of(parent).first(Intrinsic::Begin).expect("a coroutine").value();
         let before = suspend.block();
         let after = suspend.next().expect("not a terminator").split_before();
@@ -92,11 +95,6 @@ impl Fusion {
         assert!(next.inline(), "the child can be inlined");
         host.erase(step);
     }
-}
-
-fn runs_no_unknown_code(resume: Function) -> bool {
-    let is_transfer = |instruction: Instruction| instruction.as_call().is_some_and(Call::is_must_tail);
-    resume.instructions().all(|instruction| is_quiet(instruction) || is_transfer(instruction))
 }
 
 /// Whether the first call can reach `suspend`, and does something else because it is the first.

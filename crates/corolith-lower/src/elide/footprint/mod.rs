@@ -14,6 +14,7 @@ use super::frames::Known;
 use super::positions::chosen_offsets;
 use crate::abi::header::Slot;
 use crate::addresses::{self, is_scope_marker, moves_bytes, role};
+use crate::effects::is_trusted;
 use crate::emit::{BORROWED, FENCE};
 use crate::graph::reverse_postorder;
 use crate::intrinsic::{Intrinsic, UNSPLIT};
@@ -358,11 +359,6 @@ impl Survey {
         }
         Some(())
     }
-}
-
-/// Whether the body of `callee` is, or can be made, the one that runs.
-pub fn is_trusted(callee: Function) -> bool {
-    (callee.is_exact() || callee.could_be_internal()) && !callee.attributes().has("naked")
 }
 
 fn join_all(facts: impl IntoIterator<Item = Fact>) -> Fact {

@@ -1,0 +1,91 @@
+//! Whether code could get at a coroutine behind the compiler's back.
+
+use crate::Set;
+use crate::intrinsic::{Intrinsic, UNSPLIT};
+use corolith_llvm::{Call, Function, Instruction};
+
+/// How many functions are looked into before code is taken to be unknown.
+const CALLEE_LIMIT: usize = 24;
+
+/// Whether `instruction` can neither run unknown code nor synchronise with another thread.
+pub fn is_quiet(instruction: Instruction) -> bool {
+    let Some(call) = instruction.as_call() else {
+        return !instruction.is_ordered() && !instruction.may_throw();
+    };
+    let contained = match call.calls_intrinsic() {
+        true => Intrinsic::of(call.value()).is_none() && call.will_return(),
+        false => !call.sees_all_memory() && call.is("nosync"),
+    };
+    contained && call.is("nounwind") && !call.is_ordered()
+}
+
+/// Whether the body of `callee` is, or can be made, the one that runs.
+pub fn is_trusted(callee: Function) -> bool {
+    (callee.is_exact() || callee.could_be_internal()) && !callee.attributes().has("naked")
+}
+
+/// Code that, with all that it calls, runs nothing unknown and synchronises with no other thread.
+pub struct Contained {
+    callees: Set<Function>,
+}
+
+impl Contained {
+    pub fn of(instructions: impl IntoIterator<Item = Instruction>) -> Option<Contained> {
+        let mut contained = Contained { callees: Set::default() };
+        instructions.into_iter().try_for_each(|instruction| contained.admit(instruction))?;
+        let mut done = 0;
+        while let Some(&callee) = contained.callees.get_index(done) {
+            callee.instructions().try_for_each(|instruction| contained.admit(instruction))?;
+            done += 1;
+        }
+        Some(contained)
+    }
+
+    fn admit(&mut self, instruction: Instruction) -> Option<()> {
+        let is_plain = !instruction.opcode().is_call() && !instruction.is_ordered();
+        if is_plain || is_quiet(instruction) || is_runtime_call(instruction) {
+            return Some(());
+        }
+        let callee = instruction.as_call().and_then(Call::called_function)?;
+        self.callees.insert(callee);
+        (is_trusted(callee) && !callee.attributes().has(UNSPLIT) && self.callees.len() <= CALLEE_LIMIT)
+            .then_some(())
+    }
+
+    /// To be called on acting upon it, so that the linker keeps the bodies that were looked into.
+    pub fn rely(&self) {
+        self.callees.iter().filter(|callee| !callee.is_exact()).for_each(|callee| callee.make_internal());
+    }
+}
+
+/// The parts of the C++ runtime that throw, catch, allocate or give up. None jumps or waits.
+const RUNTIME: [&str; 18] = [
+    "__cxa_allocate_exception",
+    "__cxa_free_exception",
+    "__cxa_throw",
+    "__cxa_rethrow",
+    "__cxa_begin_catch",
+    "__cxa_end_catch",
+    "__clang_call_terminate",
+    "_ZSt9terminatev",
+    "_ZSt17current_exception",
+    "_ZSt17rethrow_exception",
+    "_ZNSt15__exception_ptr",
+    "_ZNSt13exception_ptr",
+    "_Znw",
+    "_Zna",
+    "_ZdlPv",
+    "_ZdaPv",
+    "__assert_fail",
+    "llvm.trap",
+];
+
+pub fn is_runtime_call(call: Instruction) -> bool {
+    let callee = call.as_call().and_then(|call| call.called_function());
+    callee.is_some_and(|callee| {
+        let name = callee.name();
+        name == "abort"
+            || name.starts_with("_ZSt") && name.contains("__throw_")
+            || RUNTIME.iter().any(|known| name.starts_with(known))
+    })
+}
