@@ -4,6 +4,7 @@
 mod abandon;
 mod handles;
 mod promise;
+mod stack_objects;
 
 use crate::addresses::erase_scope_markers;
 use crate::diagnostics::{self, Result};
@@ -135,6 +136,7 @@ fn prepare(host: Host, function: Function) -> Result<()> {
         }
     }
     abandon::add_suspends(function, begin);
+    stack_objects::destroy_in_ramp(function);
     tag_own_locals(function);
     Ok(())
 }

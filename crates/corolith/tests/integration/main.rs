@@ -13,6 +13,7 @@ macro_rules! trials {
 
 mod cases;
 mod command;
+mod fusion;
 mod interop;
 mod lower;
 mod malformed;
@@ -32,6 +33,7 @@ fn main() -> ExitCode {
         lower::trials(),
         malformed::trials(),
         optimiser::trials(),
+        fusion::trials(),
         interop::trials(),
         cases::trials(),
     ];

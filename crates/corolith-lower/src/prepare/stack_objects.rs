@@ -1,0 +1,58 @@
+//! Leaves the destruction of an object on the ramp's stack to the ramp.
+//!
+//! When the result of `get_return_object` has to be converted, clang keeps it out of the frame,
+//! but destroys it along with the promise. In a continuation, that runs the destructor on stack
+//! that never held the object. So only the ramp runs that cleanup, on its way out at the latest.
+
+use crate::graph::run_only_if;
+use crate::intrinsic::{Calls, Intrinsic, OUTSIDE_FRAME, flag};
+use crate::{Map, Set};
+use corolith_llvm::{Block, Builder, Copier, Function, Instruction, Opcode, Value};
+
+pub fn destroy_in_ramp(function: Function) {
+    let module = function.module();
+    let objects = function
+        .entry()
+        .instructions()
+        .filter(|alloca| alloca.is_static_alloca() && alloca.is_tagged(OUTSIDE_FRAME));
+    let blocks: Set<Block> = objects.flat_map(|object| object.users()).map(Instruction::block).collect();
+    let mut cleanups = Map::<Instruction, Vec<Instruction>>::default();
+    for (is_alive, destructor) in blocks.into_iter().filter_map(conditional_cleanup) {
+        cleanups.entry(is_alive).or_default().push(destructor);
+    }
+
+    for (is_alive, destructors) in cleanups {
+        Builder::after(is_alive).store(module.boolean(false), *is_alive);
+        for end in Calls::of(function).to(Intrinsic::End).filter(|&end| !flag(end)) {
+            let scratch = function.append_block("");
+            let copy = Copier::new(function, function).append(destructors[0], scratch);
+            copy.move_before(end.next().expect("not a terminator"));
+            function.delete_blocks(&[scratch]);
+            run_only_if(|builder| *builder.load(module.integer(1), *is_alive), copy, copy);
+        }
+        for destructor in destructors {
+            let clearing = Builder::after(destructor).store(module.boolean(false), *is_alive);
+            run_only_if(
+                |builder| builder.call_intrinsic("llvm.coro.is_in_ramp", &[], &[]).value(),
+                destructor,
+                clearing,
+            );
+        }
+    }
+}
+
+/// The flag and the call, if `block` is `if (flag) destroy(object)` and no more.
+fn conditional_cleanup(block: Block) -> Option<(Instruction, Instruction)> {
+    let [call, _] = block.instructions().collect::<Vec<_>>()[..] else { return None };
+    let [test] = block.predecessors().map(Block::terminator).collect::<Vec<_>>()[..] else { return None };
+    let load = test.condition()?.as_instruction().filter(|load| load.opcode() == Opcode::Load)?;
+    let is_alive = load.operand(0).as_instruction().filter(|flag| flag.is_promotable())?;
+    let is_guarded = test.opcode() == Opcode::Branch
+        && test.successors().eq([block].into_iter().chain(block.successors()));
+    let is_object =
+        |operand: Value| operand.as_instruction().is_some_and(|alloca| alloca.is_tagged(OUTSIDE_FRAME));
+    let destroys = call.opcode() == Opcode::Call
+        && call.ty().is_void()
+        && call.operands().all(|operand| is_object(operand) || !operand.is_local());
+    (is_guarded && destroys && !call.as_call()?.calls_intrinsic()).then_some((is_alive, call))
+}
