@@ -47,8 +47,6 @@ unsigned bridge_alloca_address_space(Module *module) { return module->getDataLay
 bool bridge_is_static_alloca(AllocaInst *alloca) { return alloca->isStaticAlloca(); }
 bool bridge_is_swift_error(Value *value) { return value->isSwiftError(); }
 bool bridge_is_speculatable(Instruction *instruction) { return isSafeToSpeculativelyExecute(instruction); }
-bool bridge_may_read(Instruction *instruction) { return instruction->mayReadFromMemory(); }
-bool bridge_may_write(Instruction *instruction) { return instruction->mayWriteToMemory(); }
 bool bridge_may_throw(Instruction *instruction) { return instruction->mayThrow(); }
 bool bridge_will_return(Instruction *instruction) { return instruction->willReturn(); }
 bool bridge_is_ordered(Instruction *instruction) { return instruction->isAtomic() || instruction->isVolatile(); }

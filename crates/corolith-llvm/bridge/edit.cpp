@@ -39,12 +39,8 @@ void bridge_remove_predecessor(BasicBlock *block, BasicBlock *predecessor) {
   block->removePredecessor(predecessor, true);
 }
 void bridge_remove_unreachable(Function *function) { EliminateUnreachableBlocks(*function); }
-void bridge_make_unreachable(Instruction *first) { changeToUnreachable(first); }
 CallInst *bridge_invoke_to_call(InvokeInst *invoke) { return changeToCall(invoke); }
 void bridge_move_before(Instruction *moved, Instruction *place) { moved->moveBefore(place->getIterator()); }
-void bridge_clear_phi(PHINode *phi) {
-  phi->removeIncomingValueIf([](unsigned) { return true; }, false);
-}
 
 void bridge_delete_blocks(BasicBlock **blocks, size_t count) {
   for (BasicBlock *block : ArrayRef(blocks, count))

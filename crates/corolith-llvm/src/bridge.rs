@@ -33,8 +33,6 @@ unsafe extern "C" {
     pub fn bridge_is_static_alloca(alloca: Value) -> bool;
     pub fn bridge_is_swift_error(value: Value) -> bool;
     pub fn bridge_is_speculatable(instruction: Value) -> bool;
-    pub fn bridge_may_read(instruction: Value) -> bool;
-    pub fn bridge_may_write(instruction: Value) -> bool;
     pub fn bridge_may_throw(instruction: Value) -> bool;
     pub fn bridge_will_return(instruction: Value) -> bool;
     pub fn bridge_is_ordered(instruction: Value) -> bool;
@@ -58,10 +56,8 @@ unsafe extern "C" {
     pub fn bridge_fold_single_phis(block: Block);
     pub fn bridge_remove_predecessor(block: Block, predecessor: Block);
     pub fn bridge_remove_unreachable(function: Value);
-    pub fn bridge_make_unreachable(first: Value);
     pub fn bridge_invoke_to_call(invoke: Value) -> Value;
     pub fn bridge_move_before(moved: Value, place: Value);
-    pub fn bridge_clear_phi(phi: Value);
     pub fn bridge_delete_blocks(blocks: *const Block, count: usize);
     pub fn bridge_existing_block_address(block: Block) -> Value;
     pub fn bridge_destroy_constant(constant: Value);

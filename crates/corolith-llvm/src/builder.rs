@@ -151,10 +151,6 @@ impl Builder {
         self.binary(LLVMOpcode::LLVMSub, left, right)
     }
 
-    pub fn multiply(&self, left: Value, right: Value) -> Value {
-        self.binary(LLVMOpcode::LLVMMul, left, right)
-    }
-
     pub fn compare(&self, predicate: Predicate, left: Value, right: Value) -> Value {
         Value(llvm!(LLVMBuildICmp(self.raw, predicate.raw(), left.0, right.0, UNNAMED)))
     }

@@ -39,10 +39,6 @@ impl Function {
         Type(llvm!(LLVMGlobalGetValueType(self.raw())))
     }
 
-    pub fn result_type(self) -> Type {
-        Type(llvm!(LLVMGetReturnType(self.signature().0)))
-    }
-
     pub fn is_declaration(self) -> bool {
         llvm!(LLVMIsDeclaration(self.raw())) != 0
     }
@@ -59,13 +55,6 @@ impl Function {
     /// Whether a body that does something else may take its place.
     pub fn is_interposable(self) -> bool {
         llvm!(bridge_is_interposable(self.raw()))
-    }
-
-    pub fn is_internal(self) -> bool {
-        matches!(
-            llvm!(LLVMGetLinkage(self.raw())),
-            LLVMLinkage::LLVMInternalLinkage | LLVMLinkage::LLVMPrivateLinkage
-        )
     }
 
     /// Whether it is this module's copy of an inline function, and making it internal would go unnoticed.

@@ -251,11 +251,6 @@ impl Instruction {
         Use { user: self, index: self.operand_count() - 1 }
     }
 
-    pub fn clear_incoming(self) {
-        assert_eq!(self.opcode(), Opcode::Phi);
-        llvm!(bridge_clear_phi(self.raw()));
-    }
-
     /// Of an integer comparison, if it is one of those named.
     pub fn predicate(self) -> Option<Predicate> {
         let raw = (self.opcode() == Opcode::Compare).then(|| llvm!(LLVMGetICmpPredicate(self.raw())))?;
@@ -319,14 +314,6 @@ impl Instruction {
 
     pub fn is_speculatable(self) -> bool {
         llvm!(bridge_is_speculatable(self.raw()))
-    }
-
-    pub fn may_read(self) -> bool {
-        llvm!(bridge_may_read(self.raw()))
-    }
-
-    pub fn may_write(self) -> bool {
-        llvm!(bridge_may_write(self.raw()))
     }
 
     /// Whether it may unwind out of its function.

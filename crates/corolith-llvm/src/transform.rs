@@ -62,11 +62,6 @@ impl Instruction {
         non_null(llvm!(bridge_split_edge(self.raw(), successor as u32))).map(Block)
     }
 
-    /// Replaces it and the rest of its block by `unreachable`.
-    pub fn make_unreachable(self) {
-        llvm!(bridge_make_unreachable(self.raw()));
-    }
-
     /// Passes its result to its users through a new alloca, if it has users.
     pub fn demote(self) -> Option<Instruction> {
         self.is_used().then(|| Instruction(Value(llvm!(bridge_demote(self.raw())))))

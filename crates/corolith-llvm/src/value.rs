@@ -1,5 +1,5 @@
 use crate::bridge::*;
-use crate::{Block, Call, Function, Instruction, Type, list, message, non_null};
+use crate::{Call, Function, Instruction, Type, list, message, non_null};
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 use std::borrow::Cow;
@@ -94,10 +94,6 @@ impl Value {
         Value::nullable(llvm!(LLVMIsAFunction(self.0))).map(Function)
     }
 
-    pub fn as_block(self) -> Option<Block> {
-        (llvm!(LLVMValueIsBasicBlock(self.0)) != 0).then(|| Block(llvm!(LLVMValueAsBasicBlock(self.0))))
-    }
-
     pub fn is_argument(self) -> bool {
         !llvm!(LLVMIsAArgument(self.0)).is_null()
     }
@@ -133,15 +129,6 @@ impl Value {
         let fits = self.ty().integer_bits().is_some_and(|bits| bits <= 64);
         (fits && !llvm!(LLVMIsAConstantInt(self.0)).is_null())
             .then(|| llvm!(LLVMConstIntGetZExtValue(self.0)))
-    }
-
-    /// The elements of the constant that a global variable is initialised with.
-    pub fn initial_elements(self) -> Vec<Value> {
-        let initializer = Value::nullable(llvm!(LLVMIsAGlobalVariable(self.0)))
-            .and_then(|global| Value::nullable(llvm!(LLVMGetInitializer(global.0))));
-        (0..)
-            .map_while(|index| Value::nullable(llvm!(LLVMGetAggregateElement(initializer?.0, index))))
-            .collect()
     }
 }
 

@@ -297,10 +297,16 @@ impl Survey {
             (Some(Marker::Destroy), _) => Some(own_function(Slot::Destroy)?),
             (Some(Marker::Owns), _) => return Some(()),
             // An allocated frame goes to its deallocator this way, which ends its life.
-            (Some(Marker::Allocated), _) => return Some(self.found.is_lent = true),
+            (Some(Marker::Allocated), _) => {
+                self.found.is_lent = true;
+                return Some(());
+            }
             (_, Some(intrinsic)) if intrinsic.is_await() => call.operand(2).as_function(),
             _ if is_scope_marker(*call) || call.is_intrinsic("llvm.assume") => return Some(()),
-            _ if call.attributes().has(FENCE) => return Some(_ = self.found.fences.insert(call)),
+            _ if call.attributes().has(FENCE) => {
+                self.found.fences.insert(call);
+                return Some(());
+            }
             _ => call.called_function(),
         };
         self.found.is_lent |= !moves_bytes(*call);
