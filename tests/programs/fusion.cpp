@@ -32,6 +32,21 @@ extern "C" long generators(long n) {
   return sum;
 }
 
+[[gnu::always_inline]] static inline const long* next_or_throw(Stream& stream) {
+  stream.h.resume();
+  if (stream.h.done() && stream.h.promise().error) std::rethrow_exception(stream.h.promise().error);
+  return stream.h.done() ? nullptr : stream.h.promise().current;
+}
+
+// A stage that may throw is destroyed along several paths, each of which frees its frame.
+static Stream checked(Stream in) { while (const long* value = next_or_throw(in)) co_yield *value + 1; }
+
+extern "C" long throwing_stages(long n) {
+  long sum = 0;
+  for (Stream stream = checked(checked(around(n))); const long* value = next_or_throw(stream);) sum += *value;
+  return sum;
+}
+
 static Task square(long n) { co_return n * n; }
 static Task squares(long n) { co_return co_await square(n) + co_await square(n + 1); }
 extern "C" long tasks(long n) { return squares(n).run(); }

@@ -7,7 +7,12 @@ use crate::support::Compiler::Corolith;
 use crate::support::{Outcome, Printed, assert_contains, fixture};
 
 pub fn trials() -> Vec<Trial> {
-    trials![leaves_no_frame("generators"), leaves_no_frame("tasks"), says_what_is_elided_and_why_not]
+    trials![
+        leaves_no_frame("generators"),
+        leaves_no_frame("throwing_stages"),
+        leaves_no_frame("tasks"),
+        says_what_is_elided_and_why_not
+    ]
 }
 
 fn compile(sh: &Shell, flags: &str) -> Printed {
