@@ -1,7 +1,7 @@
 //! Walks over control flow and def-use chains, and small changes to control flow.
 
 use crate::Set;
-use corolith_llvm::{Block, Builder, Function, Instruction, Value};
+use corolith_llvm::{Block, Builder, Call, Function, Instruction, Value};
 use std::hash::Hash;
 
 /// The starts and everything that `next` leads to from them, in breadth-first order.
@@ -16,6 +16,12 @@ pub fn closure<T: Copy + Eq + Hash, I: IntoIterator<Item = T>>(
         index += 1;
     }
     reached
+}
+
+pub fn calls_of(caller: Function, callee: Function) -> Vec<Call> {
+    let mut calls = caller.calls();
+    calls.retain(|call| call.called_function() == Some(callee));
+    calls
 }
 
 /// The instructions that can run right after `instruction`.

@@ -1,6 +1,7 @@
 //! Corolith's own markers: calls that carry facts from stage to stage, through inlining. The
 //! cleanup stage replaces them all, so none reaches an object file or LTO bitcode.
 
+use crate::graph::calls_of;
 use corolith_llvm::{Builder, Call, Convention, Function, Module, Type, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -129,10 +130,7 @@ impl Marker {
     }
 
     pub fn calls_in(self, function: Function) -> Vec<Call> {
-        let declaration = self.declaration(function.module());
-        let mut calls = declaration.map_or_else(Vec::new, |_| function.calls());
-        calls.retain(|call| call.called_function() == declaration);
-        calls
+        self.declaration(function.module()).map_or_else(Vec::new, |marker| calls_of(function, marker))
     }
 }
 

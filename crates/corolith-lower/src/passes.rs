@@ -50,7 +50,7 @@ fn visit(host: Host, function: Function) -> bool {
     if !function.module().is_flagged(prepare::ACTIVE) {
         return false;
     }
-    let optimizing = host.speed_level() > 0 && !function.attributes().has("optnone");
+    let optimizing = split::may_optimize(host, function);
     if !prepare::is_prepared(function) {
         // A coroutine of another ABI keeps to its own passes.
         let unpinned = host.speed_level() > 0 && thread_identity::unpin(function);

@@ -6,9 +6,9 @@
 
 use crate::abi::header;
 use crate::diagnostics;
-use crate::elide::ramps::{Trial, calls_of, can_be_tried};
+use crate::elide::ramps::{Trial, can_be_tried};
 use crate::elide::verdict::Judge;
-use crate::graph::{after_call, run_only_if};
+use crate::graph::{after_call, calls_of, run_only_if};
 use crate::intrinsic::{Calls, Intrinsic};
 use crate::marker::Marker;
 use crate::{Set, prepare, split};

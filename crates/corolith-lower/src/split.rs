@@ -37,6 +37,10 @@ impl Split {
     }
 }
 
+pub fn may_optimize(host: Host, function: Function) -> bool {
+    host.speed_level() > 0 && !function.attributes().has("optnone")
+}
+
 /// Splits a prepared coroutine.
 pub fn coroutine(host: Host, function: Function) -> Result<Split> {
     thread_identity::unpin(function);
@@ -61,7 +65,7 @@ pub fn coroutine(host: Host, function: Function) -> Result<Split> {
 }
 
 fn split(host: Host, function: Function, mut restores: Restores) -> Result<Split> {
-    let optimizing = host.speed_level() > 0 && !function.attributes().has("optnone");
+    let optimizing = may_optimize(host, function);
     let shape = Shape::of(function)?;
     let mut abi = Switch::new(host, &shape, optimizing);
     let reading = read(&shape, &mut abi, &restores, optimizing);

@@ -153,6 +153,14 @@ pub fn known_calls(function: Function, slot: Slot) -> Vec<(Call, Known)> {
     calls.filter_map(|call| Some((call, Known::behind(call.operand(0))?))).collect()
 }
 
+/// Says of each frame that `is_elided` that it has no memory to free, and tells whether any asked.
+pub fn skip_frees(function: Function, is_elided: impl Fn(Value) -> bool) -> bool {
+    let mut frees = Marker::Allocated.calls_in(function);
+    frees.retain(|free| is_elided(free.operand(0)));
+    frees.iter().for_each(|free| free.replace_with(free.ty().null()));
+    !frees.is_empty()
+}
+
 /// Turns a marker call into a call of the frame's own function.
 pub fn call_directly(call: Call, frame: Known, slot: Slot) {
     if frame.is_embedded() {

@@ -170,12 +170,10 @@ fn embed(host: Host, site: Site, lifetime: &Lifetime) {
 
 /// Answers the markers that concern embedded frames.
 fn resolve_markers(function: Function) -> bool {
-    let is_embedded = |call: &Call| Known::behind(call.operand(0)).is_some_and(Known::is_embedded);
-    let frees: Vec<_> = Marker::Allocated.calls_in(function).into_iter().filter(is_embedded).collect();
-    let concerns_embedded =
-        |call: &Call| call.arguments().any(|frame| Known::behind(frame).is_some_and(Known::is_embedded));
-    let claims: Vec<_> = Marker::Owns.calls_in(function).into_iter().filter(concerns_embedded).collect();
-    frees.iter().for_each(|call| call.replace_with(call.ty().null()));
+    let is_embedded = |frame| Known::behind(frame).is_some_and(Known::is_embedded);
+    let mut claims = Marker::Owns.calls_in(function);
+    claims.retain(|call| call.arguments().any(is_embedded));
+    let skipped = frames::skip_frees(function, is_embedded);
     claims.iter().for_each(|call| call.erase());
-    !frees.is_empty() || !claims.is_empty()
+    skipped || !claims.is_empty()
 }

@@ -21,12 +21,6 @@ pub fn calls_in(function: Function) -> Vec<Call> {
     calls
 }
 
-pub fn calls_of(caller: Function, callee: Function) -> Vec<Call> {
-    let mut calls = caller.calls();
-    calls.retain(|call| call.called_function() == Some(callee));
-    calls
-}
-
 /// Returns whether anything changed.
 pub fn inline(host: Host, function: Function, allowance: &Allowance) -> bool {
     let mut room = allowance.room();

@@ -8,10 +8,10 @@ use crate::Set;
 use crate::abi::header::Slot;
 use crate::addresses::{SCOPE_END, SCOPE_START, all_uses, moves_bytes};
 use crate::elide::footprint::{Access, Fact, Footprint, Offset, overlap};
-use crate::elide::frames::{EMBEDDED, Known};
+use crate::elide::frames::{EMBEDDED, Known, skip_frees};
 use crate::elide::positions::Positions;
 use crate::graph::after_call;
-use crate::marker::{Marker, PRIVATE_SLOTS};
+use crate::marker::PRIVATE_SLOTS;
 use corolith_llvm::{Builder, Call, Instruction, Opcode};
 
 /// The largest frame that is copied.
@@ -111,11 +111,7 @@ impl Relocation {
     fn keep_private_slots(&self, copy: Instruction, copying: Instruction, ready: Instruction) -> Option<()> {
         let module = copy.module();
         // The copy is never freed. Until that is said, the memory to free passes for a pointer into it.
-        let frees = Marker::Allocated.calls_in(copy.function());
-        frees
-            .iter()
-            .filter(|free| free.operand(0) == *copy)
-            .for_each(|free| free.replace_with(free.ty().null()));
+        skip_frees(copy.function(), |frame| frame == *copy);
         let is_setup =
             |user: Instruction| user.block() == ready.block() && user.following().any(|later| later == ready);
         let mut accesses = Vec::new();
