@@ -4,6 +4,7 @@
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/ProfDataUtils.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
@@ -40,6 +41,8 @@ void bridge_remove_predecessor(BasicBlock *block, BasicBlock *predecessor) {
 }
 void bridge_remove_unreachable(Function *function) { EliminateUnreachableBlocks(*function); }
 CallInst *bridge_invoke_to_call(InvokeInst *invoke) { return changeToCall(invoke); }
+void bridge_call_to_invoke(CallInst *call, BasicBlock *pad) { changeToInvokeAndSplitBasicBlock(call, pad); }
+
 void bridge_move_before(Instruction *moved, Instruction *place) { moved->moveBefore(place->getIterator()); }
 
 void bridge_delete_blocks(BasicBlock **blocks, size_t count) {
@@ -100,6 +103,10 @@ CallBase *bridge_call_like(CallBase *old, FunctionType *type, Value *callee, Val
     call = CallInst::Create(type, callee, {arguments, count}, bundles, "", old->getIterator());
   call->setDebugLoc(old->getDebugLoc());
   return call;
+}
+
+void bridge_set_branch_weights(Instruction *terminator, const uint32_t *weights, size_t count) {
+  setBranchWeights(*terminator, ArrayRef(weights, count), false);
 }
 
 void bridge_forget_aliasing(Instruction *instruction) {

@@ -159,6 +159,10 @@ impl Builder {
         self.compare(Predicate::Equal, value, value.ty().null())
     }
 
+    pub fn is_present(&self, value: Value) -> Value {
+        self.compare(Predicate::NotEqual, value, value.ty().null())
+    }
+
     pub fn select(&self, condition: Value, then: Value, otherwise: Value) -> Value {
         Value(llvm!(LLVMBuildSelect(self.raw, condition.0, then.0, otherwise.0, UNNAMED)))
     }

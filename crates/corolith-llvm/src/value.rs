@@ -94,6 +94,14 @@ impl Value {
         Value::nullable(llvm!(LLVMIsAFunction(self.0))).map(Function)
     }
 
+    /// What a field of a global variable holds when the program starts.
+    pub fn initial_field(self, index: u32) -> Option<Value> {
+        let variable = Value::nullable(llvm!(LLVMIsAGlobalVariable(self.0)))?;
+        let contents = Value::nullable(llvm!(LLVMGetInitializer(variable.0)))?;
+        Value::nullable(llvm!(LLVMIsAConstantStruct(contents.0)))?;
+        Value::nullable(llvm!(LLVMGetAggregateElement(contents.0, index)))
+    }
+
     pub fn is_argument(self) -> bool {
         !llvm!(LLVMIsAArgument(self.0)).is_null()
     }

@@ -9,7 +9,7 @@ use crate::addresses::{self, SCOPE_END, all_uses, role};
 use crate::diagnostics::{Result, malformed};
 use crate::effects::is_quiet;
 use crate::graph::{after_call, closure, following};
-use crate::intrinsic::{Calls, Intrinsic, flag, save_of};
+use crate::intrinsic::{Calls, Intrinsic, flag, is_suspend, save_of};
 use crate::marker::Marker;
 use corolith_llvm::{Block, Builder, Call, Function, Host, Instruction, Opcode};
 
@@ -59,13 +59,13 @@ pub fn transfer_before(suspend: Call) -> Option<Call> {
 
 /// The suspend that `start` leads to, unless no way leads to any.
 pub fn suspend_after(start: Instruction) -> Result<Option<Call>> {
-    let is_suspend = |instruction: &Instruction| Intrinsic::of(**instruction) == Some(Intrinsic::Suspend);
+    
     let reached = closure([start], |current| match current.opcode() {
-        _ if is_suspend(&current) => Vec::new(),
+        _ if is_suspend(current) => Vec::new(),
         Opcode::Invoke => following(current)[..1].to_vec(),
         _ => following(current),
     });
-    match reached.into_iter().filter(is_suspend).collect::<Vec<_>>()[..] {
+    match reached.into_iter().filter(|&reached| is_suspend(reached)).collect::<Vec<_>>()[..] {
         [] => Ok(None),
         [only] => Ok(only.as_call()),
         _ => malformed(start, "coro.await.suspend.handle must lead to one coro.suspend only"),

@@ -4,9 +4,9 @@ use crate::abi::header::{self, Slot};
 use crate::elide::allowance::ALLOWANCE;
 use crate::elide::frames::{EMBEDDED, Known, Site, call_directly};
 use crate::elide::report;
-use crate::marker::{IN_DESTRUCTOR, Marker, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY};
+use crate::marker::{FINAL_STATE, IN_DESTRUCTOR, Marker, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY};
 use crate::prepare::{self, OWN_LOCAL};
-use crate::{Set, intrinsic, thread_identity};
+use crate::{Set, idle, intrinsic, split, thread_identity};
 use corolith_llvm::{Builder, Call, Function, Host, Module, Opcode, Predicate};
 
 /// Returns whether anything changed.
@@ -36,6 +36,7 @@ pub fn module(host: Host, module: Module) -> bool {
     for slot in [Slot::Resume, Slot::Destroy] {
         for call in sites(slot.marker()) {
             call.set_callee(header::load(&Builder::before(*call), call.operand(0), slot));
+if slot == Slot::Resume && split::may_optimize(host, call.function()) { idle::skip(call); }
         }
     }
 
@@ -81,15 +82,15 @@ fn remove_traces(function: Function) {
     if function.is_declaration() {
         return;
     }
-    [ALLOWANCE, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY]
+    [ALLOWANCE, FINAL_STATE, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY]
         .iter()
         .for_each(|name| function.attributes().remove(name));
     thread_identity::unpin(function);
     for instruction in function.instructions() {
         if let Some(call) = instruction.as_call() {
             prepare::release_vouched_call(call);
-            crate::recursion::remove_traces(call);
-            [IN_DESTRUCTOR, crate::emit::FENCE].iter().for_each(|name| call.attributes().remove(name));
+            
+            [IN_DESTRUCTOR, crate::emit::FENCE, crate::allocator::GLOBAL_NEW, crate::recursion::TENANT].iter().for_each(|name| call.attributes().remove(name));
         } else if instruction.opcode() == Opcode::Store {
             instruction.set_tagged(crate::emit::BORROWED, false);
         } else if instruction.opcode() == Opcode::Alloca {

@@ -32,6 +32,10 @@ pub fn following(instruction: Instruction) -> Vec<Instruction> {
     }
 }
 
+pub fn is_in_loop(block: Block) -> bool {
+    closure(block.successors(), Block::successors).contains(&block)
+}
+
 /// A place that runs right after `call` has returned, and at no other time.
 pub fn after_call(call: Instruction) -> Instruction {
     call.next().or_else(|| call.split_edge(0)?.first_free_place()).expect("a normal successor")

@@ -115,6 +115,10 @@ pub fn flag(call: Call) -> bool {
     call.operand(1).as_integer() == Some(1)
 }
 
+pub fn is_suspend(instruction: Instruction) -> bool {
+    Intrinsic::of(*instruction) == Some(Intrinsic::Suspend)
+}
+
 /// The `coro.save` of a suspend.
 pub fn save_of(suspend: Call) -> Option<Instruction> {
     suspend.operand(0).as_instruction()

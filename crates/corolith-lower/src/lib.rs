@@ -5,6 +5,7 @@
 
 mod abi;
 mod addresses;
+mod allocator;
 mod awaits;
 mod cleanup;
 mod diagnostics;
@@ -13,11 +14,13 @@ mod elide;
 mod emit;
 mod fuse;
 mod graph;
+mod idle;
 mod intrinsic;
 mod marker;
 mod normalize;
 pub mod options;
 pub mod passes;
+mod paths;
 mod prepare;
 mod read;
 mod recursion;

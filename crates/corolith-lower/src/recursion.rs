@@ -8,37 +8,17 @@ use crate::abi::header;
 use crate::diagnostics;
 use crate::elide::ramps::{Trial, can_be_tried};
 use crate::elide::verdict::Judge;
-use crate::graph::{after_call, calls_of, run_only_if};
+use crate::graph::{calls_of, run_only_if};
 use crate::intrinsic::{Calls, Intrinsic};
 use crate::marker::Marker;
-use crate::{Set, prepare, split};
+use crate::{Set, allocator, prepare, split};
 use corolith_llvm::{Builder, Call, Function, Host, Instruction, Opcode, Value};
 use corolith_plan::Extent;
 
-/// On the call that allocates a frame, if the program has named no allocator of its own.
-const GLOBAL_NEW: &str = "corolith-global-new";
 /// On a call of a coroutine from itself: the callee is a tenant.
 pub const TENANT: &str = "corolith-tenant";
 /// The most instructions that such a coroutine may have. The proof takes two copies of it.
 const SIZE_LIMIT: usize = 3000;
-
-/// Notes a frame that comes straight from `::operator new`, before inlining makes that unclear.
-pub fn note_allocator(begin: Call) {
-    let is_global_new = |call: &Call| {
-        call.called_function().is_some_and(|callee| matches!(callee.name_bytes(), b"_Znwm" | b"_Znwj"))
-    };
-    if !calls_of(begin.function(), begin.function()).is_empty() {
-        allocations(begin).filter(is_global_new).for_each(|call| call.attributes().add(GLOBAL_NEW));
-    }
-}
-
-pub fn remove_traces(call: Call) {
-    [GLOBAL_NEW, TENANT].iter().for_each(|name| call.attributes().remove(name));
-}
-
-fn allocations(begin: Call) -> impl Iterator<Item = Call> {
-    crate::elide::frames::choices(begin.operand(1)).filter_map(|(memory, _)| memory.as_call())
-}
 
 /// A coroutine whose frames have a link.
 pub struct Chain {
@@ -47,12 +27,13 @@ pub struct Chain {
 
 /// Makes tenants of the recursive calls in an unsplit coroutine that can be.
 pub fn chain(host: Host, coroutine: Function) -> Option<Chain> {
-    let memory = Memory::of(coroutine)?;
+    let memory = Memory::of(coroutine).filter(|_| !calls_of(coroutine, coroutine).is_empty())?;
     let tenants = choose_tenants(host, coroutine);
     if tenants.is_empty() {
         return None;
     }
     tenants.iter().for_each(|call| call.attributes().add(TENANT));
+    memory.new.attributes().remove(allocator::GLOBAL_NEW);
 
     // The link outlives each tenant, so it has a fixed place, behind the promise.
     let module = coroutine.module();
@@ -76,13 +57,13 @@ impl Memory {
     fn of(coroutine: Function) -> Option<Memory> {
         let calls = Calls::of(coroutine);
         let begin = calls.first(Intrinsic::Begin)?;
-        let [new] = allocations(begin).collect::<Vec<_>>()[..] else { return None };
+        let new = allocator::global_new(begin.operand(1))?;
         let is_wanted = !coroutine.attributes().has("optsize")
             && !coroutine.attributes().has("noinline")
             && !coroutine.is_interposable()
             && can_be_tried(coroutine);
         let is_plain = is_wanted
-            && new.attributes().has(GLOBAL_NEW)
+            
             && coroutine.instructions().nth(SIZE_LIMIT).is_none();
         // A frame that has to be moved up to its alignment is not where its block is.
         let allocas = coroutine
@@ -99,26 +80,9 @@ impl Memory {
             .max();
         (is_plain && widest.unwrap_or(1) <= header::assured_alignment(begin)).then_some(())?;
 
-        let deletion = |free: Call| match free
-            .users()
-            .filter(|user| user.opcode() != Opcode::Compare)
-            .collect::<Vec<_>>()[..]
-        {
-            [only] if only.opcode() == Opcode::Call => {
-                only.as_call().filter(|delete| delete.arguments().skip(1).all(is_size))
-            }
-            _ => None,
-        };
-        let is_global = |delete: &Call| {
-            delete.called_function().is_some_and(|callee| callee.name_bytes().starts_with(b"_ZdlPv"))
-        };
-        let frees = calls.to(Intrinsic::Free).map(|free| Some((free, deletion(free).filter(is_global)?)));
+        let frees = calls.to(Intrinsic::Free).map(|free| Some((free, allocator::deletion(free)?)));
         Some(Memory { begin, new, frees: frees.collect::<Option<_>>()? })
     }
-}
-
-fn is_size(value: Value) -> bool {
-    Intrinsic::of(value) == Some(Intrinsic::Size)
 }
 
 /// The recursive calls whose coroutines are destroyed in time, and are never alive together.
@@ -160,8 +124,8 @@ impl Chain {
         let (module, coroutine) = (memory.begin.module(), memory.begin.function());
         let (pointer, null) = (module.pointer(), module.pointer().null());
         let entry = Builder::at_entry(coroutine);
-        let variables @ [link, reused, block, scratch] = [(); 4].map(|()| entry.variable(pointer));
-        variables[..3].iter().for_each(|variable| _ = entry.store(null, **variable));
+        let variables @ [link, reused, scratch] = [(); 3].map(|()| entry.variable(pointer));
+        variables[..2].iter().for_each(|variable| _ = entry.store(null, **variable));
 
         // With no link to go by, the same code runs on a variable that is always empty.
         let builder = Builder::before(*memory.new);
@@ -170,20 +134,13 @@ impl Chain {
         builder.store(null, *scratch);
         let place = builder.select(builder.is_null(given), *scratch, given);
         let spare = *builder.load(pointer, place);
-        [reused, block].iter().for_each(|variable| _ = builder.store(spare, **variable));
-        let uses = memory.new.uses();
-        let builder = Builder::before(after_call(*memory.new));
-        builder.store(memory.new.value(), *block);
-        let last = builder.store(memory.new.value(), place);
-        let allocated = run_only_if(|builder| builder.is_null(spare), *memory.new, last);
-        let chosen =
-            *Builder::before(allocated.first_free_place().expect("after a split")).load(pointer, *block);
-        uses.into_iter().for_each(|used| used.set(chosen));
+        builder.store(spare, *reused);
+        allocator::allocate_unless(spare, memory.new, |builder| _ = builder.store(memory.new.value(), place));
 
         let builder = Builder::after(*memory.begin);
         let own_link = builder.offset(memory.begin.value(), self.link_offset);
         let is_tenant =
-            builder.compare(corolith_llvm::Predicate::NotEqual, *builder.load(pointer, *link), null);
+            builder.is_present(*builder.load(pointer, *link));
         let is_tenant = builder.freeze(is_tenant);
         let clearing = builder.store(null, own_link);
         run_only_if(|builder| builder.is_null(*builder.load(pointer, *reused)), clearing, clearing);
@@ -192,7 +149,7 @@ impl Chain {
             self.free_chain(free, delete, own_link, is_tenant);
             run_only_if(|builder| builder.is_null(is_tenant), *delete, *delete);
         }
-        coroutine.promote(&[link, reused, block]);
+        coroutine.promote(&[link, reused]);
     }
 
     fn free_chain(&self, free: Call, delete: Call, own_link: Value, is_tenant: Value) {
@@ -223,7 +180,7 @@ impl Chain {
 
     /// After the split, inlines the ramp for each tenant and hands it the parent's link.
     pub fn connect(self, host: Host, ramp: Function, continuations: &[Function]) {
-        ramp.calls().into_iter().for_each(remove_traces);
+        ramp.calls().into_iter().for_each(|call| call.attributes().remove(TENANT));
         for &continuation in continuations {
             for call in calls_of(continuation, ramp).into_iter().filter(|call| call.attributes().has(TENANT))
             {

@@ -10,6 +10,7 @@ mod owners;
 mod ownership;
 pub mod positions;
 pub mod ramps;
+pub mod recycle;
 pub mod report;
 pub mod stack;
 pub mod verdict;
@@ -84,6 +85,12 @@ fn settle_frames(host: Host, function: Function, allowance: &Allowance) {
         }
         tidy(host, function);
     }
+    if fuser.expose_frees(allowance.room()) {
+        tidy(host, function);
+    }
+    if recycle::blocks(host, function) {
+        tidy(host, function);
+    }
     fuser.finish();
     if !function.attributes().has(UNSPLIT) {
         stack::confine(function);
@@ -91,7 +98,7 @@ fn settle_frames(host: Host, function: Function, allowance: &Allowance) {
 }
 
 /// Cleans up after inlining, enough to see through the inlined code.
-fn tidy(host: Host, function: Function) {
+pub fn tidy(host: Host, function: Function) {
     repin(host, function);
     host.run(
         function,

@@ -1,9 +1,9 @@
-//! Inlines the ramps that LLVM's inliner has left, where that lets their frames be elided.
+//! Inlines the ramps that LLVM's inliner has left, where that lets their frames be elided or reused.
 
 use super::allowance::{Allowance, spend};
 use super::frames::Site;
 use super::verdict::{Judge, Obstacle};
-use super::{note_obstacle, tidy, uncover_handles};
+use super::{note_obstacle, recycle, tidy, uncover_handles};
 use crate::marker::{RAMP, VOUCHED};
 use crate::{Map, Set, prepare};
 use corolith_llvm::{Call, Function, Host};
@@ -134,5 +134,9 @@ impl Trial {
 fn try_out(host: Host, function: Function, calls: &[Call]) -> Vec<Result<(), Obstacle>> {
     let trial = Trial::new(host, function, calls, None);
     let mut judge = Judge::new(trial.copy);
-    trial.sites.iter().map(|site| judge.consider(site.ok_or(Obstacle::NotInlined)?).map(drop)).collect()
+    let verdict = |site: &Option<Site>| {
+        let site = site.ok_or(Obstacle::NotInlined)?;
+        judge.consider(site).map(drop).or_else(|obstacle| recycle::is_promising(site).then_some(()).ok_or(obstacle))
+    };
+    trial.sites.iter().map(verdict).collect()
 }

@@ -26,6 +26,12 @@ pub fn elided(host: Host, site: Site) {
     diagnostics::passed(host, "Elided", caller, Some(*site.0), &parts);
 }
 
+pub fn recycled(host: Host, site: Site) {
+    let caller = site.0.function();
+    let parts = [("String", "'"), ("callee", &site.name()), ("String", "' reuses its last block in '"), ("caller", &caller.name()), ("String", "'")];
+    diagnostics::passed(host, "Reused", caller, Some(*site.0), &parts);
+}
+
 pub fn note_obstacle(call: Call, obstacle: Obstacle) {
     call.attributes().set_text(OBSTACLE, obstacle.explanation());
 }

@@ -8,7 +8,8 @@ use crate::addresses::role;
 use crate::graph::{closure, following};
 use crate::intrinsic::{Calls, Intrinsic, UNSPLIT, flag};
 use crate::marker::{HAS_OWNER, IN_DESTRUCTOR, Marker, VOUCHED};
-use corolith_llvm::{Block, Dominators, Function, Instruction, Opcode, Value};
+use crate::paths::usual_successors;
+use corolith_llvm::{Dominators, Function, Instruction, Opcode, Value};
 
 /// The largest child that is kept in its parent's frame, if it runs always, in a loop, or at times.
 const FRAME_BUDGETS: [u64; 3] = [32 << 10, 4 << 10, 512];
@@ -124,18 +125,14 @@ impl Judge {
         if site.extent().size <= FRAME_BUDGETS[2] {
             return 2;
         }
-        // Paths that throw do not count.
-        let onward = |block: Block| {
-            block.successors().take(if block.terminator().opcode().is_call() { 1 } else { usize::MAX })
-        };
         let block = site.0.block();
         let avoiding =
-            closure([self.function.entry()], |other| onward(other).filter(move |_| other != block));
+            closure([self.function.entry()], |other| usual_successors(other).into_iter().filter(move |_| other != block));
         let calls = Calls::of(self.function);
         let finals: Vec<_> = calls.to(Intrinsic::Suspend).filter(|&suspend| flag(suspend)).collect();
         match () {
             _ if !finals.is_empty() && finals.iter().all(|suspend| !avoiding.contains(&suspend.block())) => 0,
-            _ if closure(onward(block), onward).contains(&block) => 1,
+            _ if closure(usual_successors(block), usual_successors).contains(&block) => 1,
             _ => 2,
         }
     }

@@ -3,25 +3,36 @@
 //! With all its continuations inlined, a frame is an ordinary local, which LLVM breaks up into
 //! values. A generator becomes a loop, and a task that never really suspends a plain call.
 
+mod finished;
+mod identity;
+mod relay;
 mod relocate;
+mod step;
 mod transfer;
 
 use crate::Map;
 use crate::abi::header::Slot;
+
 use crate::elide::allowance::spend;
 use crate::elide::footprint::Footprint;
-use crate::elide::frames::{Known, call_directly, known_calls};
-use crate::graph::closure;
+use crate::elide::frames::{Known, Site, call_directly, known_calls};
+use crate::elide::recycle;
+use crate::graph::is_in_loop;
+use crate::paths::usual_blocks;
 use crate::intrinsic::UNSPLIT;
 use crate::marker::Marker;
-use corolith_llvm::{Block, Call, Function, Host};
+use corolith_llvm::{Call, Function, Host};
 pub use relocate::RELOCATION_LIMIT;
+use finished::Finished;
 use relocate::Relocation;
 
 /// The most instructions that a continuation may have to be inlined.
 const SIZE_LIMIT: usize = 500;
 /// The same where that saves only a call: the frame escapes, and the call is not in a loop.
 const SMALL_SIZE_LIMIT: usize = 40;
+
+/// The same for the part of a destroy function that a finished coroutine runs.
+const FINISHED_SIZE_LIMIT: usize = 60;
 
 pub struct Fuser {
     host: Host,
@@ -43,16 +54,15 @@ impl Fuser {
         let mut inlined = false;
         for marker in Marker::Transfer.calls_in(self.function) {
             let child = Known::behind(marker.operand(0)).filter(|child| child.is_embedded());
-            if let Some(fusion) = child.and_then(|child| transfer::Fusion::of(marker, child))
-                && self.affords(fusion.callee(), SIZE_LIMIT)
-            {
+            let affords = |resume| self.affords(resume, SIZE_LIMIT);
+if let Some(fusion) = child.and_then(|child| transfer::Fusion::of(marker, child, affords)) {
                 fusion.apply(self.host);
                 inlined = true;
             }
         }
         // The lifetime of a frame, which fusion relies on, is known only while its destroy is a marker.
         let inlined =
-            inlined || self.inline_all(Slot::Resume) || self.relocate() || self.inline_all(Slot::Destroy);
+            inlined || identity::decide_comparisons(self.function) || self.inline_all(Slot::Resume) || self.relocate() || self.inline_all(Slot::Destroy) || self.inline_finished(self.embedded_calls(Slot::Destroy).collect());
         self.changed |= inlined;
         inlined
     }
@@ -64,10 +74,10 @@ impl Fuser {
     fn inline_all(&mut self, slot: Slot) -> bool {
         let mut contained = Map::default();
         let mut limit = |call: Call, frame: Known| {
-            let repeats = || closure(call.block().successors(), Block::successors).contains(&call.block());
+            
             let pays = slot == Slot::Resume
                 && (*contained.entry(frame.origin).or_insert_with(|| Footprint::of(frame.origin).is_some())
-                    || repeats());
+                    || is_in_loop(call.block()));
             if pays { SIZE_LIMIT } else { SMALL_SIZE_LIMIT }
         };
         let calls: Vec<_> =
@@ -91,6 +101,40 @@ impl Fuser {
             }
         }
         relocated
+    }
+
+    /// Inlines the code that frees the frames whose blocks can be reused, and tells whether there was any.
+pub fn expose_frees(&mut self, room: usize) -> bool {
+    self.budget = room;
+    let mut calls = known_calls(self.function, Slot::Destroy);
+    calls.retain(|(_, frame)| frame.origin.as_call().is_some_and(|site| recycle::is_promising(Site(site))));
+    let before = calls.len();
+    calls.retain(|&(call, frame)| !self.inline(call, frame, Slot::Destroy, SMALL_SIZE_LIMIT));
+    let inlined = (calls.len() < before) | self.inline_finished(calls);
+    self.changed |= inlined;
+    inlined
+}
+
+fn inline_finished(&mut self, mut calls: Vec<(Call, Known)>) -> bool {
+        if calls.is_empty() || self.budget == 0 {
+            return false;
+        }
+        let usual = usual_blocks(self.function);
+        let is_coroutine = self.function.attributes().has(UNSPLIT);
+        calls.retain(|(call, _)| {
+            !call.is_must_tail() && usual.contains(&call.block()) && (is_coroutine || is_in_loop(call.block()))
+        });
+        let (mut forms, mut inlined) = (Map::default(), false);
+        for (call, frame) in calls {
+            let destroy = frame.function(Slot::Destroy);
+            if let Some(form) = forms.entry(destroy).or_insert_with(|| Finished::of(self.host, frame))
+                && self.affords(form.function, FINISHED_SIZE_LIMIT)
+            {
+                form.inline_beside(call, frame);
+                inlined = true;
+            }
+        }
+        inlined
     }
 
     fn inline(&mut self, call: Call, frame: Known, slot: Slot, limit: usize) -> bool {

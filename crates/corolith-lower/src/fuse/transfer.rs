@@ -1,69 +1,35 @@
 //! Turns a symmetric transfer to an embedded child into a call.
 //!
 //! The child's resume function is inlined in a form that returns the next handle instead of
-//! jumping to it. If that is the parent, the parent just goes on. Otherwise it suspends then.
-//!
-//! So the parent is not yet suspended while the child runs, and nothing may be able to tell.
-//! The child must hand itself to no other code when it suspends. And either it runs no unknown
-//! code at all, or to resume the parent meanwhile would destroy the running child.
+//! jumping to it. If that is the parent, the parent just goes on. If it is a frame that the child
+//! was given, that runs in the same way. Otherwise the parent suspends then.
 
-use crate::abi::header::Slot;
+use super::relay::Relay;
+use super::step::Step;
 use crate::abi::switch::{DESTROYED, RESUMED};
-use crate::effects::Contained;
 use crate::elide::frames::Known;
-use crate::elide::lifetime;
-use crate::graph::{closure, following};
-use crate::intrinsic::{Calls, Intrinsic, flag, save_of};
-use crate::marker::SUSPENDS_QUIETLY;
-use corolith_llvm::{
-    Block, Builder, Call, Dominators, Function, Host, Instruction, Opcode, Predicate, Value,
-};
+use crate::paths::first_call_reaches;
+use crate::intrinsic::{Calls, Intrinsic, flag, is_suspend, save_of};
+use corolith_llvm::{Block, Builder, Call, Function, Host, Instruction, Predicate, Value};
 
 pub struct Fusion {
     marker: Call,
     suspend: Call,
-    child: Known,
-    /// The proof that the child runs no unknown code, if it does not.
-    contained: Option<Contained>,
+    relay: Relay,
 }
 
 impl Fusion {
-    pub fn of(marker: Call, child: Known) -> Option<Fusion> {
-        let suspend = marker
-            .next()?
-            .as_call()
-            .filter(|next| Intrinsic::of(next.value()) == Some(Intrinsic::Suspend))?;
-        let (parent, resume) = (marker.function(), child.function(Slot::Resume));
+    /// `affords` tells whether another copy of a resume function may be inlined.
+    pub fn of(marker: Call, child: Known, mut affords: impl FnMut(Function) -> bool) -> Option<Fusion> {
+        let suspend = marker.next().filter(|&next| is_suspend(next))?.as_call()?;
         let is_bare = save_of(suspend).is_none_or(|save| save.next() == Some(*marker));
         let is_certain = marker.argument_attributes(0).has("nonnull") || marker.operand(0) == *child.origin;
-        let can_rethrow = resume.attributes().has("nounwind") || parent.has_landing_pad_personality();
-        let is_safe = is_bare
-            && is_certain
-            && can_rethrow
-            && !flag(suspend)
-            && resume.attributes().has(SUSPENDS_QUIETLY);
-        (is_safe && !would_prolong_ramp(suspend)).then_some(())?;
-        let is_transfer = |instruction: &Instruction| instruction.as_call().is_some_and(Call::is_must_tail);
-        let contained = Contained::of(resume.instructions().filter(|instruction| !is_transfer(instruction)));
-        Some(Fusion { marker, suspend, child, contained })
-            .filter(|fusion| fusion.contained.is_some() || fusion.resuming_destroys_child())
-    }
-
-    pub fn callee(&self) -> Function {
-        self.child.function(Slot::Resume)
-    }
-
-    fn resuming_destroys_child(&self) -> bool {
-        let lifetime =
-            lifetime::follow(&Dominators::of(self.marker.function()), *self.child.origin, 0, *self.suspend);
-        lifetime.is_ok_and(|lifetime| {
-            !lifetime.crosses_suspend && !lifetime.may_unwind && lifetime.risky_calls.is_empty()
-        })
+        (is_bare && is_certain && !flag(suspend) && !would_prolong_ramp(suspend)).then_some(())?;
+        Some(Fusion { marker, suspend, relay: Relay::of(child, suspend, &mut affords)? })
     }
 
     pub fn apply(self, host: Host) {
         let (module, parent, suspend) = (self.marker.module(), self.marker.function(), self.suspend);
-        self.contained.iter().for_each(Contained::rely);
         let own_handle = Calls::of(parent).first(Intrinsic::Begin).expect("a coroutine").value();
         let before = suspend.block();
         let after = suspend.next().expect("not a terminator").split_before();
@@ -73,55 +39,89 @@ impl Fusion {
         suspend.replace_uses_with(*outcome);
         outcome.add_incoming(suspend.value(), suspending);
 
-        let step = step_form(self.callee());
         let jump = before.terminator();
-        let builder = Builder::before(jump);
-        let returned = parent.append_block("fused");
-        let next = if step.attributes().has("nounwind") {
-            let call = builder.call(step, &[*self.child.origin]);
-            builder.jump(returned);
-            call
-        } else {
-            builder.invoke(step, &[*self.child.origin], returned, suspend_and_rethrow(outcome))
-        };
+        let mut weaver = Weaver { builder: Builder::before(jump), outcome, landing_pad: None, steps: Vec::new() };
         jump.erase();
-
-        builder.move_to_end(returned);
-        builder.branch(builder.compare(Predicate::Equal, next.value(), own_handle), after, suspending);
-        outcome.add_incoming(suspend.ty().constant(RESUMED), returned);
-        self.marker.set_operand(0, next.value());
+        weaver.builder.move_to_end(before);
+        let next = weaver.run(&self.relay);
+        let builder = &weaver.builder;
+        builder.branch(builder.compare(Predicate::Equal, next, own_handle), after, suspending).expect_successor(0);
+        outcome.add_incoming(suspend.ty().constant(RESUMED), builder.block());
+        self.marker.set_operand(0, next);
         self.marker.set_operand(1, module.pointer().null());
         self.marker.argument_attributes(0).remove("nonnull");
-        assert!(next.inline(), "the child can be inlined");
-        host.erase(step);
+        for call in weaver.steps {
+            let step = call.called_function().expect("a direct call");
+            assert!(call.inline(), "the child can be inlined");
+            host.erase(step);
+        }
+    }
+}
+
+/// Lays out the calls of a relay.
+struct Weaver {
+    builder: Builder,
+    /// The phi that the parent goes on from.
+    outcome: Instruction,
+    landing_pad: Option<Block>,
+    steps: Vec<Call>,
+}
+
+impl Weaver {
+    /// Runs a frame and its sources for as long as they transfer to each other, and returns the
+    /// handle that is next then. The frame has one copy of its code for going down to a source and one
+    /// for coming back, so that each tends to find it in a known state.
+    fn run(&mut self, relay: &Relay) -> Value {
+        let first = self.step(&relay.step);
+        if relay.sources.is_empty() {
+            return first;
+        }
+        let parent = self.outcome.function();
+        let done = Builder::at_end(parent.append_block("relay.done")).phi(first.ty());
+        let back = parent.append_block("relay.back");
+        let entries: Vec<_> = relay.sources.iter().map(|_| parent.append_block("relay.source")).collect();
+        let descend = |weaver: &Weaver, next: Value| {
+            for (source, &entry) in relay.sources.iter().zip(&entries) {
+                weaver.leave_if(next, source.step.frame, entry);
+            }
+            weaver.pass(next, done);
+        };
+        descend(self, first);
+        for (source, &entry) in relay.sources.iter().zip(&entries) {
+            self.builder.move_to_end(entry);
+            let next = self.run(source);
+            self.leave_if(next, relay.step.frame, back).expect_successor(0);
+            self.pass(next, done);
+        }
+        self.builder.move_to_end(back);
+        let next = self.step(&relay.step);
+        descend(self, next);
+        self.builder.move_to_end(done.block());
+        *done
+    }
+
+    fn step(&mut self, step: &Step) -> Value {
+        let call = step.call(&self.builder, || *self.landing_pad.get_or_insert_with(|| suspend_and_rethrow(self.outcome)));
+        self.steps.push(call);
+        call.value()
+    }
+
+    fn pass(&self, handle: Value, phi: Instruction) {
+        phi.add_incoming(handle, self.builder.jump(phi.block()).block());
+    }
+
+    /// Branches to `target` if `handle` is `frame`, and goes on in a new block if not.
+    fn leave_if(&self, handle: Value, frame: Known, target: Block) -> Instruction {
+        let (builder, otherwise) = (&self.builder, target.function().append_block(""));
+        let branch = builder.branch(builder.compare(Predicate::Equal, handle, *frame.origin), target, otherwise);
+        builder.move_to_end(otherwise);
+        branch
     }
 }
 
 /// Whether the first call can reach `suspend`, and does something else because it is the first.
 fn would_prolong_ramp(suspend: Call) -> bool {
-    let (parent, is_suspend) =
-        (suspend.function(), |other: Instruction| Intrinsic::of(*other) == Some(Intrinsic::Suspend));
-    let onward = |current: Instruction| if is_suspend(current) { Vec::new() } else { following(current) };
-    Calls::of(parent).first(Intrinsic::InRamp).is_some()
-        && closure(parent.entry().instructions().next(), onward).contains(&*suspend)
-}
-
-/// A copy of a resume function that returns the handle it would transfer to, or null.
-fn step_form(resume: Function) -> Function {
-    let pointer = resume.module().pointer();
-    let step = resume.duplicate_returning(pointer);
-    let exits: Vec<_> =
-        step.blocks().map(Block::terminator).filter(|exit| exit.opcode() == Opcode::Return).collect();
-    for exit in exits {
-        let transfer = exit.previous().and_then(|last| last.as_call()).filter(|last| last.is_must_tail());
-        Builder::before(exit).ret(Some(transfer.map_or(pointer.null(), |transfer| transfer.operand(0))));
-        exit.erase();
-        transfer.iter().for_each(|transfer| transfer.erase());
-    }
-    if !step.instructions().any(Instruction::may_throw) {
-        step.attributes().add("nounwind");
-    }
-    step
+    Calls::of(suspend.function()).first(Intrinsic::InRamp).is_some() && first_call_reaches(*suspend)
 }
 
 /// An exception from the child goes past the parent, which is left suspended where it awaits.

@@ -4,11 +4,11 @@
 //! newest first, which are freed wherever the stack would have been unwound past them.
 
 use crate::addresses::{calls, erase_scope_markers};
-use crate::graph::closure;
+use crate::graph::is_in_loop;
 use crate::intrinsic::{Calls, Intrinsic};
 use crate::options::Options;
 use crate::{Map, Set};
-use corolith_llvm::{Block, Builder, Dominators, Function, Instruction, Opcode, Predicate, Value};
+use corolith_llvm::{Builder, Dominators, Function, Instruction, Opcode, Predicate, Value};
 
 const STACK_SAVE: &str = "llvm.stacksave";
 const STACK_RESTORE: &str = "llvm.stackrestore";
@@ -35,7 +35,7 @@ fn dynamic(function: Function) -> Vec<Instruction> {
 /// An alloca of constant size that runs at most once may as well be in the entry block.
 pub fn hoist_constant(function: Function) {
     for alloca in dynamic(function).into_iter().filter(|alloca| alloca.allocated_size().is_some()) {
-        if !closure(alloca.block().successors(), Block::successors).contains(&alloca.block()) {
+        if !is_in_loop(alloca.block()) {
             alloca.move_before(function.entry().instructions().next().expect("a terminator at least"));
         }
     }

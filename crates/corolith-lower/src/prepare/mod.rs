@@ -10,7 +10,7 @@ use crate::addresses::erase_scope_markers;
 use crate::diagnostics::{self, Result};
 use crate::intrinsic::{self, Calls, Intrinsic, UNSPLIT, flag};
 use crate::marker::VOUCHED;
-use crate::{Set, recursion, thread_identity, validate};
+use crate::{Set, allocator, thread_identity, validate};
 use corolith_llvm::{Call, Function, Host, Module, Opcode};
 use corolith_plan::Extent;
 
@@ -121,7 +121,7 @@ fn prepare(host: Host, function: Function) -> Result<()> {
     let promise = promise::move_into_frame(id, begin)?;
     function.attributes().add(UNSPLIT);
     set_promise_extent(function, promise);
-    recursion::note_allocator(begin);
+    allocator::note(begin, &calls);
     drop_call_scoped_attributes(function);
     id.set_operand(2, function.value());
     // The promise is reached through both the handle and its memory.
