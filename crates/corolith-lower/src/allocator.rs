@@ -15,7 +15,9 @@ pub fn note(begin: Call, calls: &Calls) {
         call.called_function().is_some_and(|callee| matches!(callee.name_bytes(), b"_Znwm" | b"_Znwj"))
     };
     if calls.to(Intrinsic::Free).all(|free| deletion(free).is_some()) {
-        allocations(begin.operand(1)).filter(is_global_new).for_each(|call| call.attributes().add(GLOBAL_NEW));
+        allocations(begin.operand(1))
+            .filter(is_global_new)
+            .for_each(|call| call.attributes().add(GLOBAL_NEW));
     }
 }
 
@@ -51,7 +53,8 @@ pub fn allocate_unless(spare: Value, new: Call, fresh: impl FnOnce(&Builder)) {
     let builder = Builder::before(after_call(*new));
     fresh(&builder);
     let allocated = run_only_if(|builder| builder.is_null(spare), *new, builder.store(new.value(), *block));
-    let chosen = *Builder::before(allocated.first_free_place().expect("after a split")).load(spare.ty(), *block);
+    let chosen =
+        *Builder::before(allocated.first_free_place().expect("after a split")).load(spare.ty(), *block);
     uses.into_iter().for_each(|used| used.set(chosen));
     function.promote(&[block]);
 }

@@ -59,7 +59,6 @@ pub fn transfer_before(suspend: Call) -> Option<Call> {
 
 /// The suspend that `start` leads to, unless no way leads to any.
 pub fn suspend_after(start: Instruction) -> Result<Option<Call>> {
-    
     let reached = closure([start], |current| match current.opcode() {
         _ if is_suspend(current) => Vec::new(),
         Opcode::Invoke => following(current)[..1].to_vec(),

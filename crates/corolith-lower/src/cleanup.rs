@@ -6,8 +6,8 @@ use crate::elide::frames::{EMBEDDED, Known, Site, call_directly};
 use crate::elide::report;
 use crate::marker::{FINAL_STATE, IN_DESTRUCTOR, Marker, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY};
 use crate::prepare::{self, OWN_LOCAL};
-use crate::{Set, idle, intrinsic, split, thread_identity};
-use corolith_llvm::{Builder, Call, Function, Host, Module, Opcode, Predicate};
+use crate::{Map, Set, idle, intrinsic, split, thread_identity};
+use corolith_llvm::{Builder, Call, Function, Host, Module, Opcode, Predicate, Use, Value};
 
 /// Returns whether anything changed.
 pub fn module(host: Host, module: Module) -> bool {
@@ -36,7 +36,9 @@ pub fn module(host: Host, module: Module) -> bool {
     for slot in [Slot::Resume, Slot::Destroy] {
         for call in sites(slot.marker()) {
             call.set_callee(header::load(&Builder::before(*call), call.operand(0), slot));
-if slot == Slot::Resume && split::may_optimize(host, call.function()) { idle::skip(call); }
+            if slot == Slot::Resume && split::may_optimize(host, call.function()) {
+                idle::skip(call);
+            }
         }
     }
 
@@ -54,27 +56,35 @@ if slot == Slot::Resume && split::may_optimize(host, call.function()) { idle::sk
     true
 }
 
-/// A frame needs to ask where it lives only if some caller has elided one of its kind.
+/// A frame needs to ask where it lives only if some of its kind are elided and others are not.
 fn lower_allocated(calls: Vec<Call>) {
-    let is_question = |user: corolith_llvm::Instruction| Marker::of(*user) == Some(Marker::Allocated);
-    let mut elided = crate::Map::default();
+    // A frame starts with the address of its destroy function if it is allocated, and of its cleanup if not.
+    let is_installed = |function: Value| {
+        let only_names_it = |used: Use| {
+            let is_called = used.user.as_call().is_some() && used.index + 1 == used.user.operand_count();
+            is_called || Marker::of(*used.user) == Some(Marker::Allocated)
+        };
+        function.is_used_by_constant() || !function.uses().into_iter().all(only_names_it)
+    };
+    let mut kinds = Map::default();
     for call in &calls {
-        elided.entry(call.operand(2)).or_insert_with(|| {
-            !call.operand(2).users().all(is_question) || call.operand(2).is_used_by_constant()
-        });
+        let functions = [call.operand(1), call.operand(2)];
+        kinds.entry(functions).or_insert_with(|| functions.map(is_installed));
     }
     for call in calls {
-        let (frame, builder) = (call.operand(0), Builder::before(*call));
-        call.replace_with(if elided[&call.operand(2)] {
-            let on_heap = builder.compare(
-                Predicate::Equal,
-                header::load(&builder, frame, Slot::Destroy),
-                call.operand(1),
-            );
-            builder.select(on_heap, frame, frame.ty().null())
-        } else {
-            frame
+        let (frame, destroy, builder) = (call.operand(0), call.operand(1), Builder::before(*call));
+        call.replace_with(match kinds[&[destroy, call.operand(2)]] {
+            [_, false] => frame,
+            [false, true] => frame.ty().null(),
+            [true, true] => {
+                let on_heap =
+                    builder.compare(Predicate::Equal, header::load(&builder, frame, Slot::Destroy), destroy);
+                builder.select(on_heap, frame, frame.ty().null())
+            }
         });
+    }
+    for ([destroy, cleanup], _) in kinds.into_iter().filter(|&(_, installed)| installed == [false, true]) {
+        cleanup.replace_uses_with(destroy);
     }
 }
 
@@ -89,8 +99,10 @@ fn remove_traces(function: Function) {
     for instruction in function.instructions() {
         if let Some(call) = instruction.as_call() {
             prepare::release_vouched_call(call);
-            
-            [IN_DESTRUCTOR, crate::emit::FENCE, crate::allocator::GLOBAL_NEW, crate::recursion::TENANT].iter().for_each(|name| call.attributes().remove(name));
+
+            [IN_DESTRUCTOR, crate::emit::FENCE, crate::allocator::GLOBAL_NEW, crate::recursion::TENANT]
+                .iter()
+                .for_each(|name| call.attributes().remove(name));
         } else if instruction.opcode() == Opcode::Store {
             instruction.set_tagged(crate::emit::BORROWED, false);
         } else if instruction.opcode() == Opcode::Alloca {

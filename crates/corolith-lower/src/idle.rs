@@ -10,7 +10,11 @@ use corolith_llvm::{Builder, Call, Function, Opcode, Predicate, Value};
 /// `resume` calls the function that it has loaded from the frame that it passes.
 pub fn skip(resume: Call) {
     let starts_idle = |(frame, offset): (Value, i64)| {
-        frame.initial_field(0).filter(|_| offset == 0)?.as_function().filter(|&function| does_nothing(function))
+        frame
+            .initial_field(0)
+            .filter(|_| offset == 0)?
+            .as_function()
+            .filter(|&function| does_nothing(function))
     };
     let is_wanted = !resume.is_must_tail() && !resume.function().attributes().has("optsize");
     if let Some(idle) = choices(resume.operand(0)).find_map(starts_idle).filter(|_| is_wanted) {
@@ -20,5 +24,6 @@ pub fn skip(resume: Call) {
 }
 
 fn does_nothing(function: Function) -> bool {
-    !function.is_interposable() && function.instructions().next().is_some_and(|first| first.opcode() == Opcode::Return)
+    !function.is_interposable()
+        && function.instructions().next().is_some_and(|first| first.opcode() == Opcode::Return)
 }

@@ -104,6 +104,8 @@ impl Marker {
         match self {
             Marker::Resume | Marker::Destroy => {
                 function.set_convention(Convention::FAST);
+                // The inliner charges an indirect call less than a direct one, and this stands for the former.
+                attributes.set_text("call-inline-cost", "10");
                 return function;
             }
             Marker::Transfer => {}

@@ -62,9 +62,7 @@ impl Memory {
             && !coroutine.attributes().has("noinline")
             && !coroutine.is_interposable()
             && can_be_tried(coroutine);
-        let is_plain = is_wanted
-            
-            && coroutine.instructions().nth(SIZE_LIMIT).is_none();
+        let is_plain = is_wanted && coroutine.instructions().nth(SIZE_LIMIT).is_none();
         // A frame that has to be moved up to its alignment is not where its block is.
         let allocas = coroutine
             .instructions()
@@ -139,8 +137,7 @@ impl Chain {
 
         let builder = Builder::after(*memory.begin);
         let own_link = builder.offset(memory.begin.value(), self.link_offset);
-        let is_tenant =
-            builder.is_present(*builder.load(pointer, *link));
+        let is_tenant = builder.is_present(*builder.load(pointer, *link));
         let is_tenant = builder.freeze(is_tenant);
         let clearing = builder.store(null, own_link);
         run_only_if(|builder| builder.is_null(*builder.load(pointer, *reused)), clearing, clearing);

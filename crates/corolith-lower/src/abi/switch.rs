@@ -6,7 +6,9 @@ use crate::effects::Contained;
 use crate::elide::stack;
 use crate::fuse::RELOCATION_LIMIT;
 use crate::intrinsic::Intrinsic;
-use crate::marker::{FINAL_STATE, HAS_OWNER, Marker, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY, continuation_type};
+use crate::marker::{
+    FINAL_STATE, HAS_OWNER, Marker, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY, continuation_type,
+};
 use crate::shape::{Shape, StateId};
 use crate::{Map, Set, diagnostics, prepare};
 use corolith_llvm::{Block, Builder, Call, Convention, Function, Host, Module, Type, Value};
@@ -338,10 +340,13 @@ impl Abi for Switch<'_> {
             self.cleanup = Some(self.add_cleanup(resume, destroy));
             destroy.attributes().set_text(PRIVATE_SLOTS, &self.private_slots(coroutine));
             if let Some(((field, ty), state)) = self.index.zip(self.finished_state()) {
-let (offset, bits) = (self.frame.offsets[&Item::Field(field)], ty.integer_bits().expect("an integer"));
-destroy.attributes().set_text(FINAL_STATE, &format!("{offset},{bits},{}", self.number(state)));
-}
-if self.suspends_quietly() {
+                let (offset, bits) =
+                    (self.frame.offsets[&Item::Field(field)], ty.integer_bits().expect("an integer"));
+                destroy
+                    .attributes()
+                    .set_text(FINAL_STATE, &format!("{offset},{bits},{}", self.number(state)));
+            }
+            if self.suspends_quietly() {
                 resume.attributes().add(SUSPENDS_QUIETLY);
             }
         }
@@ -372,12 +377,16 @@ if self.suspends_quietly() {
                 let index = builder.load(ty, self.index_address(builder, frame, field));
                 index.set_name("index");
                 let cases = entries.iter().map(|&(state, entry)| (self.number(state), entry));
-let switch = builder.switch(*index, nowhere, cases);
-// Most coroutines are destroyed when they have finished.
-if let Some(case) = entries.iter().position(|&(state, _)| Some(state) == self.finished_state()).filter(|_| self.optimizing) {
-    switch.expect_successor(case + 1);
-}
-switch
+                let switch = builder.switch(*index, nowhere, cases);
+                // Most coroutines are destroyed when they have finished.
+                if let Some(case) = entries
+                    .iter()
+                    .position(|&(state, _)| Some(state) == self.finished_state())
+                    .filter(|_| self.optimizing)
+                {
+                    switch.expect_successor(case + 1);
+                }
+                switch
             }
             (_, None) => {
                 let entry = |is_final: bool| {

@@ -136,7 +136,10 @@ fn try_out(host: Host, function: Function, calls: &[Call]) -> Vec<Result<(), Obs
     let mut judge = Judge::new(trial.copy);
     let verdict = |site: &Option<Site>| {
         let site = site.ok_or(Obstacle::NotInlined)?;
-        judge.consider(site).map(drop).or_else(|obstacle| recycle::is_promising(site).then_some(()).ok_or(obstacle))
+        judge
+            .consider(site)
+            .map(drop)
+            .or_else(|obstacle| recycle::is_promising(site).then_some(()).ok_or(obstacle))
     };
     trial.sites.iter().map(verdict).collect()
 }

@@ -22,8 +22,12 @@ pub fn is_promising(site: Site) -> bool {
     let function = site.0.function();
     let is_freed = || {
         let usual = usual_blocks(function);
-        let destroys = known_calls(function, Slot::Destroy).into_iter().filter(|(_, frame)| frame.origin == *site.0);
-        destroys.map(|(destroy, _)| destroy).chain(frees(site).into_iter().map(|(free, _)| free)).any(|end| usual.contains(&end.block()))
+        let destroys =
+            known_calls(function, Slot::Destroy).into_iter().filter(|(_, frame)| frame.origin == *site.0);
+        destroys
+            .map(|(destroy, _)| destroy)
+            .chain(frees(site).into_iter().map(|(free, _)| free))
+            .any(|end| usual.contains(&end.block()))
     };
     let is_eager = || function.attributes().has(UNSPLIT) && first_call_reaches(*site.0);
     is_eligible(site) && (is_in_loop(site.0.block()) || is_eager()) && is_freed()
@@ -40,7 +44,8 @@ fn is_eligible(site: Site) -> bool {
 /// Each marker that asks for the site's memory to free, and the call that frees it.
 fn frees(site: Site) -> Vec<(Call, Call)> {
     let markers = Marker::Allocated.calls_in(site.0.function()).into_iter();
-    let own = markers.filter(|free| Known::behind(free.operand(0)).is_some_and(|frame| frame.origin == *site.0));
+    let own =
+        markers.filter(|free| Known::behind(free.operand(0)).is_some_and(|frame| frame.origin == *site.0));
     own.filter_map(|free| Some((free, allocator::deletion(free)?))).collect()
 }
 
@@ -53,7 +58,9 @@ fn exits(function: Function) -> Option<Vec<Instruction>> {
         let frees: Vec<_> = Calls::of(function).to(Intrinsic::Free).map(|free| *free).collect();
         return Some(frees).filter(|frees| !frees.is_empty());
     }
-    let is_exit = |exit: &Instruction| exit.opcode() == Opcode::Return || exit.may_throw() && exit.opcode() != Opcode::Invoke;
+    let is_exit = |exit: &Instruction| {
+        exit.opcode() == Opcode::Return || exit.may_throw() && exit.opcode() != Opcode::Invoke
+    };
     let exits: Vec<_> = function.instructions().filter(is_exit).collect();
     let is_plain = |call: &Call| !call.is_must_tail() && !call.is("returns_twice");
     let can_unwind = function.has_personality() || exits.iter().all(|exit| exit.opcode() == Opcode::Return);
@@ -63,7 +70,9 @@ fn exits(function: Function) -> Option<Vec<Instruction>> {
 /// Returns whether anything changed.
 pub fn blocks(host: Host, function: Function) -> bool {
     let mut spares = Vec::new();
-    for site in Site::all_in(function).into_iter().filter(|&site| is_eligible(site) && is_in_loop(site.0.block())) {
+    for site in
+        Site::all_in(function).into_iter().filter(|&site| is_eligible(site) && is_in_loop(site.0.block()))
+    {
         let frees = frees(site);
         let Some(&(_, delete)) = frees.first() else { continue };
         report::recycled(host, site);

@@ -28,7 +28,13 @@ pub fn elided(host: Host, site: Site) {
 
 pub fn recycled(host: Host, site: Site) {
     let caller = site.0.function();
-    let parts = [("String", "'"), ("callee", &site.name()), ("String", "' reuses its last block in '"), ("caller", &caller.name()), ("String", "'")];
+    let parts = [
+        ("String", "'"),
+        ("callee", &site.name()),
+        ("String", "' reuses its last block in '"),
+        ("caller", &caller.name()),
+        ("String", "'"),
+    ];
     diagnostics::passed(host, "Reused", caller, Some(*site.0), &parts);
 }
 

@@ -26,6 +26,7 @@ pub enum Obstacle {
     TooLargeForFrame,
     NotInlined,
     NoInline,
+    SmallestCode,
     Recursive,
 }
 
@@ -55,6 +56,7 @@ impl Obstacle {
                 "the code before its first suspend cannot be inlined here: it is too large, weak or for another target"
             }
             Obstacle::NoInline => "it or the call is marked noinline or optnone",
+            Obstacle::SmallestCode => "the caller is optimised for the smallest code; use -Os instead of -Oz",
             Obstacle::Recursive => "it is recursive, and a frame cannot hold itself",
         }
     }
@@ -75,6 +77,9 @@ impl Judge {
     /// The lifetime of a frame that can be elided. One that is only vouched for has no known ends.
     pub fn consider(&mut self, site: Site) -> Result<Lifetime, Obstacle> {
         site.allocates().ok_or(Obstacle::Gap(Gap::TooComplex))?;
+        if self.function.attributes().has("minsize") && !site.0.attributes().has(VOUCHED) {
+            return Err(Obstacle::SmallestCode);
+        }
         if self.function.calls().iter().any(|call| call.is("returns_twice")) {
             return Err(Obstacle::ReturnsTwice);
         }
@@ -126,8 +131,9 @@ impl Judge {
             return 2;
         }
         let block = site.0.block();
-        let avoiding =
-            closure([self.function.entry()], |other| usual_successors(other).into_iter().filter(move |_| other != block));
+        let avoiding = closure([self.function.entry()], |other| {
+            usual_successors(other).into_iter().filter(move |_| other != block)
+        });
         let calls = Calls::of(self.function);
         let finals: Vec<_> = calls.to(Intrinsic::Suspend).filter(|&suspend| flag(suspend)).collect();
         match () {

@@ -29,9 +29,14 @@ impl Drop for Finished {
 
 impl Finished {
     pub fn of(host: Host, frame: Known) -> Option<Finished> {
-let (destroy, is_embedded) = (frame.function(Slot::Destroy), frame.is_embedded());
-        let text = destroy.attributes().text(FINAL_STATE).filter(|_| destroy.instructions().nth(SIZE_LIMIT).is_none())?;
-        let [offset, bits, number] = text.split(',').flat_map(str::parse).collect::<Vec<u64>>()[..] else { return None };
+        let (destroy, is_embedded) = (frame.function(Slot::Destroy), frame.is_embedded());
+        let text = destroy
+            .attributes()
+            .text(FINAL_STATE)
+            .filter(|_| destroy.instructions().nth(SIZE_LIMIT).is_none())?;
+        let [offset, bits, number] = text.split(',').flat_map(str::parse).collect::<Vec<u64>>()[..] else {
+            return None;
+        };
         let function = destroy.duplicate();
         let (frame, index) = (function.parameter(0), destroy.module().integer(bits as u32).constant(number));
         // Storing the state that it is in anyway lets the optimiser drop the other states.
@@ -57,7 +62,9 @@ let (destroy, is_embedded) = (frame.function(Slot::Destroy), frame.is_embedded()
         let jump = deciding.terminator();
         let builder = Builder::before(jump);
         let index = builder.load(self.index.ty(), builder.offset(destroy.operand(0), self.index_offset));
-        builder.branch(builder.compare(Predicate::Equal, *index, self.index), shortcut, general).expect_successor(0);
+        builder
+            .branch(builder.compare(Predicate::Equal, *index, self.index), shortcut, general)
+            .expect_successor(0);
         jump.erase();
         call.set_callee(self.function.value());
         assert!(call.inline(), "the destroy function can be inlined");

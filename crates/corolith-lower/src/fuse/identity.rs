@@ -11,7 +11,8 @@ use corolith_llvm::{Builder, Function, Instruction, Opcode, Predicate, Value};
 
 /// Returns whether anything changed.
 pub fn decide_comparisons(function: Function) -> bool {
-    let comparisons: Vec<_> = function.instructions().filter(|test| test.opcode() == Opcode::Compare).collect();
+    let comparisons: Vec<_> =
+        function.instructions().filter(|test| test.opcode() == Opcode::Compare).collect();
     comparisons.into_iter().fold(false, |changed, comparison| changed | decide(comparison).is_some())
 }
 
@@ -34,9 +35,13 @@ fn decide(comparison: Instruction) -> Option<()> {
     let values = closure([handle], |value| alternatives(value).unwrap_or_default());
     // The coroutine's own frame may be in static storage, and so be a constant.
     let is_decided = |&value: &Value| {
-        alternatives(value).is_some() || is_frame(value) || value.is_null() || value.is_constant() && is_embedded(frame)
+        alternatives(value).is_some()
+            || is_frame(value)
+            || value.is_null()
+            || value.is_constant() && is_embedded(frame)
     };
-    (values.iter().all(is_decided) && values.iter().chain([&frame]).any(|&value| is_embedded(value))).then_some(())?;
+    (values.iter().all(is_decided) && values.iter().chain([&frame]).any(|&value| is_embedded(value)))
+        .then_some(())?;
 
     // Each phi and select gets a twin that chooses among the answers, with its operands set afterwards.
     let (module, unset) = (comparison.module(), comparison.ty().poison());
@@ -50,8 +55,12 @@ fn decide(comparison: Instruction) -> Option<()> {
         let Some((choice, twin)) = value.as_instruction().zip(twin.as_instruction()) else { continue };
         let of = |index: u32| answers[&choice.operand(index)];
         match choice.opcode() {
-            Opcode::Phi => choice.incoming().for_each(|(value, from)| _ = twin.add_incoming(answers[&value], from)),
-            Opcode::Select => twin.set_operand(0, Builder::before(twin).select(choice.operand(0), of(1), of(2))),
+            Opcode::Phi => {
+                choice.incoming().for_each(|(value, from)| _ = twin.add_incoming(answers[&value], from))
+            }
+            Opcode::Select => {
+                twin.set_operand(0, Builder::before(twin).select(choice.operand(0), of(1), of(2)))
+            }
             _ => twin.set_operand(0, of(0)),
         }
     }

@@ -18,12 +18,12 @@ use crate::elide::footprint::Footprint;
 use crate::elide::frames::{Known, Site, call_directly, known_calls};
 use crate::elide::recycle;
 use crate::graph::is_in_loop;
-use crate::paths::usual_blocks;
 use crate::intrinsic::UNSPLIT;
 use crate::marker::Marker;
+use crate::paths::usual_blocks;
 use corolith_llvm::{Call, Function, Host};
-pub use relocate::RELOCATION_LIMIT;
 use finished::Finished;
+pub use relocate::RELOCATION_LIMIT;
 use relocate::Relocation;
 
 /// The most instructions that a continuation may have to be inlined.
@@ -55,14 +55,18 @@ impl Fuser {
         for marker in Marker::Transfer.calls_in(self.function) {
             let child = Known::behind(marker.operand(0)).filter(|child| child.is_embedded());
             let affords = |resume| self.affords(resume, SIZE_LIMIT);
-if let Some(fusion) = child.and_then(|child| transfer::Fusion::of(marker, child, affords)) {
+            if let Some(fusion) = child.and_then(|child| transfer::Fusion::of(marker, child, affords)) {
                 fusion.apply(self.host);
                 inlined = true;
             }
         }
         // The lifetime of a frame, which fusion relies on, is known only while its destroy is a marker.
-        let inlined =
-            inlined || identity::decide_comparisons(self.function) || self.inline_all(Slot::Resume) || self.relocate() || self.inline_all(Slot::Destroy) || self.inline_finished(self.embedded_calls(Slot::Destroy).collect());
+        let inlined = inlined
+            || identity::decide_comparisons(self.function)
+            || self.inline_all(Slot::Resume)
+            || self.relocate()
+            || self.inline_all(Slot::Destroy)
+            || self.inline_finished(self.embedded_calls(Slot::Destroy).collect());
         self.changed |= inlined;
         inlined
     }
@@ -74,7 +78,6 @@ if let Some(fusion) = child.and_then(|child| transfer::Fusion::of(marker, child,
     fn inline_all(&mut self, slot: Slot) -> bool {
         let mut contained = Map::default();
         let mut limit = |call: Call, frame: Known| {
-            
             let pays = slot == Slot::Resume
                 && (*contained.entry(frame.origin).or_insert_with(|| Footprint::of(frame.origin).is_some())
                     || is_in_loop(call.block()));
@@ -104,25 +107,29 @@ if let Some(fusion) = child.and_then(|child| transfer::Fusion::of(marker, child,
     }
 
     /// Inlines the code that frees the frames whose blocks can be reused, and tells whether there was any.
-pub fn expose_frees(&mut self, room: usize) -> bool {
-    self.budget = room;
-    let mut calls = known_calls(self.function, Slot::Destroy);
-    calls.retain(|(_, frame)| frame.origin.as_call().is_some_and(|site| recycle::is_promising(Site(site))));
-    let before = calls.len();
-    calls.retain(|&(call, frame)| !self.inline(call, frame, Slot::Destroy, SMALL_SIZE_LIMIT));
-    let inlined = (calls.len() < before) | self.inline_finished(calls);
-    self.changed |= inlined;
-    inlined
-}
+    pub fn expose_frees(&mut self, room: usize) -> bool {
+        self.budget = room;
+        let mut calls = known_calls(self.function, Slot::Destroy);
+        calls.retain(|(_, frame)| {
+            frame.origin.as_call().is_some_and(|site| recycle::is_promising(Site(site)))
+        });
+        let before = calls.len();
+        calls.retain(|&(call, frame)| !self.inline(call, frame, Slot::Destroy, SMALL_SIZE_LIMIT));
+        let inlined = (calls.len() < before) | self.inline_finished(calls);
+        self.changed |= inlined;
+        inlined
+    }
 
-fn inline_finished(&mut self, mut calls: Vec<(Call, Known)>) -> bool {
+    fn inline_finished(&mut self, mut calls: Vec<(Call, Known)>) -> bool {
         if calls.is_empty() || self.budget == 0 {
             return false;
         }
         let usual = usual_blocks(self.function);
         let is_coroutine = self.function.attributes().has(UNSPLIT);
         calls.retain(|(call, _)| {
-            !call.is_must_tail() && usual.contains(&call.block()) && (is_coroutine || is_in_loop(call.block()))
+            !call.is_must_tail()
+                && usual.contains(&call.block())
+                && (is_coroutine || is_in_loop(call.block()))
         });
         let (mut forms, mut inlined) = (Map::default(), false);
         for (call, frame) in calls {

@@ -22,9 +22,11 @@ impl Relay {
     /// `affords` is asked once for each copy of a resume function that fusing the result takes.
     pub fn of(child: Known, suspend: Call, affords: &mut impl FnMut(Function) -> bool) -> Option<Relay> {
         // A frame that the parent runs itself is unlikely to be run by its children as well.
-        let markers = [Slot::Resume.marker(), Marker::Transfer].map(|marker| marker.calls_in(suspend.function()));
+        let markers =
+            [Slot::Resume.marker(), Marker::Transfer].map(|marker| marker.calls_in(suspend.function()));
         let run_by_parent = markers.iter().flatten().filter_map(|call| Known::behind(call.operand(0)));
-        let mut search = Search { suspend, seen: run_by_parent.map(|frame| frame.origin).collect(), frames: 0 };
+        let mut search =
+            Search { suspend, seen: run_by_parent.map(|frame| frame.origin).collect(), frames: 0 };
         search.relay(child, affords)
     }
 }
@@ -37,14 +39,18 @@ struct Search {
 
 impl Search {
     fn relay(&mut self, frame: Known, affords: &mut impl FnMut(Function) -> bool) -> Option<Relay> {
-        let step = Step::of(frame, self.suspend).filter(|step| self.frames < FRAME_LIMIT && affords(step.callee()))?;
+        let step = Step::of(frame, self.suspend)
+            .filter(|step| self.frames < FRAME_LIMIT && affords(step.callee()))?;
         self.frames += 1;
         let mut given = frames_given_to(frame);
         given.retain(|source| is_alive_at(source.origin, *self.suspend) && self.seen.insert(source.origin));
         if !given.is_empty() && !affords(step.callee()) {
             given.clear();
         }
-        Some(Relay { step, sources: given.into_iter().filter_map(|source| self.relay(source, affords)).collect() })
+        Some(Relay {
+            step,
+            sources: given.into_iter().filter_map(|source| self.relay(source, affords)).collect(),
+        })
     }
 }
 
@@ -64,6 +70,9 @@ fn frames_given_to(frame: Known) -> Vec<Known> {
 fn is_alive_at(object: Instruction, place: Instruction) -> bool {
     let ends = object.users().filter(|&user| addresses::calls(user, SCOPE_END));
     let starts = |call: Instruction| addresses::calls(call, SCOPE_START) && call.operand(0) == *object;
-    let dead = closure(ends.chain([object]), |current| if starts(current) { Vec::new() } else { following(current) });
+    let dead = closure(
+        ends.chain([object]),
+        |current| if starts(current) { Vec::new() } else { following(current) },
+    );
     !dead.contains(&place)
 }

@@ -8,8 +8,8 @@ use super::relay::Relay;
 use super::step::Step;
 use crate::abi::switch::{DESTROYED, RESUMED};
 use crate::elide::frames::Known;
-use crate::paths::first_call_reaches;
 use crate::intrinsic::{Calls, Intrinsic, flag, is_suspend, save_of};
+use crate::paths::first_call_reaches;
 use corolith_llvm::{Block, Builder, Call, Function, Host, Instruction, Predicate, Value};
 
 pub struct Fusion {
@@ -40,12 +40,15 @@ impl Fusion {
         outcome.add_incoming(suspend.value(), suspending);
 
         let jump = before.terminator();
-        let mut weaver = Weaver { builder: Builder::before(jump), outcome, landing_pad: None, steps: Vec::new() };
+        let mut weaver =
+            Weaver { builder: Builder::before(jump), outcome, landing_pad: None, steps: Vec::new() };
         jump.erase();
         weaver.builder.move_to_end(before);
         let next = weaver.run(&self.relay);
         let builder = &weaver.builder;
-        builder.branch(builder.compare(Predicate::Equal, next, own_handle), after, suspending).expect_successor(0);
+        builder
+            .branch(builder.compare(Predicate::Equal, next, own_handle), after, suspending)
+            .expect_successor(0);
         outcome.add_incoming(suspend.ty().constant(RESUMED), builder.block());
         self.marker.set_operand(0, next);
         self.marker.set_operand(1, module.pointer().null());
@@ -101,7 +104,9 @@ impl Weaver {
     }
 
     fn step(&mut self, step: &Step) -> Value {
-        let call = step.call(&self.builder, || *self.landing_pad.get_or_insert_with(|| suspend_and_rethrow(self.outcome)));
+        let call = step.call(&self.builder, || {
+            *self.landing_pad.get_or_insert_with(|| suspend_and_rethrow(self.outcome))
+        });
         self.steps.push(call);
         call.value()
     }
@@ -113,7 +118,8 @@ impl Weaver {
     /// Branches to `target` if `handle` is `frame`, and goes on in a new block if not.
     fn leave_if(&self, handle: Value, frame: Known, target: Block) -> Instruction {
         let (builder, otherwise) = (&self.builder, target.function().append_block(""));
-        let branch = builder.branch(builder.compare(Predicate::Equal, handle, *frame.origin), target, otherwise);
+        let branch =
+            builder.branch(builder.compare(Predicate::Equal, handle, *frame.origin), target, otherwise);
         builder.move_to_end(otherwise);
         branch
     }
