@@ -24,7 +24,7 @@ static void run(long throw_at, int resumptions, long expected) {
     thrown = throw_at;
   }
   CHECK(thrown == throw_at && sum == expected && live_blocks() == 0);
-  allocates_at_most(mallocs - before, 2);
+  at_most("allocations", mallocs - before, 2);
 }
 
 int main() {

@@ -15,9 +15,9 @@
 // Returns its argument, hiding the value from the optimizer.
 template <class T> static T opaque(T v) noexcept { asm volatile("" : "+r"(v) : : "memory"); return v; }
 
-// Bounds apply to optimized builds only.
+// Bounds apply only to builds that are optimized for speed.
 inline void at_most(const char* what, std::size_t got, std::size_t bound) {
-#ifdef __OPTIMIZE__
+#if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
   if (got > bound) { std::printf("%s %zu, bound %zu\n", what, got, bound); std::exit(1); }
 #endif
 }

@@ -40,10 +40,3 @@ inline Eager square(long n, bool waits) {
   squares += n * n;
   co_return n * n;
 }
-
-// Code that is optimized for size reuses no blocks.
-inline void allocates_at_most(long got, long bound) {
-#ifndef __OPTIMIZE_SIZE__
-  at_most("allocations", got, bound);
-#endif
-}

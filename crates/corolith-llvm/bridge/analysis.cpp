@@ -50,6 +50,11 @@ bool bridge_is_speculatable(Instruction *instruction) { return isSafeToSpeculati
 bool bridge_may_throw(Instruction *instruction) { return instruction->mayThrow(); }
 bool bridge_will_return(Instruction *instruction) { return instruction->willReturn(); }
 bool bridge_is_ordered(Instruction *instruction) { return instruction->isAtomic() || instruction->isVolatile(); }
+bool bridge_is_same_operation(Instruction *first, Instruction *second) {
+  auto *pad = dyn_cast<LandingPadInst>(first);
+  return first->isSameOperationAs(second) && (!pad || pad->isCleanup() == cast<LandingPadInst>(second)->isCleanup());
+}
+
 bool bridge_never_steps_back(GetElementPtrInst *step) { return step->isInBounds() && step->hasNoUnsignedWrap(); }
 bool bridge_uses_funclets(Function *function) {
   return isScopedEHPersonality(classifyEHPersonality(function->getPersonalityFn()));

@@ -41,8 +41,6 @@ void bridge_remove_predecessor(BasicBlock *block, BasicBlock *predecessor) {
 }
 void bridge_remove_unreachable(Function *function) { EliminateUnreachableBlocks(*function); }
 CallInst *bridge_invoke_to_call(InvokeInst *invoke) { return changeToCall(invoke); }
-void bridge_call_to_invoke(CallInst *call, BasicBlock *pad) { changeToInvokeAndSplitBasicBlock(call, pad); }
-
 void bridge_move_before(Instruction *moved, Instruction *place) { moved->moveBefore(place->getIterator()); }
 
 void bridge_delete_blocks(BasicBlock **blocks, size_t count) {
@@ -107,6 +105,13 @@ CallBase *bridge_call_like(CallBase *old, FunctionType *type, Value *callee, Val
 
 void bridge_set_branch_weights(Instruction *terminator, const uint32_t *weights, size_t count) {
   setBranchWeights(*terminator, ArrayRef(weights, count), false);
+}
+
+void bridge_stand_in_for(Instruction *kept, Instruction *other) {
+  kept->andIRFlags(other);
+  combineMetadataForCSE(kept, other, true);
+  kept->applyMergedLocation(kept->getDebugLoc(), other->getDebugLoc());
+  kept->dropDbgRecords();
 }
 
 void bridge_forget_aliasing(Instruction *instruction) {

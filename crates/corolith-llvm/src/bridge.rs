@@ -57,7 +57,6 @@ unsafe extern "C" {
     pub fn bridge_remove_predecessor(block: Block, predecessor: Block);
     pub fn bridge_remove_unreachable(function: Value);
     pub fn bridge_invoke_to_call(invoke: Value) -> Value;
-    pub fn bridge_call_to_invoke(call: Value, pad: Block);
     pub fn bridge_move_before(moved: Value, place: Value);
     pub fn bridge_delete_blocks(blocks: *const Block, count: usize);
     pub fn bridge_existing_block_address(block: Block) -> Value;
@@ -79,6 +78,8 @@ unsafe extern "C" {
         count: usize,
     ) -> Value;
     pub fn bridge_set_branch_weights(terminator: Value, weights: *const u32, count: usize);
+    pub fn bridge_is_same_operation(first: Value, second: Value) -> bool;
+    pub fn bridge_stand_in_for(kept: Value, other: Value);
     pub fn bridge_forget_aliasing(instruction: Value);
     pub fn bridge_copy_function_properties(to: Value, from: Value);
     pub fn bridge_erase_named_metadata(node: LLVMNamedMDNodeRef);

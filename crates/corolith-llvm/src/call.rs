@@ -1,6 +1,6 @@
 use crate::bridge::*;
 use crate::value::raw;
-use crate::{Attributes, Block, Function, Instruction, Opcode, Type, Value};
+use crate::{Attributes, Function, Instruction, Opcode, Type, Value};
 use llvm_sys::core::*;
 use llvm_sys::{LLVMAttributeFunctionIndex, LLVMAttributeReturnIndex, LLVMTailCallKind};
 use std::ops::Deref;
@@ -183,12 +183,6 @@ impl Call {
         } else {
             self
         }
-    }
-
-    /// Replaces a call by an invoke that unwinds to `pad`.
-    pub fn unwind_to(self, pad: Block) {
-        assert_eq!(self.opcode(), Opcode::Call);
-        llvm!(bridge_call_to_invoke(self.raw(), pad.0));
     }
 
     /// Inlines the callee whatever the cost, and tells whether LLVM could.

@@ -339,6 +339,16 @@ impl Instruction {
         llvm!(bridge_is_ordered(self.raw()))
     }
 
+    /// Whether the two differ only in their operands and metadata.
+    pub fn is_same_operation(self, other: Instruction) -> bool {
+        llvm!(bridge_is_same_operation(self.raw(), other.raw()))
+    }
+
+    /// Keeps of its flags, metadata and source location only what holds for `other` too.
+    pub fn stand_in_for(self, other: Instruction) {
+        llvm!(bridge_stand_in_for(self.raw(), other.raw()));
+    }
+
     /// Drops the metadata that claims it is independent of other accesses.
     pub fn forget_aliasing(self) {
         llvm!(bridge_forget_aliasing(self.raw()));

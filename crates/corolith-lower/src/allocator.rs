@@ -5,8 +5,8 @@ use crate::graph::{after_call, run_only_if};
 use crate::intrinsic::{Calls, Intrinsic};
 use corolith_llvm::{Builder, Call, Opcode, Value};
 
-/// On the call that allocates a frame, if the program has named no allocator of its own.
-pub const GLOBAL_NEW: &str = "corolith-global-new";
+/// On the calls that allocate and free a frame, if the program has named no allocator of its own.
+pub const GLOBAL: &str = "corolith-global-allocator";
 
 /// Notes a frame that comes straight from `::operator new` and goes straight to `::operator delete`,
 /// before inlining makes that unclear.
@@ -14,10 +14,11 @@ pub fn note(begin: Call, calls: &Calls) {
     let is_global_new = |call: &Call| {
         call.called_function().is_some_and(|callee| matches!(callee.name_bytes(), b"_Znwm" | b"_Znwj"))
     };
-    if calls.to(Intrinsic::Free).all(|free| deletion(free).is_some()) {
+    if let Some(deletes) = calls.to(Intrinsic::Free).map(deletion).collect::<Option<Vec<_>>>() {
         allocations(begin.operand(1))
             .filter(is_global_new)
-            .for_each(|call| call.attributes().add(GLOBAL_NEW));
+            .chain(deletes)
+            .for_each(|call| call.attributes().add(GLOBAL));
     }
 }
 
@@ -28,11 +29,16 @@ fn allocations(memory: Value) -> impl Iterator<Item = Call> {
 /// The one call that `memory` comes from, if it has been noted.
 pub fn global_new(memory: Value) -> Option<Call> {
     let [new] = allocations(memory).collect::<Vec<_>>()[..] else { return None };
-    new.attributes().has(GLOBAL_NEW).then_some(new)
+    new.attributes().has(GLOBAL).then_some(new)
+}
+
+/// The one call that the result of `free` goes to, if it has been noted.
+pub fn global_delete(free: Call) -> Option<Call> {
+    deletion(free).filter(|delete| delete.attributes().has(GLOBAL))
 }
 
 /// The call of `::operator delete` that the result of `free` goes to, if it goes nowhere else.
-pub fn deletion(free: Call) -> Option<Call> {
+fn deletion(free: Call) -> Option<Call> {
     let [only] = free.users().filter(|user| user.opcode() != Opcode::Compare).collect::<Vec<_>>()[..] else {
         return None;
     };

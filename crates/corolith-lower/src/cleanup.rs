@@ -100,7 +100,7 @@ fn remove_traces(function: Function) {
         if let Some(call) = instruction.as_call() {
             prepare::release_vouched_call(call);
 
-            [IN_DESTRUCTOR, crate::emit::FENCE, crate::allocator::GLOBAL_NEW, crate::recursion::TENANT]
+            [IN_DESTRUCTOR, crate::emit::FENCE, crate::allocator::GLOBAL, crate::recursion::TENANT]
                 .iter()
                 .for_each(|name| call.attributes().remove(name));
         } else if instruction.opcode() == Opcode::Store {

@@ -29,6 +29,7 @@ mod shape;
 mod split;
 mod standalone;
 mod thread_identity;
+mod twins;
 mod validate;
 
 pub use standalone::{Format, lower};

@@ -4,7 +4,7 @@ use crate::Set;
 use crate::abi::switch::RESUMED;
 use crate::graph::{closure, following};
 use crate::intrinsic::is_suspend;
-use corolith_llvm::{Block, Function, Instruction};
+use corolith_llvm::{Block, Function, Instruction, Opcode, Value};
 
 /// Whether `place` can run before any suspend has.
 pub fn first_call_reaches(place: Instruction) -> bool {
@@ -12,12 +12,30 @@ pub fn first_call_reaches(place: Instruction) -> bool {
     closure(place.function().entry().instructions().next(), onward).contains(&place)
 }
 
+/// Where the block of `suspend` goes on if that yields `outcome`, provided that it branches on it.
+pub fn successor_on(suspend: Instruction, outcome: u64) -> Option<Block> {
+    let (terminator, outcome) = (suspend.block().terminator(), suspend.ty().constant(outcome));
+    let condition = terminator.condition()?.as_instruction()?;
+    if condition == suspend {
+        return terminator.successor_for(outcome);
+    }
+    let is_test = condition.opcode() == Opcode::Compare
+        && condition.operand(0) == *suspend
+        && condition.operand(1).is_constant();
+    terminator.successor_for(is_test.then(|| condition.fold(&[outcome, condition.operand(1)]))??)
+}
+
 /// Where `block` goes on if nothing throws, and a suspended coroutine is resumed.
 pub fn usual_successors(block: Block) -> Vec<Block> {
     let terminator = block.terminator();
-    match terminator.condition().filter(|outcome| outcome.as_instruction().is_some_and(is_suspend)) {
-        Some(outcome) => terminator.successor_for(outcome.ty().constant(RESUMED)).into_iter().collect(),
-        None => block.successors().take(if terminator.opcode().is_call() { 1 } else { usize::MAX }).collect(),
+    let suspend =
+        terminator.condition().and_then(Value::as_instruction).filter(|&outcome| is_suspend(outcome));
+    match suspend.and_then(|suspend| successor_on(suspend, RESUMED)) {
+        Some(resumed) => vec![resumed],
+        None => block
+            .successors()
+            .take(if terminator.opcode() == Opcode::Invoke { 1 } else { usize::MAX })
+            .collect(),
     }
 }
 

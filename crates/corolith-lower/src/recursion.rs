@@ -33,7 +33,7 @@ pub fn chain(host: Host, coroutine: Function) -> Option<Chain> {
         return None;
     }
     tenants.iter().for_each(|call| call.attributes().add(TENANT));
-    memory.new.attributes().remove(allocator::GLOBAL_NEW);
+    memory.new.attributes().remove(allocator::GLOBAL);
 
     // The link outlives each tenant, so it has a fixed place, behind the promise.
     let module = coroutine.module();
@@ -78,7 +78,7 @@ impl Memory {
             .max();
         (is_plain && widest.unwrap_or(1) <= header::assured_alignment(begin)).then_some(())?;
 
-        let frees = calls.to(Intrinsic::Free).map(|free| Some((free, allocator::deletion(free)?)));
+        let frees = calls.to(Intrinsic::Free).map(|free| Some((free, allocator::global_delete(free)?)));
         Some(Memory { begin, new, frees: frees.collect::<Option<_>>()? })
     }
 }

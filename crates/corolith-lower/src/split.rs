@@ -9,7 +9,7 @@ use crate::normalize::dynamic_allocas::{self, Restores};
 use crate::options::Options;
 use crate::read::{Reading, read};
 use crate::shape::Shape;
-use crate::{emit, normalize, prepare, thread_identity, validate};
+use crate::{emit, normalize, prepare, thread_identity, twins, validate};
 use corolith_llvm::{Function, Host, Instruction, Module};
 use corolith_plan::{Extent, Item, Plan};
 
@@ -60,6 +60,9 @@ pub fn coroutine(host: Host, function: Function) -> Result<Split> {
         alloc.move_before(begin.operand(0).as_instruction().and_then(Instruction::next).expect("validated"));
         calls.to(Intrinsic::Alloc).skip(1).for_each(|other| other.replace_with(alloc.value()));
     }
+    if may_optimize(host, function) {
+        normalize::handover::shorten_ramp(function, begin);
+    }
     let restores = normalize::coroutine(function, begin)?;
     split(host, function, restores)
 }
@@ -83,6 +86,9 @@ fn split(host: Host, function: Function, mut restores: Restores) -> Result<Split
     }
 
     emit::emit(&shape, &reading, &plan, &mut abi);
+    if optimizing {
+        abi.functions().into_iter().chain([function]).for_each(twins::merge);
+    }
     prepare::unmark(function);
     host.forget_assumptions(function);
     Ok(Split { functions: abi.functions(), allocation: Some(abi.allocation()) })

@@ -134,7 +134,8 @@ impl Fuser {
         let (mut forms, mut inlined) = (Map::default(), false);
         for (call, frame) in calls {
             let destroy = frame.function(Slot::Destroy);
-            if let Some(form) = forms.entry(destroy).or_insert_with(|| Finished::of(self.host, frame))
+            if let Some(form) =
+                forms.entry((destroy, frame.is_embedded())).or_insert_with(|| Finished::of(self.host, frame))
                 && self.affords(form.function, FINISHED_SIZE_LIMIT)
             {
                 form.inline_beside(call, frame);

@@ -1,6 +1,7 @@
 //! Rewrites a coroutine, without changing its meaning, into the form that [`crate::shape`] describes.
 
 pub mod dynamic_allocas;
+pub mod handover;
 
 use crate::Set;
 use crate::addresses::{all_uses, separate_early_locals};

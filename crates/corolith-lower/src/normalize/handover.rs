@@ -1,0 +1,83 @@
+//! Keeps the body of a large coroutine out of its ramp.
+//!
+//! An await that may be ready lets the first call run on past it, so the ramp would get a copy of all
+//! that follows. Instead the ramp suspends there, and resumes the coroutine at once.
+
+use crate::Set;
+use crate::abi::switch::{DESTROYED, RESUMED, SUSPENDED};
+use crate::graph::closure;
+use crate::intrinsic::{Calls, Intrinsic, flag};
+use crate::marker::Marker;
+use crate::paths::successor_on;
+use corolith_llvm::{Block, Builder, Call, Dominators, Function, Instruction, Opcode, Value};
+
+/// The most instructions of the body that the ramp repeats.
+const REPEAT_LIMIT: usize = 4000;
+
+pub fn shorten_ramp(function: Function, begin: Call) -> Option<()> {
+    function.instructions().nth(REPEAT_LIMIT)?;
+    let calls = Calls::of(function);
+    // The first call must do nothing that a later one would not.
+    let is_special = |call: &Call| call.is("returns_twice");
+    let unwinds = calls.to(Intrinsic::End).any(flag);
+    (calls.first(Intrinsic::InRamp).is_none() && !unwinds && !function.calls().iter().any(is_special))
+        .then_some(())?;
+
+    let target = |suspend: Call, outcome: u64| successor_on(*suspend, outcome);
+    let waits = || calls.to(Intrinsic::Suspend).filter(|&suspend| !flag(suspend));
+    let resumed: Set<Block> = waits().map(|suspend| target(suspend, RESUMED)).collect::<Option<_>>()?;
+    let leaving = target(waits().next()?, SUSPENDED)?;
+    let suspending: Set<Block> = calls.to(Intrinsic::Suspend).map(|suspend| suspend.block()).collect();
+    let onward =
+        |block: Block| block.successors().take(if suspending.contains(&block) { 0 } else { usize::MAX });
+
+    let first = closure([function.entry()], |block| {
+        onward(block).filter({
+            let goes_on = !resumed.contains(&block);
+            move |_| goes_on
+        })
+    });
+    let cuts: Vec<Block> = first.iter().copied().filter(|block| resumed.contains(block)).collect();
+    closure(cuts.iter().copied(), onward).iter().flat_map(|block| block.instructions()).nth(REPEAT_LIMIT)?;
+    let is_uniform = calls.to(Intrinsic::Suspend).all(|suspend| target(suspend, SUSPENDED) == Some(leaving))
+        && calls.to(Intrinsic::End).all(|end| end.block() == leaving);
+    (is_uniform && returns_at_once(leaving, begin))
+        .then(|| cuts.into_iter().for_each(|cut| hand_over(cut, leaving, begin)))
+}
+
+/// Whether `leaving` ends the coroutine and returns something that the body has no say in.
+fn returns_at_once(leaving: Block, begin: Call) -> bool {
+    let dominators = Dominators::of(leaving.function());
+    let is_fixed = |value: Value| match value.as_instruction() {
+        Some(source) => source.block() == leaving || source == *begin || dominators.dominates(source, *begin),
+        None => true,
+    };
+    let is_plain = |instruction: Instruction| {
+        let computes =
+            instruction.is_speculatable() && !matches!(instruction.opcode(), Opcode::Load | Opcode::Phi);
+        Intrinsic::of(*instruction) == Some(Intrinsic::End)
+            || crate::addresses::is_scope_marker(instruction)
+            || (computes || instruction.opcode() == Opcode::Return) && instruction.operands().all(is_fixed)
+    };
+    leaving.instructions().all(is_plain)
+}
+
+fn hand_over(cut: Block, leaving: Block, begin: Call) {
+    let (function, module) = (cut.function(), begin.module());
+    let rest = cut.first_free_place().expect("a block after a switch").split_before();
+    let (waiting, nowhere) = (function.append_block("handover"), function.append_block(""));
+    Builder::at_end(nowhere).unreachable();
+    let jump = cut.terminator();
+    let builder = Builder::before(jump);
+    builder.branch(builder.call_intrinsic("llvm.coro.is_in_ramp", &[], &[]).value(), waiting, rest);
+    jump.erase();
+
+    builder.move_to_end(waiting);
+    Marker::Transfer
+        .call(&builder, &[begin.value(), begin.ty().null()])
+        .argument_attributes(0)
+        .add("nonnull");
+    let suspend =
+        builder.call_intrinsic("llvm.coro.suspend", &[], &[module.token().null(), module.boolean(false)]);
+    builder.switch(suspend.value(), leaving, [(RESUMED, rest), (DESTROYED, nowhere)]);
+}
