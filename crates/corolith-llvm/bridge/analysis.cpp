@@ -1,7 +1,11 @@
 // Questions about IR that LLVM's C API cannot ask.
 
+#include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/InlineCost.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Constants.h"
@@ -16,6 +20,16 @@ namespace {
 // Bit 0 for reading, bit 1 for writing.
 unsigned bits(ModRefInfo effect) { return isRefSet(effect) | isModSet(effect) << 1; }
 } // namespace
+
+struct IntegerRanges {
+  Function &function;
+  TargetLibraryInfoImpl known{function.getParent()->getTargetTriple()};
+  TargetLibraryInfo library{known};
+  AssumptionCache assumptions{function};
+  DominatorTree dominators{function};
+  LoopInfo loops{dominators};
+  ScalarEvolution evolution{function, library, assumptions, dominators, loops};
+};
 
 extern "C" {
 
@@ -103,6 +117,20 @@ bool bridge_is_destructor(Function *function) {
   bool tilde = base && base[0] == '~';
   std::free(base);
   return tilde;
+}
+
+IntegerRanges *bridge_ranges(Function *function) { return new IntegerRanges{*function}; }
+void bridge_ranges_free(IntegerRanges *ranges) { delete ranges; }
+
+unsigned bridge_significant_bits(IntegerRanges *ranges, Value *integer, bool isSigned) {
+  const SCEV *expression = ranges->evolution.getSCEV(integer);
+  return isSigned ? ranges->evolution.getSignedRange(expression).getMinSignedBits()
+                  : ranges->evolution.getUnsignedRange(expression).getActiveBits();
+}
+
+bool bridge_has_prefix_data(Module *module) {
+  const Triple &target = module->getTargetTriple();
+  return target.isX86() || target.isAArch64() || target.isRISCV();
 }
 
 DominatorTree *bridge_dominators(Function *function) { return new DominatorTree(*function); }

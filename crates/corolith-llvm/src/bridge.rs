@@ -46,6 +46,10 @@ unsafe extern "C" {
     pub fn bridge_fold(instruction: Value, operands: *const Value, count: usize) -> Value;
     pub fn bridge_switch_target(switch: Value, value: Value) -> Block;
     pub fn bridge_is_destructor(function: Value) -> bool;
+    pub fn bridge_ranges(function: Value) -> Object;
+    pub fn bridge_ranges_free(ranges: Object);
+    pub fn bridge_significant_bits(ranges: Object, integer: Value, is_signed: bool) -> u32;
+    pub fn bridge_has_prefix_data(module: LLVMModuleRef) -> bool;
     pub fn bridge_dominators(function: Value) -> Object;
     pub fn bridge_dominators_free(tree: Object);
     pub fn bridge_dominates(tree: Object, first: Value, second: Value) -> bool;

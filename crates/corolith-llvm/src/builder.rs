@@ -136,7 +136,12 @@ impl Builder {
 
     /// Truncates or zero-extends.
     pub fn resize(&self, integer: Value, ty: Type) -> Value {
-        Value(llvm!(LLVMBuildIntCast2(self.raw, integer.0, ty.0, 0, UNNAMED)))
+        self.resize_as(integer, ty, false)
+    }
+
+    /// Truncates or extends. Any value that has the type already is left as it is.
+    pub fn resize_as(&self, integer: Value, ty: Type, is_signed: bool) -> Value {
+        Value(llvm!(LLVMBuildIntCast2(self.raw, integer.0, ty.0, is_signed.into(), UNNAMED)))
     }
 
     fn binary(&self, opcode: LLVMOpcode, left: Value, right: Value) -> Value {

@@ -109,6 +109,11 @@ impl Function {
         llvm!(bridge_copy_function_properties(self.raw(), other.raw()));
     }
 
+    /// Puts a constant in front of its code.
+    pub fn set_prefix(self, data: Value) {
+        llvm!(LLVMSetPrefixData(self.raw(), data.0));
+    }
+
     pub fn parameter_count(self) -> u32 {
         llvm!(LLVMCountParams(self.raw()))
     }

@@ -38,7 +38,7 @@ pub use module::Module;
 pub use owned::OwnedModule;
 pub use passes::{Hook, Host, Pass, PassBuilder, Remark};
 pub use setting::Setting;
-pub use transform::{Dominators, SsaUpdater};
+pub use transform::{Dominators, IntegerRanges, SsaUpdater};
 pub use types::Type;
 pub use value::{Use, Value};
 

@@ -71,6 +71,11 @@ impl Module {
         }
     }
 
+    /// Whether the target is one that is known to put data in front of a function.
+    pub fn has_prefix_data(self) -> bool {
+        llvm!(bridge_has_prefix_data(self.0))
+    }
+
     pub fn void(self) -> Type {
         Type(llvm!(LLVMVoidTypeInContext(self.context())))
     }

@@ -22,6 +22,10 @@ impl Setting {
         self.registered.get_or_init(|| llvm!(bridge_option(name, default, help)).expose_provenance());
     }
 
+    pub fn is_on(&self) -> bool {
+        matches!(self.get().as_str(), "true" | "1")
+    }
+
     pub fn get(&self) -> String {
         let value = |&option: &usize| {
             llvm!(CStr::from_ptr(bridge_option_value(std::ptr::with_exposed_provenance_mut(option))))

@@ -26,6 +26,27 @@ impl Dominators {
     }
 }
 
+/// What the integers of a function may be. It must not change meanwhile.
+pub struct IntegerRanges(Object);
+
+impl Drop for IntegerRanges {
+    fn drop(&mut self) {
+        llvm!(bridge_ranges_free(self.0));
+    }
+}
+
+impl IntegerRanges {
+    pub fn of(function: Function) -> IntegerRanges {
+        IntegerRanges(llvm!(bridge_ranges(function.raw())))
+    }
+
+    /// The bits that `integer` needs if it is taken as unsigned, and as signed.
+    pub fn significant_bits(&self, integer: Value) -> [u32; 2] {
+        assert!(integer.ty().integer_bits().is_some());
+        [false, true].map(|is_signed| llvm!(bridge_significant_bits(self.0, integer.0, is_signed)))
+    }
+}
+
 /// Builds the phis for a value that has several definitions.
 pub struct SsaUpdater(Object);
 

@@ -24,6 +24,10 @@ impl Type {
         (llvm!(LLVMGetTypeKind(self.0)) == LLVMIntegerTypeKind).then(|| llvm!(LLVMGetIntTypeWidth(self.0)))
     }
 
+    pub fn vector(self, length: u32) -> Type {
+        Type(llvm!(LLVMVectorType(self.0, length)))
+    }
+
     pub fn array(self, length: u64) -> Type {
         Type(llvm!(LLVMArrayType2(self.0, length)))
     }

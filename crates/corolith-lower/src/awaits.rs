@@ -101,7 +101,7 @@ pub fn expose(host: Host, coroutine: Function) -> Result<()> {
 }
 
 /// The instructions on the ways from `save` to `suspend`.
-fn between(save: Instruction, suspend: Instruction) -> Vec<Instruction> {
+pub fn between(save: Instruction, suspend: Instruction) -> Vec<Instruction> {
     let blocks =
         closure([suspend.block()], |block| block.predecessors().filter(move |_| block != save.block()));
     let of_block = |block: Block| {

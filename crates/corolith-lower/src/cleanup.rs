@@ -4,7 +4,7 @@ use crate::abi::header::{self, Slot};
 use crate::elide::allowance::ALLOWANCE;
 use crate::elide::frames::{EMBEDDED, Known, Site, call_directly};
 use crate::elide::report;
-use crate::marker::{FINAL_STATE, IN_DESTRUCTOR, Marker, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY};
+use crate::marker::{IN_DESTRUCTOR, Marker, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY};
 use crate::prepare::{self, OWN_LOCAL};
 use crate::{Map, Set, idle, intrinsic, split, thread_identity};
 use corolith_llvm::{Builder, Call, Function, Host, Module, Opcode, Predicate, Use, Value};
@@ -92,7 +92,7 @@ fn remove_traces(function: Function) {
     if function.is_declaration() {
         return;
     }
-    [ALLOWANCE, FINAL_STATE, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY]
+    [ALLOWANCE, crate::fuse::finished::SIGNS, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY]
         .iter()
         .for_each(|name| function.attributes().remove(name));
     thread_identity::unpin(function);

@@ -32,6 +32,14 @@ pub fn following(instruction: Instruction) -> Vec<Instruction> {
     }
 }
 
+/// The instructions that can run right before `instruction`.
+pub fn preceding(instruction: Instruction) -> Vec<Instruction> {
+    match instruction.previous() {
+        Some(previous) => vec![previous],
+        None => instruction.block().predecessors().map(Block::terminator).collect(),
+    }
+}
+
 pub fn is_in_loop(block: Block) -> bool {
     closure(block.successors(), Block::successors).contains(&block)
 }

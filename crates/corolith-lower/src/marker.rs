@@ -44,9 +44,6 @@ pub const SUSPENDS_QUIETLY: &str = "corolith-suspends-quietly";
 /// On a destroy function: the offsets of the pointer-sized slots that only continuations touch.
 pub const PRIVATE_SLOTS: &str = "corolith-private-slots";
 
-/// On a destroy function: the offset and the bits of the state's index, and its value when finished.
-pub const FINAL_STATE: &str = "corolith-final-state";
-
 const PREFIX: &str = "corolith.";
 
 impl Marker {

@@ -10,9 +10,12 @@ static ALLOCA_ALLOCATOR: Setting = Setting::new(
 static ALLOCA_DEALLOCATOR: Setting =
     Setting::new("corolith-alloca-deallocator", "free", "Function that frees dynamic allocas");
 
+pub(crate) static KEEP_INDEX: Setting =
+    Setting::new("corolith-keep-index", "false", "Keep the state's index in every frame, for debuggers");
+
 /// Makes the options known to LLVM's command line. It must happen before that is parsed.
 pub fn register() {
-    for setting in [&ALLOCA_ALLOCATOR, &ALLOCA_DEALLOCATOR] {
+    for setting in [&ALLOCA_ALLOCATOR, &ALLOCA_DEALLOCATOR, &KEEP_INDEX] {
         setting.register();
     }
 }

@@ -7,6 +7,9 @@ use crate::paths::usual_blocks;
 use crate::{Map, Set};
 use corolith_llvm::{Block, Function, Instruction, Opcode, Type, Value};
 
+/// The most landing pads that are merged into one. LLVM compares every two calls that unwind to a pad.
+const PAD_LIMIT: usize = 32;
+
 #[derive(PartialEq, Eq, Hash)]
 enum Word {
     Instruction(Type, u32),
@@ -24,14 +27,18 @@ pub fn merge(function: Function) {
         reverse_postorder(function).into_iter().rev().filter(|block| !usual.contains(block)).collect();
     let mut edges = Edges::default();
     order.iter().for_each(|&block| edges.add_from(block));
-    let mut kept = Map::<Vec<Word>, Block>::default();
+    let mut kept = Map::<Vec<Word>, (Block, usize)>::default();
     let mut merged = false;
     // Successors come first, so that their merging makes their predecessors alike.
     for block in order {
         let Some(words) = spell(block, &edges) else { continue };
-        let twin = *kept.entry(words).or_insert(block);
-        if twin != block && can_stand_in(twin, block) {
-            edges.redirect(block, twin);
+        let (twin, count) = kept.entry(words).or_insert((block, 0));
+        let is_pad = block.instructions().any(|pad| pad.opcode() == Opcode::LandingPad);
+        if is_pad && *count == PAD_LIMIT {
+            (*twin, *count) = (block, 0);
+        } else if *twin != block && can_stand_in(*twin, block) {
+            edges.redirect(block, *twin);
+            *count += 1;
             merged = true;
         }
     }

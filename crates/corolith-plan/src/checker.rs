@@ -5,7 +5,7 @@
 //! finds what the original coroutine would have.
 
 use crate::{
-    Action, BlockId, BlockKind, Coroutine, Event, Item, LocalId, Plan, Position, Residence, ValueId,
+    Action, BlockId, BlockKind, Coroutine, Event, FieldId, Item, LocalId, Plan, Position, Residence, ValueId,
 };
 use cranelift_entity::{EntityRef, SecondaryMap};
 use fixedbitset::FixedBitSet;
@@ -62,13 +62,15 @@ fn check_layout(coroutine: &Coroutine, plan: &Plan) -> Result<BTreeMap<Item, Vec
     let frame = &plan.frame;
     for (id, field) in &coroutine.fields {
         let placed = frame.offsets.get(&Item::Field(id)).copied();
-        if placed.is_none() || field.offset.is_some() && field.offset != placed {
+        let is_needed =
+            !frame.economy.shares_fields || field.essential_at.as_ref().is_none_or(|at| !at.is_empty());
+        if placed.is_none() && is_needed || field.offset.is_some() && field.offset != placed {
             return Err(Fault::Misplaced(Item::Field(id)));
         }
     }
     let mut overlaps = BTreeMap::new();
     for (&item, &start) in &frame.offsets {
-        let extent = coroutine.extent(item);
+        let extent = frame.economy.extent(coroutine, item);
         let end = start + extent.size;
         let banned =
             matches!(item, Item::Local(local) if coroutine.locals[local].residence == Residence::Stack);
@@ -77,11 +79,12 @@ fn check_layout(coroutine: &Coroutine, plan: &Plan) -> Result<BTreeMap<Item, Vec
         }
         let others: Vec<Item> = (frame.offsets.iter())
             .filter(|&(&other, &at)| {
-                other != item && at.max(start) < end.min(at + coroutine.extent(other).size)
+                other != item && at.max(start) < end.min(at + frame.economy.extent(coroutine, other).size)
             })
             .map(|(&other, _)| other)
             .collect();
-        if others.iter().any(|other| matches!(other, Item::Field(_))) {
+        let keeps_bytes = |other: &Item| matches!(*other, Item::Field(field) if !frame.economy.shares_fields || coroutine.fields[field].essential_at.is_none());
+        if others.iter().any(keeps_bytes) {
             return Err(Fault::OverlapsField(item));
         }
         if let Item::Local(local) = item
@@ -108,6 +111,7 @@ struct State {
     lost: FixedBitSet,
     /// Exposed locals whose bytes another exposed local has used since their last fence.
     unfenced: FixedBitSet,
+    field_stale: FixedBitSet,
 }
 
 impl State {
@@ -120,6 +124,7 @@ impl State {
             captured: &self.captured | &other.captured,
             lost: &self.lost | &other.lost,
             unfenced: &self.unfenced | &other.unfenced,
+            field_stale: &self.field_stale | &other.field_stale,
         }
     }
 
@@ -159,12 +164,16 @@ impl Checker<'_> {
             captured: no_locals.clone(),
             lost: no_locals.clone(),
             unfenced: no_locals,
+            field_stale: FixedBitSet::with_capacity(self.coroutine.fields.len()),
         }
     }
 
     fn run(&self, id: BlockId, state: &mut State) -> Result<(), Fault> {
         let block = &self.coroutine.blocks[id];
         if block.kind == BlockKind::Suspended {
+            for field in self.fields_essential_at(id) {
+                require(!state.field_stale[field.index()], Fault::OverlapsField(Item::Field(field)))?;
+            }
             return self.suspend(state);
         }
         let mut steps = self.plan.steps[id].iter().peekable();
@@ -175,10 +184,21 @@ impl Checker<'_> {
             self.observe(event, state)?;
         }
         steps.try_for_each(|step| self.act(id, step.action, state))?;
-        if block.publishes.is_some() {
+        if let Some(suspend) = block.publishes {
             state.defined_earlier.insert_range(..);
+            for field in self.fields_essential_at(suspend) {
+                self.trample(Item::Field(field), state)?;
+                state.field_stale.remove(field.index());
+            }
         }
         Ok(())
+    }
+
+    fn fields_essential_at(&self, suspend: BlockId) -> impl Iterator<Item = FieldId> {
+        let is_essential = move |field: &FieldId| {
+            self.coroutine.fields[*field].essential_at.as_ref().is_some_and(|at| at.contains(&suspend))
+        };
+        self.coroutine.fields.keys().filter(is_essential)
     }
 
     fn suspend(&self, state: &mut State) -> Result<(), Fault> {
@@ -283,7 +303,7 @@ impl Checker<'_> {
                         state.unfenced.insert(local.index());
                     }
                 }
-                Item::Field(_) => {}
+                Item::Field(field) => state.field_stale.insert(field.index()),
             }
         }
         Ok(())

@@ -1,7 +1,7 @@
 //! Packs items into bytes, given only their extents and when they stay.
 
 use crate::occupancy::Tenant;
-use crate::{Coroutine, Extent, Frame, Item};
+use crate::{Coroutine, Economy, Extent, Frame, Item, ranges};
 use cranelift_entity::EntityRef;
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
@@ -14,25 +14,66 @@ use std::ops::Range;
 const PROBES: usize = 128;
 const ALWAYS: Range<u32> = 0..u32::MAX;
 
+/// The most items for which more than one layout is tried.
+const SEARCH_LIMIT: usize = 200;
+
+/// The order in which items get their places.
+#[derive(Clone, Copy)]
+enum Priority {
+    /// Loosely aligned items go last, to fill the holes that the others leave.
+    Alignment,
+    Size,
+    /// What stays longest goes first, and the rest takes turns behind it.
+    Duration,
+}
+
+/// The first of the smallest layouts, so that no saving is made that gains nothing.
 pub fn pack(coroutine: &Coroutine, tenants: &[Tenant]) -> Frame {
+    let can_narrow = tenants
+        .iter()
+        .any(|tenant| matches!(tenant.item, Item::Value(value) if coroutine.values[value].narrow.is_some()));
+    let can_share = coroutine.fields.values().any(|field| field.essential_at.is_some());
+    let economies = [(false, false), (true, false), (false, true), (true, true)]
+        .into_iter()
+        .filter(|&(narrows, shares_fields)| (can_narrow || !narrows) && (can_share || !shares_fields))
+        .map(|(narrows, shares_fields)| Economy { narrows, shares_fields });
+    let priorities = [Priority::Alignment, Priority::Size, Priority::Duration];
+    let priorities = &priorities[..if tenants.len() <= SEARCH_LIMIT { priorities.len() } else { 1 }];
+    let families = copy_families(coroutine);
+    let attempts = economies.flat_map(|economy| priorities.iter().map(move |&priority| (economy, priority)));
+    let frames =
+        attempts.map(|(economy, priority)| pack_one_way(coroutine, tenants, &families, economy, priority));
+    frames.min_by_key(|frame| frame.size).expect("one attempt at least")
+}
+
+fn pack_one_way(
+    coroutine: &Coroutine,
+    tenants: &[Tenant],
+    families: &UnionFind<usize>,
+    economy: Economy,
+    priority: Priority,
+) -> Frame {
     let fixed = |item: Item| match item {
         Item::Field(field) => coroutine.fields[field].offset,
         _ => None,
     };
-    let mut tenants: Vec<_> =
-        tenants.iter().map(|tenant| (tenant.item, tenant.stay.as_deref().unwrap_or(&[ALWAYS]))).collect();
-    tenants.sort_by_key(|&(item, stay)| {
-        let Extent { size, align } = coroutine.extent(item);
-        // Loosely aligned items go last, to fill the holes that the others leave.
-        (fixed(item).is_none(), Reverse(align), Reverse(size), stay.first().map(|range| range.start))
+    let stays = tenants.iter().map(|tenant| (tenant.item, tenant.stay(economy).unwrap_or(&[ALWAYS])));
+    let mut tenants: Vec<_> = stays.filter(|(_, stay)| !stay.is_empty()).collect();
+    tenants.sort_by_cached_key(|&(item, stay)| {
+        let Extent { size, align } = economy.extent(coroutine, item);
+        let weight = match priority {
+            Priority::Alignment => 0,
+            Priority::Size => size,
+            Priority::Duration => ranges::point_count(stay) as u64,
+        };
+        (fixed(item).is_none(), Reverse((weight, align, size)), stay[0].start)
     });
 
-    let families = copy_families(coroutine);
     let mut family_offsets = FxHashMap::default();
     let mut bytes = Bytes::default();
-    let mut frame = Frame { align: 1, ..Frame::default() };
+    let mut frame = Frame { align: 1, economy, ..Frame::default() };
     for (item, stay) in tenants {
-        let extent = coroutine.extent(item);
+        let extent = economy.extent(coroutine, item);
         let family = match item {
             Item::Value(value) => Some(families.find(value.index())),
             _ => None,

@@ -15,6 +15,7 @@ mod model;
 mod occupancy;
 mod plan;
 mod ranges;
+mod reasons;
 mod recompute;
 mod sets;
 mod spills;
@@ -22,6 +23,7 @@ mod spills;
 pub use checker::{Fault, check};
 pub use model::*;
 pub use plan::*;
+pub use ranges::Ranges;
 
 use flow::Order;
 use liveness::Liveness;
@@ -45,6 +47,7 @@ pub fn plan(coroutine: &Coroutine) -> Plan {
     let occupancy = Occupancy::of(coroutine, &order, &mut plan.steps, sets);
     plan.frame = layout::pack(coroutine, &occupancy.tenants);
     fences::place(coroutine, &occupancy.arrivals, &mut plan);
+    plan.tenancies = reasons::find(coroutine, &plan.frame, occupancy.tenants);
     plan.interrupted = occupancy.interrupted;
     plan
 }

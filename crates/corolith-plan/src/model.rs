@@ -40,6 +40,8 @@ pub struct Extent {
 #[derive(Clone, Debug)]
 pub struct Value {
     pub extent: Extent,
+    /// A smaller slot that can hold all that the value may be, at the cost of a conversion.
+    pub narrow: Option<Extent>,
     /// The operands of the cheap, pure operation that defines it. They have lower ids.
     pub recipe: Option<Vec<ValueId>>,
     /// Values that it is a copy of on some path. Sharing a slot with them saves a store.
@@ -74,6 +76,9 @@ pub struct Field {
     pub extent: Extent,
     /// Where the ABI requires it, if anywhere.
     pub offset: Option<u64>,
+    /// The suspends at which the ABI needs it, if it can do without it at the others at some cost.
+    /// It is written where these are published.
+    pub essential_at: Option<Vec<BlockId>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -150,18 +155,23 @@ impl Coroutine {
         }
     }
 
-    /// Values, and then locals, are numbered together so that one set can hold both.
+    /// Values, locals and fields are numbered together, in that order, so that one set can hold them all.
     pub(crate) fn item_count(&self) -> usize {
-        self.values.len() + self.locals.len()
+        self.values.len() + self.locals.len() + self.fields.len()
     }
 
     pub(crate) fn number(&self, local: LocalId) -> usize {
         self.values.len() + local.index()
     }
 
+    pub(crate) fn field_number(&self, field: FieldId) -> usize {
+        self.values.len() + self.locals.len() + field.index()
+    }
+
     pub(crate) fn item(&self, number: usize) -> Item {
         match number.checked_sub(self.values.len()) {
-            Some(local) => Item::Local(LocalId::new(local)),
+            Some(local) if local < self.locals.len() => Item::Local(LocalId::new(local)),
+            Some(beyond) => Item::Field(FieldId::new(beyond - self.locals.len())),
             None => Item::Value(ValueId::new(number)),
         }
     }

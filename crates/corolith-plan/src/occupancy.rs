@@ -7,9 +7,10 @@
 use crate::flow::{Order, changed};
 use crate::ranges::{self, Ranges};
 use crate::sets::{Set, Sets};
-use crate::{Action, BlockId, Coroutine, Event, Item, LocalId, Position, Residence, Step, Steps};
+use crate::{Action, BlockId, Coroutine, Economy, Event, Item, LocalId, Position, Residence, Step, Steps};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 pub struct Occupancy {
     pub tenants: Vec<Tenant>,
@@ -20,8 +21,18 @@ pub struct Occupancy {
 
 pub struct Tenant {
     pub item: Item,
-    /// `None` for an item that keeps its bytes throughout.
-    pub stay: Option<Ranges>,
+    stay: Option<Ranges>,
+    /// The suspends at which it is needed.
+    pub suspends: Ranges,
+    /// Whether other code may have its address at one of them.
+    pub is_captured: bool,
+}
+
+impl Tenant {
+    /// The points at which it occupies its bytes, or `None` if it keeps them throughout.
+    pub fn stay(&self, economy: Economy) -> Option<&[Range<u32>]> {
+        self.stay.as_deref().filter(|_| economy.shares_fields || !matches!(self.item, Item::Field(_)))
+    }
 }
 
 /// A place where an exposed local begins to occupy its bytes.
@@ -63,6 +74,7 @@ impl Occupancy {
         for &block in &order.blocks {
             moments[block] = moments_of(coroutine, &coroutine.blocks[block].events, &steps[block]);
         }
+        add_field_moments(coroutine, &mut moments);
         let mut analysis = Analysis {
             coroutine,
             order,
@@ -78,21 +90,47 @@ impl Occupancy {
         analysis.find_needed();
         analysis.remove_dead_stores(steps);
         let (residents, permanent) = analysis.residents(steps);
-        let (points, arrivals) = analysis.points(residents);
-        let interrupted = analysis.interrupted();
+        let sharing = analysis.sets.difference(residents, permanent);
+        let (points, arrivals) = analysis.points(sharing);
+        let suspended = || coroutine.blocks.keys().filter(|&block| coroutine.is_suspended(block));
+        let waiting: Vec<_> = suspended().map(|block| analysis.waiting_at(block)).collect();
+        let [captured, in_scope] = [|history: History| history.captured, |history: History| history.in_scope]
+            .map(|part| {
+                suspended()
+                    .fold(Set::EMPTY, |all, block| analysis.sets.union(all, part(analysis.history_in[block])))
+            });
 
         let mut stays = ranges::of_members(points, coroutine.item_count(), sets);
-        let tenant = |number: usize| Tenant {
-            item: coroutine.item(number),
-            // A local that is here only for its address has no stay, but still needs a place.
-            stay: Some(std::mem::take(&mut stays[number]))
-                .filter(|stay| !stay.is_empty() && !sets.contains(permanent, number)),
+        let mut suspends = ranges::of_members(waiting, coroutine.item_count(), sets);
+        let tenant = |number: usize| {
+            let (item, stay) = (coroutine.item(number), std::mem::take(&mut stays[number]));
+            let is_shared = match item {
+                Item::Field(field) => coroutine.fields[field].essential_at.is_some(),
+                // A local that is here only for its address has no stay, but still needs a place.
+                _ => !stay.is_empty(),
+            };
+            let (suspends, is_captured) =
+                (std::mem::take(&mut suspends[number]), sets.contains(captured, number));
+            Tenant { item, stay: is_shared.then_some(stay), suspends, is_captured }
         };
-        let fields = coroutine.fields.keys().map(|field| Tenant { item: Item::Field(field), stay: None });
-        Occupancy {
-            tenants: fields.chain(sets.members(residents).into_iter().map(tenant)).collect(),
-            arrivals,
-            interrupted,
+        let tenants = sets.members(residents).into_iter().map(tenant).collect();
+        let interrupted =
+            sets.members(in_scope).into_iter().filter_map(|number| coroutine.item(number).local());
+        Occupancy { tenants, arrivals, interrupted: interrupted.collect() }
+    }
+}
+
+/// A field is written where a suspend that needs it is published, and read at that suspend.
+fn add_field_moments(coroutine: &Coroutine, moments: &mut SecondaryMap<BlockId, Vec<Moment>>) {
+    for (field, described) in &coroutine.fields {
+        let Some(suspends) = &described.essential_at else { continue };
+        let moment = |effect| Moment { item: coroutine.field_number(field), effect, at: Position::End };
+        for (id, block) in &coroutine.blocks {
+            if suspends.contains(&id) {
+                moments[id].push(moment(Effect::Access));
+            } else if block.publishes.is_some_and(|suspend| suspends.contains(&suspend)) {
+                moments[id].push(moment(Effect::Overwrite));
+            }
         }
     }
 }
@@ -161,6 +199,9 @@ impl Analysis<'_> {
 
     fn remove_dead_stores(&mut self, steps: &mut Steps) {
         for &block in &self.order.blocks {
+            if steps[block].is_empty() {
+                continue;
+            }
             let mut needed_after = self.needed_through(block).into_iter().skip(1);
             let mut useful_steps = Vec::new();
             self.moments[block].retain(|moment| {
@@ -184,7 +225,9 @@ impl Analysis<'_> {
                 if moment.effect == Effect::Overwrite && self.sets.contains(history.captured, moment.item) {
                     self.moments[block][index].effect = Effect::Access;
                 }
-                history = self.after(history, moment);
+                if matches!(moment.effect, Effect::Capture | Effect::End) {
+                    history = self.after(history, moment);
+                }
             }
         }
     }
@@ -250,21 +293,26 @@ impl Analysis<'_> {
 
     /// The items that go in the frame, and those among them that cannot share their bytes.
     fn residents(&mut self, steps: &Steps) -> (Set, Set) {
-        let mut residents = Set::EMPTY;
+        let mut residents =
+            self.sets.of(self.coroutine.fields.keys().map(|field| self.coroutine.field_number(field)));
         let mut permanent = Set::EMPTY;
         for &block in &self.order.blocks {
             let mut history = self.history_in[block];
             if self.coroutine.is_suspended(block) {
-                let waiting = self.occupying(history, self.needed_in[block]);
+                let waiting = self.waiting_at(block);
                 residents = self.sets.union(residents, waiting);
             }
-            for index in 0..self.moments[block].len() {
+            let last_capture =
+                self.moments[block].iter().rposition(|moment| moment.effect == Effect::Capture);
+            for index in 0..last_capture.map_or(0, |last| last + 1) {
                 let moment = self.moments[block][index];
                 // An address that was taken ahead of the scope serves every later turn of it.
                 if moment.effect == Effect::Capture && !self.sets.contains(history.in_scope, moment.item) {
                     permanent = self.sets.with(permanent, moment.item);
                 }
-                history = self.after(history, moment);
+                if matches!(moment.effect, Effect::Start | Effect::End) {
+                    history = self.after(history, moment);
+                }
             }
             for step in &steps[block] {
                 if let Action::Store(value) = step.action {
@@ -283,15 +331,8 @@ impl Analysis<'_> {
         (self.sets.difference(residents, on_stack), self.sets.union(permanent, exclusive))
     }
 
-    fn interrupted(&mut self) -> BTreeSet<LocalId> {
-        let suspends = self.order.blocks.iter().filter(|&&block| self.coroutine.is_suspended(block));
-        let in_scope =
-            suspends.fold(Set::EMPTY, |all, &block| self.sets.union(all, self.history_in[block].in_scope));
-        self.sets
-            .members(in_scope)
-            .into_iter()
-            .filter_map(|number| self.coroutine.item(number).local())
-            .collect()
+    fn waiting_at(&mut self, suspend: BlockId) -> Set {
+        self.occupying(self.history_in[suspend], self.needed_in[suspend])
     }
 
     /// The residents that meet at each point, and where the exposed ones arrive.
@@ -300,14 +341,19 @@ impl Analysis<'_> {
         let exposed = self.sets.intersection(exposed, residents);
         let (mut points, mut arrivals) = (Vec::new(), Vec::new());
         for &block in &self.order.blocks {
-            let needed = self.needed_through(block);
+            let is_concerned =
+                self.moments[block].iter().any(|moment| self.sets.contains(residents, moment.item));
+            let needed = if is_concerned { self.needed_through(block) } else { vec![self.needed_in[block]] };
             let mut history = self.history_in[block];
-            let at_start = self.occupying(history, needed[0]);
+            let is_wanted = exposed != Set::EMPTY || self.coroutine.is_suspended(block);
+            let at_start = if is_wanted { self.occupying(history, needed[0]) } else { Set::EMPTY };
             if self.coroutine.is_suspended(block) {
                 points.push(self.sets.intersection(at_start, residents));
             }
             let newcomers = self.sets.intersection(at_start, exposed);
-            self.arrivals_on_edges(block, newcomers, &mut arrivals);
+            if newcomers != Set::EMPTY {
+                self.arrivals_on_edges(block, newcomers, &mut arrivals);
+            }
             for (index, &needed) in needed[..needed.len() - 1].iter().enumerate() {
                 let moment = self.moments[block][index];
                 let touches = match moment.effect {

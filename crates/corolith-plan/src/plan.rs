@@ -1,5 +1,6 @@
 //! The planner's output.
 
+use crate::ranges::Ranges;
 use crate::{BlockId, Coroutine, Extent, Item, LocalId, ValueId};
 use cranelift_entity::SecondaryMap;
 use std::collections::{BTreeMap, BTreeSet};
@@ -7,6 +8,8 @@ use std::collections::{BTreeMap, BTreeSet};
 #[derive(Clone, Debug, Default)]
 pub struct Plan {
     pub frame: Frame,
+    /// One for each item in the frame. All other bytes are padding.
+    pub tenancies: BTreeMap<Item, Tenancy>,
     /// What to add to each block, in order.
     pub steps: Steps,
     /// Values that are built again from their recipe at each use.
@@ -27,6 +30,36 @@ pub struct Frame {
     pub align: u64,
     /// Everything that is in the frame. Other locals stay on the stack.
     pub offsets: BTreeMap<Item, u64>,
+    pub economy: Economy,
+}
+
+/// The savings that cost time, and so are made only where they shrink the frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Economy {
+    /// Values are in their narrow slots.
+    pub narrows: bool,
+    /// Fields hold their bytes only at the suspends where they are essential.
+    pub shares_fields: bool,
+}
+
+/// Why an item is in the frame, and when.
+#[derive(Clone, Debug)]
+pub struct Tenancy {
+    pub reason: Reason,
+    /// Where it holds its bytes: positions among the suspended blocks, in the order of their ids.
+    pub suspends: Ranges,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    /// The ABI asks for it.
+    Required,
+    /// What it holds before a suspend is used after it.
+    UsedLater,
+    /// Other code may have its address at a suspend, from this event of this block on.
+    Captured(BlockId, usize),
+    /// This value points into it, and is kept.
+    PointedTo(ValueId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +84,18 @@ pub enum Action {
     Reload(ValueId),
     /// The local takes over its bytes: no earlier access to them may move past this point.
     Fence(LocalId),
+}
+
+impl Economy {
+    /// The bytes that `item` takes.
+    pub fn extent(self, coroutine: &Coroutine, item: Item) -> Extent {
+        match item {
+            Item::Value(value) if self.narrows => {
+                coroutine.values[value].narrow.unwrap_or(coroutine.extent(item))
+            }
+            _ => coroutine.extent(item),
+        }
+    }
 }
 
 impl Frame {

@@ -23,7 +23,7 @@ pub fn of_members(points: impl IntoIterator<Item = Set>, universe: usize, sets: 
     ranges
 }
 
-pub fn point_count(ranges: &Ranges) -> usize {
+pub fn point_count(ranges: &[Range<u32>]) -> usize {
     ranges.iter().map(ExactSizeIterator::len).sum()
 }
 

@@ -1,7 +1,7 @@
 //! Chooses the values to compute again after a suspend instead of storing them.
 
 use crate::ranges::{self, Ranges};
-use crate::{BlockKind, Coroutine, Event, ValueId};
+use crate::{BlockKind, Coroutine, Event, Value, ValueId};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use std::collections::BTreeSet;
 
@@ -22,7 +22,7 @@ pub fn choose(coroutine: &Coroutine, at_suspends: &[Ranges]) -> BTreeSet<ValueId
         let harmful = !value.points_into.is_empty() || sealed[id];
         let trades_evenly = match operands[..] {
             [] => true,
-            [only] => coroutine.values[only].extent.size <= value.extent.size,
+            [only] => least_size(&coroutine.values[only]) <= least_size(value),
             _ => false,
         };
         let kept_anyway = !crossed(id).is_empty()
@@ -41,6 +41,10 @@ pub fn choose(coroutine: &Coroutine, at_suspends: &[Ranges]) -> BTreeSet<ValueId
         }
     }
     recomputed
+}
+
+fn least_size(value: &Value) -> u64 {
+    value.narrow.unwrap_or(value.extent).size
 }
 
 fn defined_after_publishing(coroutine: &Coroutine) -> SecondaryMap<ValueId, bool> {

@@ -1,13 +1,14 @@
 //! What differs between LLVM's coroutine ABIs. Planning and emission know only this trait.
 
 pub mod header;
+mod state;
 pub mod switch;
 
-use crate::Set;
 use crate::intrinsic::Intrinsic;
 use crate::shape::StateId;
+use crate::{Map, Set};
 use corolith_llvm::{Block, Builder, Call, Function, Value};
-use corolith_plan::{Coroutine, Extent, Field, FieldId, Frame};
+use corolith_plan::{BlockId, Coroutine, Extent, Field, FieldId, Frame};
 use cranelift_entity::PrimaryMap;
 
 /// A function that goes on from a suspend.
@@ -35,8 +36,12 @@ pub trait Abi {
     /// The alignment that every frame has, whatever it asks for.
     fn assured_alignment(&self) -> u64;
 
-    /// The ABI's own fields, given the states that can be reached.
-    fn fields(&mut self, states: &Set<StateId>) -> PrimaryMap<FieldId, Field>;
+    /// The ABI's own fields. `waiting` has the planner's block for each state that can be reached.
+    fn fields(
+        &mut self,
+        waiting: &Map<StateId, BlockId>,
+        continuations: &[&Continuation],
+    ) -> PrimaryMap<FieldId, Field>;
 
     /// Settles the frame, and returns an empty function for each continuation.
     fn declare(

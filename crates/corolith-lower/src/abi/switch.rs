@@ -1,18 +1,17 @@
 //! The switch ABI, which C++ uses: one handle, with a resume and a destroy function behind it.
 
 use super::header::{self, Slot};
+use super::state::{Index, States};
 use super::{Abi, Continuation};
 use crate::effects::Contained;
 use crate::elide::stack;
-use crate::fuse::RELOCATION_LIMIT;
+use crate::fuse::{RELOCATION_LIMIT, finished};
 use crate::intrinsic::Intrinsic;
-use crate::marker::{
-    FINAL_STATE, HAS_OWNER, Marker, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY, continuation_type,
-};
+use crate::marker::{HAS_OWNER, Marker, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY, continuation_type};
 use crate::shape::{Shape, StateId};
-use crate::{Map, Set, diagnostics, prepare};
-use corolith_llvm::{Block, Builder, Call, Convention, Function, Host, Module, Type, Value};
-use corolith_plan::{Coroutine, Extent, Field, FieldId, Frame, Item};
+use crate::{Map, Set, diagnostics, options, prepare};
+use corolith_llvm::{Block, Builder, Call, Convention, Function, Host, Module, Value};
+use corolith_plan::{BlockId, Coroutine, Extent, Field, FieldId, Frame, Item};
 use cranelift_entity::PrimaryMap;
 
 /// What `coro.suspend` yields.
@@ -48,14 +47,13 @@ pub struct Switch<'a> {
     assured_alignment: u64,
     /// Whether the coroutine can go on running after it has recorded a new state.
     may_call_off_suspend: bool,
-    states: Set<StateId>,
-    index: Option<(FieldId, Type)>,
+    states: States,
+    index: Option<FieldId>,
     frame: Frame,
     /// Where the allocator's own pointer is kept, if the frame had to be moved up to its alignment.
     original_at: Option<u64>,
+    /// If each state has a resume function of its own, this one is only for direct calls.
     resume: Option<Function>,
-    /// If each state has a resume function of its own. `resume` is then only for direct calls.
-    specialized: Map<StateId, Function>,
     destroy: Option<Function>,
     /// What the destroy slot of an elided frame holds. There is none if it cannot be elided.
     cleanup: Option<Function>,
@@ -71,12 +69,12 @@ impl<'a> Switch<'a> {
             module: shape.function.module(),
             optimizing,
             promise: prepare::promise_extent(shape.function),
-            states: Set::default(),
+            states: States::default(),
             index: None,
             frame: Frame::default(),
             original_at: None,
             resume: None,
-            specialized: Map::default(),
+
             destroy: None,
             cleanup: None,
         }
@@ -88,10 +86,6 @@ impl<'a> Switch<'a> {
 
     fn is_final(&self, state: StateId) -> bool {
         self.shape.suspends[state].is_final
-    }
-
-    fn finished_state(&self) -> Option<StateId> {
-        self.shape.final_state().filter(|state| self.states.contains(state))
     }
 
     fn may_skip_allocation(&self) -> bool {
@@ -107,14 +101,6 @@ impl<'a> Switch<'a> {
     fn allocator_aligns(&self) -> bool {
         let in_prologue = |align: Call| align.users().any(|user| self.shape.prologue.contains(&user.block()));
         self.shape.calls.to(Intrinsic::Align).any(in_prologue)
-    }
-
-    fn number(&self, state: StateId) -> u64 {
-        self.states.get_index_of(&state).expect("a reachable state") as u64
-    }
-
-    fn index_address(&self, builder: &Builder, frame: Value, field: FieldId) -> Value {
-        builder.offset(frame, self.frame.offsets[&Item::Field(field)] as i64)
     }
 
     fn add_function(&self, suffix: &str) -> Function {
@@ -176,7 +162,7 @@ impl<'a> Switch<'a> {
             builder,
             frame,
             Slot::Resume,
-            self.specialized.values().next().map_or(resume, |first| first.value()),
+            self.states.resumers.values().next().map_or(resume, |first| first.value()),
         );
         if let Some(offset) = self.original_at {
             builder.store(memory, builder.offset(frame, offset as i64));
@@ -218,11 +204,15 @@ impl<'a> Switch<'a> {
         if self.frame.size > RELOCATION_LIMIT {
             return String::new();
         }
-        let placed =
-            || self.frame.offsets.iter().map(|(&item, &start)| (item, start, coroutine.extent(item).size));
+        let placed = || {
+            self.frame
+                .offsets
+                .iter()
+                .map(|(&item, &start)| (item, start, self.frame.economy.extent(coroutine, item).size))
+        };
         let is_private = |&slot: &u64| {
             placed().all(|(item, start, length)| {
-                item.local().is_none() || start >= slot + size || slot >= start + length
+                matches!(item, Item::Value(_)) || start >= slot + size || slot >= start + length
             })
         };
         let slots = placed()
@@ -301,21 +291,27 @@ impl Abi for Switch<'_> {
         self.assured_alignment
     }
 
-    fn fields(&mut self, states: &Set<StateId>) -> PrimaryMap<FieldId, Field> {
-        self.states = states.clone();
-        self.states.sort();
+    fn fields(
+        &mut self,
+        waiting: &Map<StateId, BlockId>,
+        continuations: &[&Continuation],
+    ) -> PrimaryMap<FieldId, Field> {
+        self.states = States::new(self.shape, &waiting.keys().copied().collect());
         let mut fields = PrimaryMap::new();
-        let align = self.module.alignment(self.module.pointer());
-        fields.push(Field { extent: Extent { size: header::size(self.module), align }, offset: Some(0) });
-        if let Some(extent) = self.promise {
-            fields.push(Field { extent, offset: Some(header::promise_offset(self.module, extent.align)) });
-        }
-        // The resume pointer alone tells one final state from one other. Debuggers want an index anyway.
-        let finals = states.iter().filter(|&&state| self.is_final(state)).count();
-        if finals > 1 || states.len() - finals > 1 || !self.optimizing && !states.is_empty() {
-            let size = [1, 2].into_iter().find(|size| states.len() <= 1 << (8 * size)).unwrap_or(4);
-            let field = fields.push(Field { extent: Extent { size, align: size }, offset: None });
-            self.index = Some((field, self.module.integer(8 * size as u32)));
+        let mut fix =
+            |extent, offset| fields.push(Field { extent, offset: Some(offset), essential_at: None });
+        fix(
+            Extent { size: header::size(self.module), align: self.module.alignment(self.module.pointer()) },
+            0,
+        );
+        self.promise.map(|extent| fix(extent, header::promise_offset(self.module, extent.align)));
+        let is_for_debugger = !self.optimizing || options::KEEP_INDEX.is_on();
+        if self.states.want_index() || is_for_debugger && !self.states.is_empty() {
+            let essential =
+                self.states.needing_index(self.module, continuations.len() > 2).filter(|_| !is_for_debugger);
+            let essential_at = essential.map(|states| states.iter().map(|state| waiting[state]).collect());
+            self.index =
+                Some(fields.push(Field { extent: self.states.index_extent(), offset: None, essential_at }));
         }
         fields
     }
@@ -336,26 +332,29 @@ impl Abi for Switch<'_> {
         }
         let (resume, destroy) = (self.add_function(".resume"), self.add_function(".destroy"));
         (self.resume, self.destroy) = (Some(resume), Some(destroy));
+        for continuation in &continuations[2..] {
+            let state = continuation.states[0];
+            let resumer = self.add_function(&format!(".resume.{}", self.states.number(state)));
+            self.states.resumers.insert(state, resumer);
+        }
+        self.states.place_index(self.index.and_then(|field| {
+            let ty = self.module.integer(8 * coroutine.fields[field].extent.size as u32);
+            let offset = *frame.offsets.get(&Item::Field(field))?;
+            Some(Index { offset, ty, is_for_finals: frame.economy.shares_fields })
+        }));
         if self.optimizing && self.may_skip_allocation() {
             self.cleanup = Some(self.add_cleanup(resume, destroy));
             destroy.attributes().set_text(PRIVATE_SLOTS, &self.private_slots(coroutine));
-            if let Some(((field, ty), state)) = self.index.zip(self.finished_state()) {
-                let (offset, bits) =
-                    (self.frame.offsets[&Item::Field(field)], ty.integer_bits().expect("an integer"));
-                destroy
-                    .attributes()
-                    .set_text(FINAL_STATE, &format!("{offset},{bits},{}", self.number(state)));
-            }
+            self.states
+                .signs_of_finishing(self.module)
+                .into_iter()
+                .for_each(|signs| finished::note_signs(destroy, &signs));
             if self.suspends_quietly() {
                 resume.attributes().add(SUSPENDS_QUIETLY);
             }
         }
         self.shape.function.attributes().add(RAMP);
-        for continuation in &continuations[2..] {
-            let state = continuation.states[0];
-            self.specialized.insert(state, self.add_function(&format!(".resume.{}", self.number(state))));
-        }
-        [resume, destroy].into_iter().chain(self.specialized.values().copied()).collect()
+        [resume, destroy].into_iter().chain(self.states.resumers.values().copied()).collect()
     }
 
     fn frame_on_entry(&self, builder: &Builder) -> Option<Value> {
@@ -368,41 +367,7 @@ impl Abi for Switch<'_> {
     }
 
     fn dispatch(&self, builder: &Builder, frame: Value, entries: &[(StateId, Block)]) {
-        match (entries, self.index) {
-            ([], _) => builder.unreachable(),
-            (&[(_, only)], _) => builder.jump(only),
-            (_, Some((field, ty))) => {
-                let nowhere = builder.block().function().append_block("unreachable");
-                Builder::at_end(nowhere).unreachable();
-                let index = builder.load(ty, self.index_address(builder, frame, field));
-                index.set_name("index");
-                let cases = entries.iter().map(|&(state, entry)| (self.number(state), entry));
-                let switch = builder.switch(*index, nowhere, cases);
-                // Most coroutines are destroyed when they have finished.
-                if let Some(case) = entries
-                    .iter()
-                    .position(|&(state, _)| Some(state) == self.finished_state())
-                    .filter(|_| self.optimizing)
-                {
-                    switch.expect_successor(case + 1);
-                }
-                switch
-            }
-            (_, None) => {
-                let entry = |is_final: bool| {
-                    entries
-                        .iter()
-                        .find(|&&(state, _)| self.is_final(state) == is_final)
-                        .expect("one of each")
-                        .1
-                };
-                builder.branch(
-                    builder.is_null(header::load(builder, frame, Slot::Resume)),
-                    entry(true),
-                    entry(false),
-                )
-            }
-        };
+        self.states.dispatch(builder, frame, entries);
     }
 
     fn lower(
@@ -425,17 +390,9 @@ impl Abi for Switch<'_> {
     }
 
     fn publish(&self, builder: &Builder, frame: Value, state: Option<StateId>) {
-        if let Some(&resume) = state.and_then(|state| self.specialized.get(&state)) {
-            if resume == builder.block().function() && !self.may_call_off_suspend {
-                return;
-            }
-            header::store(builder, frame, Slot::Resume, resume.value());
-        }
-        if let Some(((field, ty), state)) = self.index.zip(state) {
-            builder.store(ty.constant(self.number(state)), self.index_address(builder, frame, field));
-        }
-        if state.is_none_or(|state| self.is_final(state)) {
-            header::store(builder, frame, Slot::Resume, frame.ty().null());
+        let resumer = state.and_then(|state| self.states.resumers.get(&state));
+        if resumer != Some(&builder.block().function()) || self.may_call_off_suspend {
+            self.states.store(builder, frame, state);
         }
     }
 
@@ -473,7 +430,7 @@ impl Abi for Switch<'_> {
         [self.resume, self.destroy, self.cleanup]
             .into_iter()
             .flatten()
-            .chain(self.specialized.values().copied())
+            .chain(self.states.resumers.values().copied())
             .collect()
     }
 }

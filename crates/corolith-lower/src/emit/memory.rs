@@ -25,21 +25,28 @@ impl Emitter<'_> {
         let slot = |emitter: &Self, value: ValueId| {
             builder.offset(emitter.frame(), emitter.plan.frame.offsets[&Item::Value(value)] as i64)
         };
+        let extent = |id: ValueId| self.plan.frame.economy.extent(&self.reading.coroutine, Item::Value(id));
+        let stored_type = |id: ValueId| match extent(id) == values.described[id].extent {
+            true => values.originals[id].ty(),
+            false => builder.module().integer(8 * extent(id).size as u32),
+        };
         match action {
             Action::Store(id) => {
+                let (ty, align) = (stored_type(id), extent(id).align);
                 let value = self.value_now(builder, values.originals[id]);
-                let store = builder.store(value, slot(self, id));
-                store.set_alignment(values.described[id].extent.align);
+                let store = builder.store(builder.resize(value, ty), slot(self, id));
+                store.set_alignment(align);
                 if self.part.is_ramp() && values.borrowed.contains(&id) {
                     store.set_tagged(BORROWED, true);
                 }
             }
             Action::Reload(id) => {
                 let original = values.originals[id];
-                let reload = builder.load(original.ty(), slot(self, id));
-                reload.set_alignment(values.described[id].extent.align);
+                let reload = builder.load(stored_type(id), slot(self, id));
+                reload.set_alignment(extent(id).align);
                 reload.set_name([original.name_bytes(), b".reload"].concat());
-                self.define(original, *reload);
+                let is_signed = values.is_signed.get(&id) == Some(&true);
+                self.define(original, builder.resize_as(*reload, original.ty(), is_signed));
             }
             Action::Fence(local) => {
                 let address = self.address(builder, Address { local: Some(local), offset: 0 });

@@ -7,18 +7,37 @@ use crate::abi::header::Slot;
 use crate::elide::frames::{Known, call_directly, skip_frees};
 use crate::elide::tidy;
 use crate::graph::after_call;
-use crate::marker::FINAL_STATE;
 use corolith_llvm::{Builder, Call, Copier, Function, Host, Predicate, Value};
 
 /// The most instructions that a destroy function may have, to be looked into.
 const SIZE_LIMIT: usize = 1500;
 
+/// On a destroy function: for each sign, its offset, its bits or 0 for a pointer, and its value.
+pub const SIGNS: &str = "corolith-finished";
+
+/// Records what a frame holds when it has finished: null pointers and integers at some offsets.
+pub fn note_signs(destroy: Function, signs: &[(u64, Value)]) {
+    let spell = |(offset, value): &(u64, Value)| {
+        format!("{offset},{},{}", value.ty().integer_bits().unwrap_or(0), value.as_integer().unwrap_or(0))
+    };
+    destroy.attributes().set_text(SIGNS, &signs.iter().map(spell).collect::<Vec<_>>().join(","));
+}
+
+fn signs_of(destroy: Function) -> Option<Vec<(i64, Value)>> {
+    let numbers: Vec<u64> = destroy.attributes().text(SIGNS)?.split(',').flat_map(str::parse).collect();
+    let sign = |&[offset, bits, value]: &[u64; 3]| match bits {
+        0 => (offset as i64, destroy.module().pointer().null()),
+        _ => (offset as i64, destroy.module().integer(bits as u32).constant(value)),
+    };
+    Some(numbers.as_chunks().0.iter().map(sign).collect())
+}
+
 /// A copy of a destroy function, for a frame that is at its final suspend.
 pub struct Finished {
     host: Host,
     pub function: Function,
-    index_offset: i64,
-    index: Value,
+    /// The offset and the value of each field by which such a frame is known.
+    signs: Vec<(i64, Value)>,
 }
 
 impl Drop for Finished {
@@ -30,21 +49,15 @@ impl Drop for Finished {
 impl Finished {
     pub fn of(host: Host, frame: Known) -> Option<Finished> {
         let (destroy, is_embedded) = (frame.function(Slot::Destroy), frame.is_embedded());
-        let text = destroy
-            .attributes()
-            .text(FINAL_STATE)
-            .filter(|_| destroy.instructions().nth(SIZE_LIMIT).is_none())?;
-        let [offset, bits, number] = text.split(',').flat_map(str::parse).collect::<Vec<u64>>()[..] else {
-            return None;
-        };
+        let signs = signs_of(destroy).filter(|_| destroy.instructions().nth(SIZE_LIMIT).is_none())?;
         let function = destroy.duplicate();
-        let (frame, index) = (function.parameter(0), destroy.module().integer(bits as u32).constant(number));
+        let frame = function.parameter(0);
         // Storing the state that it is in anyway lets the optimiser drop the other states.
         let builder = Builder::at_entry(function);
-        builder.store(index, builder.offset(frame, offset as i64));
+        signs.iter().for_each(|&(offset, value)| _ = builder.store(value, builder.offset(frame, offset)));
         skip_frees(function, |freed| is_embedded && freed == frame);
         tidy(host, function);
-        Some(Finished { host, function, index_offset: offset as i64, index })
+        Some(Finished { host, function, signs })
     }
 
     /// Has `destroy` run only if the frame has not finished, and this code if it has.
@@ -61,10 +74,12 @@ impl Finished {
         }
         let jump = deciding.terminator();
         let builder = Builder::before(jump);
-        let index = builder.load(self.index.ty(), builder.offset(destroy.operand(0), self.index_offset));
-        builder
-            .branch(builder.compare(Predicate::Equal, *index, self.index), shortcut, general)
-            .expect_successor(0);
+        let (never, always) = (function.module().boolean(false), function.module().boolean(true));
+        let has_finished = self.signs.iter().fold(always, |so_far, &(offset, value)| {
+            let held = builder.load(value.ty(), builder.offset(destroy.operand(0), offset));
+            builder.select(so_far, builder.compare(Predicate::Equal, *held, value), never)
+        });
+        builder.branch(has_finished, shortcut, general).expect_successor(0);
         jump.erase();
         call.set_callee(self.function.value());
         assert!(call.inline(), "the destroy function can be inlined");

@@ -3,7 +3,7 @@
 //! With all its continuations inlined, a frame is an ordinary local, which LLVM breaks up into
 //! values. A generator becomes a loop, and a task that never really suspends a plain call.
 
-mod finished;
+pub mod finished;
 mod identity;
 mod relay;
 mod relocate;

@@ -2,6 +2,7 @@
 
 pub mod dynamic_allocas;
 pub mod handover;
+pub mod live_fields;
 
 use crate::Set;
 use crate::addresses::{all_uses, separate_early_locals};

@@ -58,13 +58,15 @@ pub enum Custody {
 
 pub fn read(shape: &Shape, abi: &mut dyn Abi, restores: &Restores, optimizing: bool) -> Reading {
     let locals = Locals::of(shape, restores, optimizing);
-    let values = Values::of(shape, &locals, abi.assured_alignment());
+    let mut values = Values::of(shape, &locals, abi.assured_alignment());
+    if optimizing {
+        values.find_narrow_slots(shape);
+    }
     let (parts, states) = regions::parts(shape, abi);
     let coroutine = Coroutine {
         values: values.described.clone(),
         locals: locals.described.clone(),
-        fields: abi.fields(&states),
-        blocks: Default::default(),
+        ..Coroutine::default()
     };
     let prologue = || shape.prologue.iter().flat_map(|block| block.instructions());
     let early_locals = prologue().flat_map(|instruction| locals.touched_by(instruction)).collect();
@@ -89,6 +91,8 @@ pub fn read(shape: &Shape, abi: &mut dyn Abi, restores: &Restores, optimizing: b
         let block = plan::Block { kind: BlockKind::Suspended, successors, ..Default::default() };
         waiting.insert(state, reading.coroutine.blocks.push(block));
     }
+    let continuations: Vec<_> = parts.iter().filter_map(|part| part.continuation.as_ref()).collect();
+    reading.coroutine.fields = abi.fields(&waiting, &continuations);
     for (part, nodes) in parts.into_iter().zip(nodes) {
         for &id in nodes.values() {
             reading.describe(shape, &part, &nodes, &waiting, id);

@@ -5,12 +5,16 @@ use crate::addresses::{all_uses, role};
 use crate::intrinsic::Intrinsic;
 use crate::shape::Shape;
 use crate::{Map, Set};
-use corolith_llvm::{Instruction, Opcode, Use, Value};
+use corolith_llvm::{Instruction, IntegerRanges, Opcode, Use, Value};
 use corolith_plan::{self as plan, Extent, ValueId};
 use cranelift_entity::PrimaryMap;
+use std::cell::LazyCell;
 
 /// How deep the operands of a recipe are followed.
 const RECIPE_DEPTH: u32 = 12;
+
+/// The most blocks that a coroutine may have, for the ranges of its integers to be worked out.
+const NARROWING_BLOCK_LIMIT: usize = 2000;
 
 #[derive(Default)]
 pub struct Values {
@@ -18,6 +22,8 @@ pub struct Values {
     pub described: PrimaryMap<ValueId, plan::Value>,
     /// The pointer parameters that are only read through.
     pub borrowed: Set<ValueId>,
+    /// For each value with a narrow slot, whether it is signed.
+    pub is_signed: Map<ValueId, bool>,
     ids: Map<Value, ValueId>,
 }
 
@@ -56,6 +62,27 @@ impl Values {
         values
     }
 
+    /// Gives a narrow slot to each integer whose range fits one.
+    pub fn find_narrow_slots(&mut self, shape: &Shape) {
+        if shape.blocks.len() > NARROWING_BLOCK_LIMIT {
+            return;
+        }
+        let ranges = LazyCell::new(|| IntegerRanges::of(shape.function));
+        for (id, &value) in &self.originals {
+            let Some(bits) = value.ty().integer_bits().filter(|&bits| bits > 8) else { continue };
+            if value.as_instruction().is_none_or(|value| shape.crosses_suspend(value)) {
+                let [unsigned, signed] =
+                    ranges.significant_bits(value).map(|bits| bits.max(8).next_power_of_two());
+                let size = u64::from(unsigned.min(signed) / 8);
+                if unsigned.min(signed) < bits && size < self.described[id].extent.size {
+                    self.described[id].narrow =
+                        Some(Extent { size, align: size.min(self.described[id].extent.align) });
+                    self.is_signed.insert(id, signed < unsigned);
+                }
+            }
+        }
+    }
+
     pub fn id(&self, value: Value) -> Option<ValueId> {
         self.ids.get(&value).copied()
     }
@@ -89,7 +116,13 @@ impl Numbering<'_> {
             align: module.alignment(value.ty()).min(self.alignment),
         });
         let points_into = self.locals.points_into.get(&value).cloned().unwrap_or_default();
-        self.values.described.push(plan::Value { extent, recipe, copies: Vec::new(), points_into });
+        self.values.described.push(plan::Value {
+            extent,
+            narrow: None,
+            recipe,
+            copies: Vec::new(),
+            points_into,
+        });
         let id = self.values.originals.push(value);
         self.values.ids.insert(value, id);
         Some(id)

@@ -122,3 +122,39 @@ fn missing_fences_are_caught() {
     let faults = faults_after(|_, plan| remove_steps(plan, |action| matches!(action, Action::Fence(_))));
     assert!(share_caught(&faults, |fault| matches!(fault, Fault::Unfenced(_))) > 0.5);
 }
+
+#[test]
+fn every_item_has_a_reason_and_none_meet_at_a_suspend() {
+    for seed in 0..SEEDS / 3 {
+        let coroutine = coroutine(seed);
+        let Plan { frame, tenancies, .. } = plan(&coroutine);
+        assert!(tenancies.keys().eq(frame.offsets.keys()), "seed {seed}");
+        let mut owners = std::collections::HashMap::new();
+        for (&item, tenancy) in &tenancies {
+            if let Reason::Captured(block, index) = tenancy.reason {
+                assert_eq!(Some(coroutine.blocks[block].events[index]), item.local().map(Event::Capture));
+            }
+            let start = frame.offsets[&item];
+            for byte in start..start + frame.economy.extent(&coroutine, item).size {
+                for suspend in tenancy.suspends.iter().cloned().flatten() {
+                    assert_eq!(owners.insert((byte, suspend), item), None, "seed {seed}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_saving_is_made_only_where_it_shrinks_the_frame() {
+    let mut savings = 0;
+    for seed in 0..SEEDS / 3 {
+        let mut coroutine = coroutine(seed);
+        let frugal = plan(&coroutine).frame;
+        coroutine.values.values_mut().for_each(|value| value.narrow = None);
+        coroutine.fields.values_mut().for_each(|field| field.essential_at = None);
+        let saves = frugal.economy != Economy::default();
+        assert!(!saves || frugal.size < plan(&coroutine).frame.size, "seed {seed}");
+        savings += usize::from(saves);
+    }
+    assert!(savings > 50);
+}

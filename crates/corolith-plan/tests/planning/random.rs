@@ -5,13 +5,25 @@ use fastrand::Rng;
 
 pub fn coroutine(seed: u64) -> Coroutine {
     let mut coroutine = Coroutine::default();
-    coroutine.fields.push(Field { extent: Extent { size: 16, align: 8 }, offset: Some(0) });
-    coroutine.fields.push(Field { extent: Extent { size: 1, align: 1 }, offset: None });
+    coroutine.fields.push(Field {
+        extent: Extent { size: 16, align: 8 },
+        offset: Some(0),
+        essential_at: None,
+    });
+    let index = coroutine.fields.push(Field {
+        extent: Extent { size: 1, align: 1 },
+        offset: None,
+        essential_at: None,
+    });
     let block = coroutine.blocks.push(Block::default());
     let mut generator =
         Generator { coroutine, random: Rng::with_seed(seed), block, values: vec![], locals: vec![] };
     generator.scope(4);
-    generator.coroutine
+    let Generator { mut coroutine, mut random, .. } = generator;
+    let suspends = coroutine.blocks.iter().filter(|(_, block)| block.kind == BlockKind::Suspended);
+    let chosen = suspends.map(|(id, _)| id).filter(|_| random.u8(..4) == 0).collect();
+    coroutine.fields[index].essential_at = random.bool().then_some(chosen);
+    coroutine
 }
 
 struct Generator {
@@ -86,7 +98,9 @@ impl Generator {
         }
         let points_into = self.random.choice(&self.locals).filter(|_| self.random.u8(..6) == 0);
         let points_into = points_into.into_iter().copied().collect();
-        let value = Value { extent: self.extent(1), recipe, copies: self.some_values(), points_into };
+        let extent = self.extent(1);
+        let narrow = (extent.size > 1 && self.random.u8(..4) == 0).then_some(Extent { size: 1, align: 1 });
+        let value = Value { extent, narrow, recipe, copies: self.some_values(), points_into };
         let value = self.coroutine.values.push(value);
         self.values.push(value);
         self.event(Event::Define(value));
