@@ -1,5 +1,6 @@
 //! Builds the programs under `bench/` in several ways, checks that the builds agree, and prints
-//! their speed, memory use, frame sizes and code size as Markdown.
+//! their speed, memory use, frame sizes and code size as Markdown. The suite `scale` measures
+//! compiling instead.
 
 mod build;
 mod measure;
@@ -10,19 +11,21 @@ mod process;
 mod remarks;
 mod report;
 mod results;
+mod scale;
 mod suite;
 mod table;
 mod variant;
 
 use std::fs;
+use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Parser;
 
 use crate::build::Builder;
 use crate::memory::MemoryProbe;
-use crate::options::Options;
+use crate::options::{Options, ScaleOptions};
 use crate::suite::Suite;
 
 fn main() -> ExitCode {
@@ -33,22 +36,35 @@ fn main() -> ExitCode {
 }
 
 fn run(options: &Options) -> Result<ExitCode> {
-    let suite = Suite::discover(&options.suite, &options.filters)?;
     let scratch = tempfile::tempdir().context("cannot create a temporary directory")?;
     let output = options.keep.as_deref().unwrap_or(scratch.path());
     fs::create_dir_all(output).with_context(|| format!("cannot create {}", output.display()))?;
 
+    if options.is_scale() {
+        ensure!(!options.quick, "the suite `scale` has no --quick; --no-stock makes it faster");
+        scale::run(options, output)?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    ensure!(
+        options.scale == ScaleOptions::default(),
+        "--size, --debug, --no-stock and --corolith need `--suite scale`"
+    );
+    run_programs(options, scratch.path(), output)
+}
+
+fn run_programs(options: &Options, scratch: &Path, output: &Path) -> Result<ExitCode> {
+    let suite = Suite::discover(&options.suite, &options.filters)?;
     let builder = Builder {
         level: options.level.clone(),
         plugin: options.plugin()?,
         packages: options.packages()?,
         output: output.to_owned(),
     };
-    let probe = MemoryProbe::build(scratch.path())?;
+    let probe = MemoryProbe::build(scratch)?;
     let variants = variant::select(&suite, options.quick);
-    let rows = measure::measure(&suite.programs, &variants, &builder, &probe, options.runs)?;
+    let rows = measure::measure(&suite.programs, &variants, &builder, &probe, options.runs())?;
 
-    println!("## Suite `{}` at -O{}, best of {}", options.suite, options.level, options.runs);
+    println!("## Suite `{}` at -O{}, best of {}", options.suite, options.level, options.runs());
     print!("{}", report::render(&rows));
 
     let mut status = ExitCode::SUCCESS;

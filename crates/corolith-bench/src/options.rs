@@ -1,20 +1,23 @@
 //! The command line.
 
+use std::collections::BTreeSet;
 use std::env;
 use std::num::NonZeroU32;
 use std::path::{self, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use clap::Parser;
+use clap::{Args, Parser, value_parser};
+
+use crate::scale;
 
 /// Measures Corolith beside stock clang, g++ and hand-written code.
 #[derive(Parser)]
 pub struct Options {
-    /// Run only the programs whose name contains one of these
+    /// Run only the programs or shapes whose name contains one of these
     #[arg(value_name = "NAME")]
     pub filters: Vec<String>,
 
-    /// A directory under bench/, or the absolute path of another
+    /// A directory under bench/, or the absolute path of another; `scale` measures compiling
     #[arg(long, default_value = "core")]
     pub suite: String,
 
@@ -22,9 +25,9 @@ pub struct Options {
     #[arg(short = 'O', default_value = "2", value_parser = ["0", "1", "2", "3", "s", "z"])]
     pub level: String,
 
-    /// Timed runs of each build; the fastest counts
-    #[arg(long, value_name = "N", default_value = "5")]
-    pub runs: NonZeroU32,
+    /// Timed runs of each build; the fastest counts [default: 5, or 1 for `scale`]
+    #[arg(long, value_name = "N")]
+    runs: Option<NonZeroU32>,
 
     /// Compare only stock clang and Corolith
     #[arg(long)]
@@ -41,22 +44,68 @@ pub struct Options {
     /// Where scripts/bench installed the libraries [default: bench-packages in the target directory]
     #[arg(long, value_name = "DIR")]
     packages: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub scale: ScaleOptions,
+}
+
+#[derive(Args, Default, PartialEq)]
+#[command(next_help_heading = "For --suite scale (shapes: temps, live, scoped, switch, many)")]
+pub struct ScaleOptions {
+    /// Suspends in the one coroutine, or coroutines in `many`; repeatable [default: 1000 and 3000]
+    #[arg(long = "size", value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    sizes: Vec<u64>,
+
+    /// Compile with -g
+    #[arg(long)]
+    pub debug: bool,
+
+    /// Skip stock clang and opt, which can take minutes and gigabytes at large sizes
+    #[arg(long)]
+    pub no_stock: bool,
+
+    /// The command, which loads the plugin beside it, not --plugin [default: corolith beside this executable]
+    #[arg(long, value_name = "PATH")]
+    corolith: Option<PathBuf>,
+}
+
+impl ScaleOptions {
+    pub fn sizes(&self) -> BTreeSet<u64> {
+        if self.sizes.is_empty() { [1000, 3000].into() } else { self.sizes.iter().copied().collect() }
+    }
 }
 
 impl Options {
+    pub fn is_scale(&self) -> bool {
+        self.suite.trim_end_matches('/') == scale::SUITE
+    }
+
+    pub fn runs(&self) -> NonZeroU32 {
+        const FOR_PROGRAMS: NonZeroU32 = NonZeroU32::new(5).unwrap();
+        self.runs.unwrap_or(if self.is_scale() { NonZeroU32::MIN } else { FOR_PROGRAMS })
+    }
+
     pub fn plugin(&self) -> Result<PathBuf> {
-        let plugin = given_or_beside_executable(&self.plugin, "libcorolith_plugin.so")?;
-        ensure!(
-            plugin.is_file(),
-            "no plugin at {}: run `cargo build --release`, or name one with --plugin",
-            plugin.display()
-        );
-        Ok(plugin)
+        built_file("plugin", &self.plugin, "libcorolith_plugin.so")
+    }
+
+    pub fn corolith(&self) -> Result<PathBuf> {
+        built_file("corolith", &self.scale.corolith, "corolith")
     }
 
     pub fn packages(&self) -> Result<PathBuf> {
         given_or_beside_executable(&self.packages, "../bench-packages")
     }
+}
+
+fn built_file(option: &str, given: &Option<PathBuf>, default: &str) -> Result<PathBuf> {
+    let file = given_or_beside_executable(given, default)?;
+    ensure!(
+        file.is_file(),
+        "no {option} at {}: run `cargo build --release`, or name one with --{option}",
+        file.display()
+    );
+    Ok(file)
 }
 
 fn given_or_beside_executable(given: &Option<PathBuf>, default: &str) -> Result<PathBuf> {

@@ -1,12 +1,16 @@
-//! Runs a child process to its end, and takes its CPU time.
+//! Runs a child process to its end, and takes its CPU time and peak memory.
 
-use std::os::unix::process::CommandExt;
-use std::process::Command;
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::mem;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use nix::sys::resource::{Resource, UsageWho, getrusage, setrlimit};
-use nix::sys::time::TimeValLike;
+use nix::libc;
+use nix::sys::resource::{Resource, setrlimit};
+use nix::sys::time::{TimeVal, TimeValLike};
 
 /// Ends a program that was miscompiled into an endless loop.
 const CPU_SECONDS_LIMIT: u64 = 300;
@@ -16,9 +20,11 @@ pub struct Finished {
     pub stderr: String,
     /// User plus system time, which other load disturbs less than it does the wall clock.
     pub cpu_time: Duration,
+    /// At least what the fork copied from this process, so too coarse for a small program.
+    pub peak_resident_bytes: u64,
 }
 
-/// Fails unless the command succeeds. The time is right only while no other child is running.
+/// Fails unless the command succeeds within the limit on CPU time.
 pub fn run(command: &mut Command) -> Result<Finished> {
     let limit_cpu_time = || {
         // This fails only under a stricter limit, which serves as well.
@@ -27,19 +33,68 @@ pub fn run(command: &mut Command) -> Result<Finished> {
     };
     // SAFETY: between fork and exec, the closure makes one system call and takes no lock.
     unsafe { command.pre_exec(limit_cpu_time) };
-
-    let before = cpu_time_of_children()?;
-    let output =
-        command.output().with_context(|| format!("cannot run {}", command.get_program().display()))?;
-    let cpu_time = cpu_time_of_children()? - before;
-    let stdout = String::from_utf8_lossy(&output.stdout).trim().to_owned();
-    let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
-    ensure!(output.status.success(), "{} from {command:?}\n{stderr}", output.status);
-    Ok(Finished { stdout, stderr, cpu_time })
+    run_without_limit(command)
 }
 
-fn cpu_time_of_children() -> Result<Duration> {
-    let usage = getrusage(UsageWho::RUSAGE_CHILDREN)?;
-    let microseconds = (usage.user_time() + usage.system_time()).num_microseconds();
-    Ok(Duration::from_micros(microseconds.try_into()?))
+/// Fails unless the command succeeds.
+pub fn run_without_limit(command: &mut Command) -> Result<Finished> {
+    // Files, because a pipe would fill up while this process waits.
+    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    let child = command.spawn().with_context(|| format!("cannot run {}", command.get_program().display()))?;
+    let (status, usage) = wait(child)?;
+
+    let stderr = text_of(stderr)?;
+    ensure!(status.success(), "{status} from {command:?}\n{stderr}");
+    let cpu_time = TimeVal::from(usage.ru_utime) + TimeVal::from(usage.ru_stime);
+    Ok(Finished {
+        stdout: text_of(stdout)?.trim().to_owned(),
+        stderr,
+        cpu_time: Duration::from_micros(cpu_time.num_microseconds().try_into()?),
+        peak_resident_bytes: u64::try_from(usage.ru_maxrss)? * 1024,
+    })
+}
+
+/// Only `wait4` gives the peak of one child: `getrusage` gives the largest of all so far.
+fn wait(child: Child) -> Result<(ExitStatus, libc::rusage)> {
+    let id = child.id().try_into()?;
+    let mut status = 0;
+    // SAFETY: `rusage` holds only integers, for which zero is valid.
+    let mut usage = unsafe { mem::zeroed() };
+    // SAFETY: both pointers are to live locals of the types that `wait4` writes.
+    while unsafe { libc::wait4(id, &mut status, 0, &mut usage) } == -1 {
+        let error = io::Error::last_os_error();
+        ensure!(error.kind() == io::ErrorKind::Interrupted, "cannot wait for a child: {error}");
+    }
+    Ok((ExitStatus::from_raw(status), usage))
+}
+
+fn text_of(mut file: File) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shell(script: &str) -> Result<Finished> {
+        run(Command::new("sh").args(["-c", script]))
+    }
+
+    #[test]
+    fn a_failure_carries_the_diagnostics() {
+        let message = shell("echo $((6 * 7)) >&2; exit 3").err().unwrap().to_string();
+        assert!(message.starts_with("exit status: 3") && message.ends_with("42\n"), "{message}");
+    }
+
+    #[test]
+    fn each_child_has_its_own_peak() {
+        let large = shell("dd if=/dev/zero of=/dev/null bs=64M count=1").unwrap();
+        let small = shell("true").unwrap();
+        assert!(large.peak_resident_bytes >= 64 << 20);
+        assert!(small.peak_resident_bytes < 64 << 20);
+    }
 }

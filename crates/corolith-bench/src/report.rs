@@ -7,7 +7,7 @@ use crate::results::{Measurement, Outcome, Row, geometric_mean};
 use crate::table;
 use crate::variant::Variant;
 
-const NO_VALUE: &str = "-";
+pub const NO_VALUE: &str = "-";
 
 struct Section {
     title: &'static str,
@@ -95,7 +95,7 @@ fn speed(measurement: &Measurement) -> f64 {
     measurement.best_seconds.recip()
 }
 
-fn ratio(value: Option<f64>) -> String {
+pub fn ratio(value: Option<f64>) -> String {
     value.map_or(NO_VALUE.into(), |value| format!("{value:.2}x"))
 }
 
