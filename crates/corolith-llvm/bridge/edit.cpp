@@ -41,6 +41,12 @@ void bridge_remove_predecessor(BasicBlock *block, BasicBlock *predecessor) {
 }
 void bridge_remove_unreachable(Function *function) { EliminateUnreachableBlocks(*function); }
 CallInst *bridge_invoke_to_call(InvokeInst *invoke) { return changeToCall(invoke); }
+Instruction *bridge_copy_before(Instruction *original, Instruction *place) {
+  Instruction *copy = original->clone();
+  copy->insertBefore(place->getIterator());
+  return copy;
+}
+
 void bridge_move_before(Instruction *moved, Instruction *place) { moved->moveBefore(place->getIterator()); }
 
 void bridge_delete_blocks(BasicBlock **blocks, size_t count) {

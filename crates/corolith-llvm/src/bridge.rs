@@ -61,6 +61,7 @@ unsafe extern "C" {
     pub fn bridge_remove_predecessor(block: Block, predecessor: Block);
     pub fn bridge_remove_unreachable(function: Value);
     pub fn bridge_invoke_to_call(invoke: Value) -> Value;
+    pub fn bridge_copy_before(original: Value, place: Value) -> Value;
     pub fn bridge_move_before(moved: Value, place: Value);
     pub fn bridge_delete_blocks(blocks: *const Block, count: usize);
     pub fn bridge_existing_block_address(block: Block) -> Value;

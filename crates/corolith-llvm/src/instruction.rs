@@ -197,6 +197,11 @@ impl Instruction {
         llvm!(bridge_move_before(self.raw(), place.raw()));
     }
 
+    /// A copy with the same operands.
+    pub fn copy_before(self, place: Instruction) -> Instruction {
+        Instruction(Value(llvm!(bridge_copy_before(self.raw(), place.raw()))))
+    }
+
     pub fn is_terminator(self) -> bool {
         !llvm!(LLVMIsATerminatorInst(self.raw())).is_null()
     }

@@ -70,8 +70,18 @@ pub fn erase_scope_markers(alloca: Instruction) {
 
 /// `root` and every value that may point into the same object by way of it.
 pub fn derived(root: Value) -> Set<Value> {
+    derived_through(root, |_| true)
+}
+
+/// The same, by way of the uses that `follows` alone.
+pub fn derived_through(root: Value, follows: impl Fn(Use) -> bool) -> Set<Value> {
+    let follows = &follows;
     closure([root], |value| {
-        value.uses().into_iter().filter(|&used| role(used).derives).map(|used| used.user.value())
+        value
+            .uses()
+            .into_iter()
+            .filter(move |&used| role(used).derives && follows(used))
+            .map(|used| used.user.value())
     })
 }
 

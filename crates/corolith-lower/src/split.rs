@@ -62,6 +62,7 @@ pub fn coroutine(host: Host, function: Function) -> Result<Split> {
     }
     if may_optimize(host, function) {
         normalize::handover::shorten_ramp(function, begin);
+        normalize::hoisted::sink_addresses(function);
         normalize::live_fields::split(function);
     }
     let restores = normalize::coroutine(function, begin)?;

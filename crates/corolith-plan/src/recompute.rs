@@ -15,6 +15,7 @@ pub fn choose(coroutine: &Coroutine, at_suspends: &[Ranges]) -> BTreeSet<ValueId
     let sealed = defined_after_publishing(coroutine);
 
     // The operations that a use repeats; zero for a value that is better stored.
+    let mut is_constant = SecondaryMap::<ValueId, bool>::new();
     let mut cost = SecondaryMap::<ValueId, u32>::new();
     for (id, value) in &coroutine.values {
         let Some(operands) = &value.recipe else { continue };
@@ -28,7 +29,11 @@ pub fn choose(coroutine: &Coroutine, at_suspends: &[Ranges]) -> BTreeSet<ValueId
         let kept_anyway = !crossed(id).is_empty()
             && operands.iter().all(|&operand| ranges::covers(crossed(operand), crossed(id)));
         let total = 1 + operands.iter().map(|&operand| cost[operand]).sum::<u32>();
-        if harmful && total <= WORTHWHILE || (trades_evenly || kept_anyway) && total <= CHEAP {
+        // What is computed from constants alone folds away.
+        is_constant[id] = operands.iter().all(|&operand| is_constant[operand]);
+        if (harmful || is_constant[id]) && total <= WORTHWHILE
+            || (trades_evenly || kept_anyway) && total <= CHEAP
+        {
             cost[id] = total;
         }
     }

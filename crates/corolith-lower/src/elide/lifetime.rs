@@ -8,7 +8,7 @@ use crate::abi::switch::{DESTROYED, RESUMED};
 use crate::addresses::{self, SCOPE_END};
 use crate::effects::is_runtime_call;
 use crate::intrinsic::{Intrinsic, flag};
-use crate::marker::Marker;
+use crate::marker::{IN_DESTRUCTOR, Marker};
 use crate::{Map, Set};
 use corolith_llvm::{Block, Dominators, Instruction, Opcode, Predicate, Value};
 
@@ -21,6 +21,9 @@ const FOLD_DEPTH: u32 = 4;
 pub enum Gap {
     Returns,
     Recreated,
+    /// That is undefined, but it works with an allocator that never takes memory back, and some programs
+    /// have come to rely on it.
+    DestroyedTwice,
     TooComplex,
 }
 
@@ -44,6 +47,8 @@ struct Path {
     /// its distance from the start of the frame.
     handles: Vec<(Value, i64)>,
     constants: Map<Value, Value>,
+    /// Once the coroutine is gone, the path is followed only to see whether it is destroyed again.
+    is_over: bool,
 }
 
 /// Follows `handle`, which points `offset` bytes into the frame, from just after `start`.
@@ -56,7 +61,7 @@ pub fn follow(
 ) -> Result<Lifetime, Gap> {
     let mut walk =
         Walk { dominators, handle, lifetime: Lifetime::default(), seen: Map::default(), pending: Vec::new() };
-    let mut path = Path { handles: vec![(handle, offset)], constants: Map::default() };
+    let mut path = Path { handles: vec![(handle, offset)], constants: Map::default(), is_over: false };
     if Intrinsic::of(*start) == Some(Intrinsic::Suspend) {
         path.constants.insert(*start, start.ty().constant(RESUMED));
     }
@@ -71,7 +76,7 @@ struct Walk<'a> {
     dominators: &'a Dominators,
     handle: Value,
     lifetime: Lifetime,
-    seen: Map<Block, Vec<Path>>,
+    seen: Map<(Block, bool), Vec<Path>>,
     pending: Vec<(Instruction, Path)>,
 }
 
@@ -81,6 +86,10 @@ impl Path {
         let (base, further) =
             pointer.as_instruction().map_or((pointer, 0), |step| step.module().base_and_offset(pointer));
         self.handles.iter().find(|&&(copy, _)| copy == base).map(|&(_, offset)| offset.wrapping_add(further))
+    }
+
+    fn stop(&self, gap: Gap) -> Result<(), Gap> {
+        if self.is_over { Ok(()) } else { Err(gap) }
     }
 
     fn is_handle(&self, pointer: Value) -> bool {
@@ -131,7 +140,7 @@ impl Walk<'_> {
                 continue;
             }
             if *instruction == self.handle || *instruction == path.handles[0].0 {
-                return Err(Gap::Recreated);
+                return path.stop(Gap::Recreated);
             }
             path.handles.retain(|&(copy, _)| copy != *instruction);
             path.handles.extend(path.offset_of_copy(instruction).map(|offset| (*instruction, offset)));
@@ -147,11 +156,17 @@ impl Walk<'_> {
         let ends_scope =
             addresses::calls(instruction, SCOPE_END) && Known::at(instruction.operand(0)).is_some();
         match (Marker::of(*instruction), Intrinsic::of(*instruction)) {
+            (Some(Marker::Destroy), _) if path.is_over && path.is_handle(instruction.operand(0)) => {
+                return Err(Gap::DestroyedTwice);
+            }
+            _ if path.is_over => return Ok(!ends_scope || !path.is_handle(instruction.operand(0))),
             (marker, _) if ends_scope || matches!(marker, Some(Marker::Destroy | Marker::Allocated)) => {
                 let ends = path.is_handle(instruction.operand(0));
                 *self.lifetime.ends.entry(instruction).or_insert(true) &= ends;
                 if ends {
-                    return Ok(false);
+                    path.is_over = !ends_scope
+                        && !instruction.as_call().is_some_and(|end| end.attributes().has(IN_DESTRUCTOR));
+                    return Ok(path.is_over);
                 }
             }
             (Some(Marker::Owns), _)
@@ -209,7 +224,7 @@ impl Walk<'_> {
         for phi in block.phis() {
             let incoming = phi.incoming_from(from).expect("an edge");
             if *phi == self.handle {
-                return Err(Gap::Recreated);
+                return path.stop(Gap::Recreated);
             } else if let Some(offset) = before.offset(incoming) {
                 path.handles.push((*phi, offset));
             } else if let Some(constant) = before.constant(incoming, 0) {
@@ -217,7 +232,7 @@ impl Walk<'_> {
             }
         }
 
-        let variants = self.seen.entry(block).or_default();
+        let variants = self.seen.entry((block, path.is_over)).or_default();
         match variants.iter().position(|known| known.handles == path.handles) {
             Some(index) => {
                 path.constants
@@ -227,7 +242,7 @@ impl Walk<'_> {
                 }
                 variants[index] = path.clone();
             }
-            None if variants.len() == VARIANT_LIMIT => return Err(Gap::TooComplex),
+            None if variants.len() == VARIANT_LIMIT => return path.stop(Gap::TooComplex),
             None => variants.push(path.clone()),
         }
         self.pending.push((first, path));

@@ -1,11 +1,11 @@
 //! Decides whether one frame can live in its creator.
 
 use super::footprint::Footprint;
-use super::frames::{Known, Site, choices};
+use super::frames::{Known, Site};
 use super::lifetime::{self, Gap, Lifetime};
 use super::stack;
 use crate::addresses::role;
-use crate::graph::{closure, following};
+use crate::graph::closure;
 use crate::intrinsic::{Calls, Intrinsic, UNSPLIT, flag};
 use crate::marker::{HAS_OWNER, IN_DESTRUCTOR, Marker, VOUCHED};
 use crate::paths::usual_successors;
@@ -40,6 +40,7 @@ impl Obstacle {
                 "its handle is returned, or kept where other code could replace it; destroy it in the function that makes it"
             }
             Obstacle::Gap(Gap::Recreated) => "the call may run again while its last coroutine is still alive",
+            Obstacle::Gap(Gap::DestroyedTwice) => "it may be destroyed twice",
             Obstacle::Gap(Gap::TooComplex) => "its handle passes through too many variables to follow",
             Obstacle::Unwinds => {
                 "an exception can leave the caller without destroying it; let an object with a destructor own it"
@@ -114,7 +115,6 @@ impl Judge {
             |call: &Instruction| is_owned && (call.opcode() == Opcode::Invoke || !is_published(site));
         let may_jump = !lifetime.risky_calls.iter().all(is_covered);
         match () {
-            _ if is_destroyed_twice(site, &lifetime) => Err(Obstacle::Gap(Gap::TooComplex)),
             _ if !lifetime.may_unwind && !may_jump
                 || Footprint::of(*site.0).inspect(Footprint::rely).is_some() =>
             {
@@ -142,19 +142,6 @@ impl Judge {
             _ => 2,
         }
     }
-}
-
-/// Whether a frame that frees itself may then be destroyed by its owner. That is undefined, but
-/// it works with an allocator that never takes memory back, and some programs have come to rely on it.
-fn is_destroyed_twice(site: Site, lifetime: &Lifetime) -> bool {
-    let frees = lifetime.ends.keys().copied().filter(|&end| Marker::of(*end) == Some(Marker::Allocated));
-    let afterwards =
-        closure(frees, |current| if current == *site.0 { Vec::new() } else { following(current) });
-    let destroys = |call: &Instruction| {
-        Marker::of(**call) == Some(Marker::Destroy)
-            && choices(call.operand(0)).any(|(handle, _)| handle == site.handle())
-    };
-    afterwards.iter().any(destroys)
 }
 
 /// Whether the creator itself puts the handle where any code can get at it.

@@ -2,6 +2,7 @@
 
 pub mod dynamic_allocas;
 pub mod handover;
+pub mod hoisted;
 pub mod live_fields;
 
 use crate::Set;

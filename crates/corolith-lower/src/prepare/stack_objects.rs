@@ -7,7 +7,7 @@
 use crate::graph::run_only_if;
 use crate::intrinsic::{Calls, Intrinsic, OUTSIDE_FRAME, flag};
 use crate::{Map, Set};
-use corolith_llvm::{Block, Builder, Copier, Function, Instruction, Opcode, Value};
+use corolith_llvm::{Block, Builder, Function, Instruction, Opcode, Value};
 
 pub fn destroy_in_ramp(function: Function) {
     let module = function.module();
@@ -24,10 +24,7 @@ pub fn destroy_in_ramp(function: Function) {
     for (is_alive, destructors) in cleanups {
         Builder::after(is_alive).store(module.boolean(false), *is_alive);
         for end in Calls::of(function).to(Intrinsic::End).filter(|&end| !flag(end)) {
-            let scratch = function.append_block("");
-            let copy = Copier::new(function, function).append(destructors[0], scratch);
-            copy.move_before(end.next().expect("not a terminator"));
-            function.delete_blocks(&[scratch]);
+            let copy = destructors[0].copy_before(end.next().expect("not a terminator"));
             run_only_if(|builder| *builder.load(module.integer(1), *is_alive), copy, copy);
         }
         for destructor in destructors {

@@ -1,6 +1,6 @@
 //! What each instruction does to each alloca.
 
-use crate::addresses::{self, SCOPE_END, SCOPE_START, derived, role};
+use crate::addresses::{self, SCOPE_END, SCOPE_START, derived_through, role};
 use crate::intrinsic::OUTSIDE_FRAME;
 use crate::normalize::dynamic_allocas::Restores;
 use crate::prepare::OWN_LOCAL;
@@ -80,7 +80,12 @@ impl Locals {
         }
 
         let (mut exposed, mut scoped, mut bound_to_stack) = (false, false, alloca.is_swift_error());
-        for pointer in derived(*alloca) {
+        // Once it is captured, the local stays for its whole scope, so what a callee returns adds nothing.
+        // Before the frame exists, such a pointer must be moved with the local.
+        let follows = |used: Use| {
+            !role(used).captures || shape.prologue.contains(&used.user.block()) && used.user != *shape.begin
+        };
+        for pointer in derived_through(*alloca, follows) {
             if !self.addresses.contains_key(&pointer) {
                 self.points_into.entry(pointer).or_default().push(id);
             }
