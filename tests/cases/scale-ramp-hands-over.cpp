@@ -1,4 +1,6 @@
 // The first call of a very large coroutine runs on past awaits that are ready, and can finish it.
+#include <initializer_list>
+
 #include "coroutines.hpp"
 
 static long calls, wait_at;

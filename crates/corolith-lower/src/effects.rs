@@ -89,3 +89,7 @@ pub fn is_runtime_call(call: Instruction) -> bool {
             || RUNTIME.iter().any(|known| name.starts_with(known))
     })
 }
+
+pub fn calls_setjmp(function: Function) -> bool {
+    function.calls().iter().any(|call| call.is("returns_twice"))
+}

@@ -8,6 +8,7 @@ mod addresses;
 mod allocator;
 mod awaits;
 mod cleanup;
+mod collections;
 mod diagnostics;
 mod effects;
 mod elide;
@@ -34,6 +35,4 @@ mod validate;
 
 pub use standalone::{Format, lower};
 
-/// Maps and sets that iterate in insertion order, so that output never depends on addresses.
-type Map<K, V> = indexmap::IndexMap<K, V, rustc_hash::FxBuildHasher>;
-type Set<T> = indexmap::IndexSet<T, rustc_hash::FxBuildHasher>;
+use collections::{Map, Set};

@@ -21,33 +21,36 @@ enum Operation {
     Difference,
 }
 
-/// Binary tries of one height. A leaf is 64 bits of members, and a branch packs two [`Set`]s
-/// into the same 64 bits; the height at which a node is met tells which it is.
+/// Tries of one height. A leaf is a bit for each member, and a branch has a [`Set`] in each word;
+/// the height at which a node is met tells which it is.
 pub struct Sets {
     height: u32,
-    nodes: Vec<u64>,
-    interned: FxHashMap<u64, Set>,
+    nodes: Vec<Node>,
+    interned: FxHashMap<Node, Set>,
     results: FxHashMap<(Operation, u32, Set, Set), Set>,
 }
 
-const LEAF_BITS: u32 = 6;
+type Node = [u32; WORDS];
+
+const WORDS: usize = 8;
+const WORD_BITS: usize = u32::BITS as usize;
 
 impl Sets {
     /// An arena for sets of numbers below `universe`.
     pub fn new(universe: usize) -> Self {
         Sets {
-            height: universe.next_power_of_two().ilog2().saturating_sub(LEAF_BITS),
-            nodes: vec![0],
-            interned: FxHashMap::from_iter([(0, Set::EMPTY)]),
+            height: (0..).find(|&height| span(height) * WORDS >= universe).expect("a finite universe"),
+            nodes: vec![Node::default()],
+            interned: FxHashMap::from_iter([(Node::default(), Set::EMPTY)]),
             results: FxHashMap::default(),
         }
     }
 
     pub fn contains(&self, mut set: Set, member: usize) -> bool {
         for height in (1..=self.height).rev() {
-            set = self.halves(set)[half_of(member, height)];
+            set = Set(self.node(set)[word_of(member, height)]);
         }
-        self.word(set) & bit_of(member) != 0
+        self.node(set)[word_of(member, 0)] & bit_of(member) != 0
     }
 
     pub fn with(&mut self, set: Set, member: usize) -> Set {
@@ -90,31 +93,28 @@ impl Sets {
         if a == b {
             return;
         }
-        if height == 0 {
-            let mut bits = self.word(a) ^ self.word(b);
+        for (index, (a, b)) in self.node(a).into_iter().zip(self.node(b)).enumerate() {
+            let first = first + index * span(height);
+            if height > 0 {
+                self.collect_changes(Set(a), Set(b), height - 1, first, found);
+                continue;
+            }
+            let mut bits = a ^ b;
             while bits != 0 {
                 found.push(first + bits.trailing_zeros() as usize);
                 bits &= bits - 1;
             }
-            return;
         }
-        let ([a_low, a_high], [b_low, b_high]) = (self.halves(a), self.halves(b));
-        let middle = first + (1 << (height - 1 + LEAF_BITS));
-        self.collect_changes(a_low, b_low, height - 1, first, found);
-        self.collect_changes(a_high, b_high, height - 1, middle, found);
     }
 
     fn assign(&mut self, set: Set, height: u32, member: usize, present: bool) -> Set {
-        let word = if height == 0 {
-            let others = self.word(set) & !bit_of(member);
-            if present { others | bit_of(member) } else { others }
-        } else {
-            let mut halves = self.halves(set);
-            let half = &mut halves[half_of(member, height)];
-            *half = self.assign(*half, height - 1, member, present);
-            pack(halves)
+        let (mut node, index) = (self.node(set), word_of(member, height));
+        let word = match height {
+            0 if present => node[index] | bit_of(member),
+            0 => node[index] & !bit_of(member),
+            _ => self.assign(Set(node[index]), height - 1, member, present).0,
         };
-        if word == self.word(set) { set } else { self.intern(word) }
+        if std::mem::replace(&mut node[index], word) == word { set } else { self.intern(node) }
     }
 
     fn combine(&mut self, operation: Operation, height: u32, a: Set, b: Set) -> Set {
@@ -126,52 +126,50 @@ impl Sets {
             (_, Set::EMPTY, _) | (_, _, Set::EMPTY) => return Set::EMPTY,
             _ => {}
         }
+        let (first, second) = (self.node(a), self.node(b));
         if height == 0 {
-            let (a, b) = (self.word(a), self.word(b));
-            return self.intern(match operation {
-                Union => a | b,
-                Intersection => a & b,
-                Difference => a & !b,
+            let node = std::array::from_fn(|index| match operation {
+                Union => first[index] | second[index],
+                Intersection => first[index] & second[index],
+                Difference => first[index] & !second[index],
             });
+            return if node == first { a } else { self.intern(node) };
         }
         let key = (operation, height, a, b);
         if let Some(&known) = self.results.get(&key) {
             return known;
         }
-        let (a, b) = (self.halves(a), self.halves(b));
-        let halves = [0, 1].map(|half| self.combine(operation, height - 1, a[half], b[half]));
-        let result = self.intern(pack(halves));
+        let node = std::array::from_fn(|index| {
+            self.combine(operation, height - 1, Set(first[index]), Set(second[index])).0
+        });
+        let result = if node == first { a } else { self.intern(node) };
         self.results.insert(key, result);
         result
     }
 
-    fn intern(&mut self, word: u64) -> Set {
-        *self.interned.entry(word).or_insert_with(|| {
-            self.nodes.push(word);
+    fn intern(&mut self, node: Node) -> Set {
+        *self.interned.entry(node).or_insert_with(|| {
+            self.nodes.push(node);
             Set(self.nodes.len() as u32 - 1)
         })
     }
 
-    fn word(&self, set: Set) -> u64 {
+    fn node(&self, set: Set) -> Node {
         self.nodes[set.0 as usize]
     }
-
-    fn halves(&self, set: Set) -> [Set; 2] {
-        let word = self.word(set);
-        [Set(word as u32), Set((word >> 32) as u32)]
-    }
 }
 
-fn pack([low, high]: [Set; 2]) -> u64 {
-    u64::from(low.0) | u64::from(high.0) << 32
+/// How many numbers one word of a node at this height stands for.
+fn span(height: u32) -> usize {
+    WORD_BITS << (WORDS.ilog2() * height)
 }
 
-fn half_of(member: usize, height: u32) -> usize {
-    member >> (height - 1 + LEAF_BITS) & 1
+fn word_of(member: usize, height: u32) -> usize {
+    (member >> span(height).trailing_zeros()) % WORDS
 }
 
-fn bit_of(member: usize) -> u64 {
-    1 << (member % 64)
+fn bit_of(member: usize) -> u32 {
+    1 << (member % WORD_BITS)
 }
 
 #[cfg(test)]
@@ -181,7 +179,7 @@ mod tests {
 
     #[test]
     fn agrees_with_plain_sets() {
-        for universe in [1, 64, 65, 1000] {
+        for universe in [1, 256, 257, 3000] {
             let mut random = fastrand::Rng::with_seed(universe as u64);
             let mut sets = Sets::new(universe);
             let mut pool = vec![(Set::EMPTY, BTreeSet::new())];

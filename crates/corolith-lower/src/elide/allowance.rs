@@ -8,6 +8,14 @@ const VISIT_LIMIT: usize = 3;
 /// The instructions that a function may gain, beyond doubling.
 const GROWTH_LIMIT: usize = 3000;
 
+/// The most frames times instructions for which each frame gets analyses of the whole function.
+const SCAN_LIMIT: usize = 4_000_000;
+
+/// Whether `function` can be looked through once for each of `count` frames.
+pub fn can_scan(function: Function, count: usize) -> bool {
+    count == 0 || function.instructions().nth(SCAN_LIMIT / count).is_none()
+}
+
 pub struct Allowance {
     function: Function,
     size_limit: usize,

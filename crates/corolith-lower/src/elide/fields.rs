@@ -1,5 +1,6 @@
 //! Takes handles and self-pointers out of memory, so that LLVM can do the same with the rest.
 
+use super::allowance::can_scan;
 use super::footprint::{Access, Footprint};
 use super::frames::{Known, choices};
 use super::positions::Positions;
@@ -22,7 +23,8 @@ pub fn holders(function: Function) -> Set<Instruction> {
 /// Returns whether anything changed.
 pub fn promote(function: Function) -> bool {
     let mut shadows = Vec::new();
-    let changed = holders(function).into_iter().fold(false, |changed, object| {
+    let holders = Some(holders(function)).filter(|holders| can_scan(function, holders.len()));
+    let changed = holders.into_iter().flatten().fold(false, |changed, object| {
         changed
             | Footprint::of(object)
                 .filter(|footprint| simplify(object, footprint, &mut shadows))

@@ -23,7 +23,7 @@ use crate::intrinsic::UNSPLIT;
 use crate::marker::{IN_DESTRUCTOR, Marker};
 use crate::prepare::OWN_LOCAL;
 use crate::thread_identity;
-use allowance::Allowance;
+use allowance::{Allowance, can_scan};
 use corolith_llvm::{Builder, Call, Function, Host, Instruction};
 use frames::{EMBEDDED, Known, Site, known_calls};
 use lifetime::Lifetime;
@@ -85,11 +85,13 @@ fn settle_frames(host: Host, function: Function, allowance: &Allowance) {
         }
         tidy(host, function);
     }
-    if fuser.expose_frees(allowance.room()) {
-        tidy(host, function);
-    }
-    if recycle::blocks(host, function) {
-        tidy(host, function);
+    if function.attributes().has(UNSPLIT) && can_scan(function, Site::all_in(function).len()) {
+        if fuser.expose_frees(allowance.room()) {
+            tidy(host, function);
+        }
+        if recycle::blocks(host, function) {
+            tidy(host, function);
+        }
     }
     fuser.finish();
     if !function.attributes().has(UNSPLIT) {

@@ -5,6 +5,9 @@ use crate::Map;
 use crate::graph::closure;
 use corolith_llvm::{Builder, Instruction, Opcode, Value};
 
+/// The most values that a pointer may be made from. It bounds the depth of recursion.
+const SOURCE_LIMIT: usize = 256;
+
 /// A position is an offset plus one, or zero for null.
 pub struct Positions {
     object: Instruction,
@@ -42,7 +45,8 @@ impl Positions {
                     || alternatives(value).is_some()
             }
         };
-        closure([pointer], |value| inputs(value).unwrap_or_default()).iter().all(is_plain)
+        let sources = closure([pointer], |value| inputs(value).unwrap_or_default());
+        sources.len() <= SOURCE_LIMIT && sources.iter().all(is_plain)
     }
 
     pub fn of(&mut self, pointer: Value) -> Value {

@@ -9,6 +9,7 @@ use super::report;
 use crate::abi::header::Slot;
 use crate::abi::switch::SUSPENDED;
 use crate::allocator::{self, GLOBAL};
+use crate::effects::calls_setjmp;
 use crate::graph::{closure, is_in_loop, run_only_if};
 use crate::intrinsic::{Calls, Intrinsic};
 use crate::marker::Marker;
@@ -49,7 +50,7 @@ fn precedes_free(place: Instruction) -> bool {
     let ends = ends.chain(calls.to(Intrinsic::Suspend).map(leaving));
     calls.first(Intrinsic::Free).is_some()
         && function.has_personality() == function.has_landing_pad_personality()
-        && !function.calls().iter().any(|call| call.is("returns_twice"))
+        && !calls_setjmp(function)
         && calls
             .first(Intrinsic::Begin)
             .is_some_and(|begin| Dominators::of(function).dominates(*begin, place))

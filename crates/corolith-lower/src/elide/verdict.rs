@@ -5,6 +5,7 @@ use super::frames::{Known, Site};
 use super::lifetime::{self, Gap, Lifetime};
 use super::stack;
 use crate::addresses::role;
+use crate::effects::calls_setjmp;
 use crate::graph::closure;
 use crate::intrinsic::{Calls, Intrinsic, UNSPLIT, flag};
 use crate::marker::{HAS_OWNER, IN_DESTRUCTOR, Marker, VOUCHED};
@@ -66,13 +67,19 @@ impl Obstacle {
 pub struct Judge {
     function: Function,
     dominators: Dominators,
+    calls_setjmp: bool,
     /// What is left of the budget for the native stack.
     stack: Option<u64>,
 }
 
 impl Judge {
     pub fn new(function: Function) -> Judge {
-        Judge { function, dominators: Dominators::of(function), stack: None }
+        Judge {
+            function,
+            dominators: Dominators::of(function),
+            calls_setjmp: calls_setjmp(function),
+            stack: None,
+        }
     }
 
     /// The lifetime of a frame that can be elided. One that is only vouched for has no known ends.
@@ -81,7 +88,7 @@ impl Judge {
         if self.function.attributes().has("minsize") && !site.0.attributes().has(VOUCHED) {
             return Err(Obstacle::SmallestCode);
         }
-        if self.function.calls().iter().any(|call| call.is("returns_twice")) {
+        if self.calls_setjmp {
             return Err(Obstacle::ReturnsTwice);
         }
         let vouched = site.0.attributes().has(VOUCHED) && self.function.attributes().has(UNSPLIT);

@@ -13,7 +13,7 @@ mod transfer;
 use crate::Map;
 use crate::abi::header::Slot;
 
-use crate::elide::allowance::spend;
+use crate::elide::allowance::{can_scan, spend};
 use crate::elide::footprint::Footprint;
 use crate::elide::frames::{Known, Site, call_directly, known_calls};
 use crate::elide::recycle;
@@ -51,6 +51,12 @@ impl Fuser {
     pub fn run(&mut self, room: usize) -> bool {
         // When optimising for size, LLVM's inliner judges the direct calls like any others.
         self.budget = if self.function.attributes().has("optsize") { 0 } else { room };
+        if !can_scan(
+            self.function,
+            self.function.entry().instructions().filter_map(|alloca| Known::at(*alloca)).count(),
+        ) {
+            return false;
+        }
         let mut inlined = false;
         for marker in Marker::Transfer.calls_in(self.function) {
             let child = Known::behind(marker.operand(0)).filter(|child| child.is_embedded());

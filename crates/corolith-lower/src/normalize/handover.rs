@@ -5,6 +5,7 @@
 
 use crate::Set;
 use crate::abi::switch::{DESTROYED, RESUMED, SUSPENDED};
+use crate::effects::calls_setjmp;
 use crate::graph::closure;
 use crate::intrinsic::{Calls, Intrinsic, flag};
 use crate::marker::Marker;
@@ -18,10 +19,9 @@ pub fn shorten_ramp(function: Function, begin: Call) -> Option<()> {
     function.instructions().nth(REPEAT_LIMIT)?;
     let calls = Calls::of(function);
     // The first call must do nothing that a later one would not.
-    let is_special = |call: &Call| call.is("returns_twice");
+
     let unwinds = calls.to(Intrinsic::End).any(flag);
-    (calls.first(Intrinsic::InRamp).is_none() && !unwinds && !function.calls().iter().any(is_special))
-        .then_some(())?;
+    (calls.first(Intrinsic::InRamp).is_none() && !unwinds && !calls_setjmp(function)).then_some(())?;
 
     let target = |suspend: Call, outcome: u64| successor_on(*suspend, outcome);
     let waits = || calls.to(Intrinsic::Suspend).filter(|&suspend| !flag(suspend));
@@ -41,13 +41,17 @@ pub fn shorten_ramp(function: Function, begin: Call) -> Option<()> {
     closure(cuts.iter().copied(), onward).iter().flat_map(|block| block.instructions()).nth(REPEAT_LIMIT)?;
     let is_uniform = calls.to(Intrinsic::Suspend).all(|suspend| target(suspend, SUSPENDED) == Some(leaving))
         && calls.to(Intrinsic::End).all(|end| end.block() == leaving);
-    (is_uniform && returns_at_once(leaving, begin))
+    let dominators = Dominators::of(function);
+    let released = closure(calls.to(Intrinsic::Free).map(|free| free.block()), Block::successors);
+    let has_frame = |cut: &Block| {
+        *cut != begin.block() && dominators.dominates(*begin, cut.terminator()) && !released.contains(cut)
+    };
+    (is_uniform && cuts.iter().all(has_frame) && returns_at_once(leaving, begin, &dominators))
         .then(|| cuts.into_iter().for_each(|cut| hand_over(cut, leaving, begin)))
 }
 
 /// Whether `leaving` ends the coroutine and returns something that the body has no say in.
-fn returns_at_once(leaving: Block, begin: Call) -> bool {
-    let dominators = Dominators::of(leaving.function());
+fn returns_at_once(leaving: Block, begin: Call, dominators: &Dominators) -> bool {
     let is_fixed = |value: Value| match value.as_instruction() {
         Some(source) => source.block() == leaving || source == *begin || dominators.dominates(source, *begin),
         None => true,

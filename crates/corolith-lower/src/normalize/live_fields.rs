@@ -5,7 +5,7 @@
 
 use crate::addresses::{SCOPE_START, all_uses, calls, is_scope_marker, moves_bytes, role};
 use crate::graph::{following, preceding};
-use crate::intrinsic::{Calls, Intrinsic, OUTSIDE_FRAME, is_suspend, save_of};
+use crate::intrinsic::{Calls, Intrinsic, OUTSIDE_FRAME, flag, is_suspend, save_of};
 use crate::{Map, Set};
 use corolith_llvm::{Builder, Function, Instruction, Opcode, Type, Use};
 use std::ops::Range;
@@ -27,9 +27,14 @@ struct Effect {
 }
 
 pub fn split(function: Function) {
+    let calls = Calls::of(function);
+    // Ending by unwinding leads to the final suspend, by an edge that the search cannot see.
+    if calls.to(Intrinsic::End).any(flag) && calls.to(Intrinsic::Suspend).any(flag) {
+        return;
+    }
     let mut budget = EFFORT * function.instructions().count();
     let mut windows = Set::default();
-    for suspend in Calls::of(function).to(Intrinsic::Suspend) {
+    for suspend in calls.to(Intrinsic::Suspend) {
         windows.extend(save_of(suspend).into_iter().flat_map(|save| crate::awaits::between(save, *suspend)));
     }
     let is_movable = |alloca: &Instruction| {
@@ -157,12 +162,18 @@ fn piece_type(alloca: Instruction, bytes: &Range<u64>) -> Type {
     let accesses = all_uses(*alloca)
         .into_iter()
         .filter(|&used| exact_bytes(used, alloca, u64::MAX).as_ref() == Some(bytes));
-    let mut types = accesses.filter_map(|used| match used.user.opcode() {
-        Opcode::Load => Some(used.user.ty()),
-        Opcode::Store => Some(used.user.operand(0).ty()),
-        _ => None,
-    });
+    let types: Set<Type> = accesses
+        .filter_map(|used| match used.user.opcode() {
+            Opcode::Load => Some(used.user.ty()),
+            Opcode::Store => Some(used.user.operand(0).ty()),
+            _ => None,
+        })
+        .collect();
     let length = (bytes.end - bytes.start) as u32;
     let is_whole = |ty: &Type| ty.is_pointer() || ty.integer_bits() == Some(8 * length);
-    types.find(is_whole).unwrap_or(alloca.module().integer(8).vector(length))
+    types
+        .first()
+        .copied()
+        .filter(|ty| types.len() == 1 && is_whole(ty))
+        .unwrap_or(alloca.module().integer(8).vector(length))
 }

@@ -149,6 +149,7 @@ fn a_saving_is_made_only_where_it_shrinks_the_frame() {
     let mut savings = 0;
     for seed in 0..SEEDS / 3 {
         let mut coroutine = coroutine(seed);
+        coroutine.values.values_mut().for_each(|value| value.recipe = None);
         let frugal = plan(&coroutine).frame;
         coroutine.values.values_mut().for_each(|value| value.narrow = None);
         coroutine.fields.values_mut().for_each(|field| field.essential_at = None);

@@ -19,6 +19,7 @@ mod lower;
 mod malformed;
 mod optimiser;
 mod plugin;
+mod scale;
 mod support;
 
 use std::process::ExitCode;
@@ -35,6 +36,7 @@ fn main() -> ExitCode {
         optimiser::trials(),
         fusion::trials(),
         interop::trials(),
+        scale::trials(),
         cases::trials(),
     ];
     let trials = trials.into_iter().flatten().collect();
