@@ -61,9 +61,9 @@ impl States {
     }
 
     /// The states that only an index can tell apart, unless it is needed in all.
-    pub fn needing_index(&self, module: Module, have_resumers: bool) -> Option<Vec<StateId>> {
+    pub fn needing_index(&self, module: Module, may_compare: impl FnOnce() -> bool) -> Option<Vec<StateId>> {
         let can_compare =
-            have_resumers && self.waiting_count() <= COMPARISON_LIMIT && module.has_prefix_data();
+            self.waiting_count() <= COMPARISON_LIMIT && module.has_prefix_data() && may_compare();
         (self.waiting_count() <= 1 || can_compare)
             .then(|| if self.finals.len() > 1 { self.finals.clone() } else { Vec::new() })
     }

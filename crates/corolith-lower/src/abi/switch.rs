@@ -6,6 +6,7 @@ use super::{Abi, Continuation};
 use crate::effects::Contained;
 use crate::elide::stack;
 use crate::fuse::{RELOCATION_LIMIT, finished};
+use crate::graph::is_in_loop;
 use crate::intrinsic::Intrinsic;
 use crate::marker::{HAS_OWNER, Marker, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY, continuation_type};
 use crate::shape::{Shape, StateId};
@@ -86,6 +87,17 @@ impl<'a> Switch<'a> {
 
     fn is_final(&self, state: StateId) -> bool {
         self.shape.suspends[state].is_final
+    }
+
+    /// Whether it is a generator that a caller may fuse. LLVM makes better loops of states that are numbers.
+    fn may_become_loop(&self) -> bool {
+        let ramp = self.shape.function;
+        let only_returns = self.shape.suspends.values().all(|suspend| suspend.transfer.is_none());
+        let is_called = ramp.call_sites().iter().any(|call| !call.is("noinline"));
+        only_returns
+            && is_called
+            && self.may_skip_allocation()
+            && self.shape.suspends.values().any(|suspend| is_in_loop(suspend.call.block()))
     }
 
     fn may_skip_allocation(&self) -> bool {
@@ -307,8 +319,10 @@ impl Abi for Switch<'_> {
         self.promise.map(|extent| fix(extent, header::promise_offset(self.module, extent.align)));
         let is_for_debugger = !self.optimizing || options::KEEP_INDEX.is_on();
         if self.states.want_index() || is_for_debugger && !self.states.is_empty() {
-            let essential =
-                self.states.needing_index(self.module, continuations.len() > 2).filter(|_| !is_for_debugger);
+            let essential = self
+                .states
+                .needing_index(self.module, || continuations.len() > 2 && !self.may_become_loop())
+                .filter(|_| !is_for_debugger);
             let essential_at = essential.map(|states| states.iter().map(|state| waiting[state]).collect());
             self.index =
                 Some(fields.push(Field { extent: self.states.index_extent(), offset: None, essential_at }));
