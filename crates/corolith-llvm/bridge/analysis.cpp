@@ -108,16 +108,14 @@ BasicBlock *bridge_switch_target(SwitchInst *instruction, ConstantInt *value) {
   return instruction->findCaseValue(value)->getCaseSuccessor();
 }
 
-bool bridge_is_destructor(Function *function) {
+// The caller frees these two results. The first is null for a name that is not mangled.
+char *bridge_base_name(Function *function) {
   std::string name = function->getName().str();
   ItaniumPartialDemangler demangler;
-  if (demangler.partialDemangle(name.c_str()) || !demangler.isCtorOrDtor())
-    return false;
-  char *base = demangler.getFunctionBaseName(nullptr, nullptr);
-  bool tilde = base && base[0] == '~';
-  std::free(base);
-  return tilde;
+  return demangler.partialDemangle(name.c_str()) ? nullptr : demangler.getFunctionBaseName(nullptr, nullptr);
 }
+
+char *bridge_demangle(const char *symbol, size_t length) { return strdup(demangle({symbol, length}).c_str()); }
 
 IntegerRanges *bridge_ranges(Function *function) { return new IntegerRanges{*function}; }
 void bridge_ranges_free(IntegerRanges *ranges) { delete ranges; }

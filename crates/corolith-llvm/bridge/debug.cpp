@@ -79,6 +79,30 @@ bool bridge_record_is_declare(DbgRecord *record) {
   return variable && variable->isDbgDeclare();
 }
 
+bool bridge_record_describes_memory(DbgVariableRecord *record) {
+  return record->isDbgDeclare() || record->getExpression()->startsWithDeref();
+}
+
+DILocalVariable *bridge_record_variable(DbgRecord *record) {
+  auto *variable = dyn_cast<DbgVariableRecord>(record);
+  return variable ? variable->getVariable() : nullptr;
+}
+
+// The caller frees the result.
+char *bridge_variable_name(DILocalVariable *variable) { return strdup(variable->getName().str().c_str()); }
+
+DISubprogram *bridge_variable_subprogram(DILocalVariable *variable) { return variable->getScope()->getSubprogram(); }
+
+// The type of a variable, or the one that a type is made from.
+DIType *bridge_type_within(DINode *node) {
+  if (auto *variable = dyn_cast<DIVariable>(node))
+    return variable->getType();
+  if (auto *derived = dyn_cast<DIDerivedType>(node))
+    return derived->getBaseType();
+  auto *composite = dyn_cast<DICompositeType>(node);
+  return composite ? composite->getBaseType() : nullptr;
+}
+
 unsigned bridge_record_operand_count(DbgRecord *record) {
   auto *variable = dyn_cast<DbgVariableRecord>(record);
   return variable && !variable->isKillLocation() ? variable->getNumVariableLocationOps() : 0;

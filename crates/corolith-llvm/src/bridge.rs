@@ -45,7 +45,13 @@ unsafe extern "C" {
     pub fn bridge_argument_effects(call: Value, index: u32) -> u32;
     pub fn bridge_fold(instruction: Value, operands: *const Value, count: usize) -> Value;
     pub fn bridge_switch_target(switch: Value, value: Value) -> Block;
-    pub fn bridge_is_destructor(function: Value) -> bool;
+    pub fn bridge_base_name(function: Value) -> *mut c_char;
+    pub fn bridge_demangle(symbol: *const u8, length: usize) -> *mut c_char;
+    pub fn bridge_record_variable(record: Record) -> LLVMMetadataRef;
+    pub fn bridge_record_describes_memory(record: Record) -> bool;
+    pub fn bridge_variable_name(variable: LLVMMetadataRef) -> *mut c_char;
+    pub fn bridge_variable_subprogram(variable: LLVMMetadataRef) -> LLVMMetadataRef;
+    pub fn bridge_type_within(node: LLVMMetadataRef) -> LLVMMetadataRef;
     pub fn bridge_ranges(function: Value) -> Object;
     pub fn bridge_ranges_free(ranges: Object);
     pub fn bridge_significant_bits(ranges: Object, integer: Value, is_signed: bool) -> u32;

@@ -1,7 +1,7 @@
 //! Debug information, and copying that keeps it valid.
 
 use crate::bridge::*;
-use crate::{Block, Function, Instruction, Value, non_null};
+use crate::{Block, Function, Instruction, Value, Variable, non_null};
 use llvm_sys::debuginfo::*;
 use llvm_sys::prelude::*;
 
@@ -46,6 +46,16 @@ impl Record {
     /// Whether it gives a variable's address for the whole function.
     pub fn is_declaration(self) -> bool {
         llvm!(bridge_record_is_declare(self.0))
+    }
+
+    /// None for a label.
+    pub fn variable(self) -> Option<Variable> {
+        non_null(llvm!(bridge_record_variable(self.0))).map(Variable)
+    }
+
+    /// Whether its operand is the address of a variable, rather than its value.
+    pub fn describes_memory(self) -> bool {
+        self.variable().is_some() && llvm!(bridge_record_describes_memory(self.0))
     }
 
     /// None for a label, or for a variable that is said to be unavailable.

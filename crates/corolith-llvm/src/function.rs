@@ -72,7 +72,7 @@ impl Function {
 
     /// Whether its name is that of a C++ destructor.
     pub fn is_destructor(self) -> bool {
-        llvm!(bridge_is_destructor(self.raw()))
+        self.short_name().starts_with('~')
     }
 
     pub fn has_personality(self) -> bool {

@@ -1,7 +1,9 @@
 //! Errors and remarks.
 
 use crate::intrinsic::UNSPLIT;
+use crate::{describe, findings};
 use corolith_llvm::{Builder, Function, Host, Instruction, Remark};
+use corolith_report::{Diagnostic, Severity};
 
 /// A rule that a coroutine breaks.
 pub struct Malformed {
@@ -20,6 +22,14 @@ impl Malformed {
     pub fn report(self, host: Host, function: Function) {
         let culprit = self.place.map(|place| format!("\n  {}", place.value())).unwrap_or_default();
         let message = format!("cannot lower coroutine '{}': {}{culprit}", function.name(), self.rule);
+        let location = self.place.and_then(describe::location).or_else(|| describe::definition(function));
+        findings::record(|report| {
+            report.diagnostics.push(Diagnostic {
+                severity: Severity::Error,
+                message: message.clone(),
+                location,
+            })
+        });
         host.error(function, self.place, &message);
         let body: Vec<_> = function.blocks().collect();
         Builder::at_end(function.append_block("")).trap();

@@ -11,7 +11,7 @@ use crate::elide::verdict::Judge;
 use crate::graph::{calls_of, run_only_if};
 use crate::intrinsic::{Calls, Intrinsic};
 use crate::marker::Marker;
-use crate::{Set, allocator, prepare, split};
+use crate::{Set, allocator, findings, prepare, split};
 use corolith_llvm::{Builder, Call, Function, Host, Instruction, Opcode, Value};
 use corolith_plan::Extent;
 
@@ -93,7 +93,7 @@ fn choose_tenants(host: Host, coroutine: Function) -> Vec<Call> {
     }
     // Only a ramp can be inlined, so a copy of the coroutine is split to get one.
     let stand_in = coroutine.duplicate();
-    let parts = split::coroutine(host, stand_in).map(|split| split.functions);
+    let parts = findings::without(|| split::coroutine(host, stand_in)).map(|split| split.functions);
     let tenants = parts.is_ok().then(|| {
         let trial = Trial::new(host, coroutine, &calls, Some(stand_in));
         let judge = Judge::new(trial.copy);

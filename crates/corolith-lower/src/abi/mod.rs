@@ -9,6 +9,7 @@ use crate::shape::StateId;
 use crate::{Map, Set};
 use corolith_llvm::{Block, Builder, Call, Function, Value};
 use corolith_plan::{BlockId, Coroutine, Extent, Field, FieldId, Frame};
+use corolith_report::Slot;
 use cranelift_entity::PrimaryMap;
 
 /// A function that goes on from a suspend.
@@ -80,6 +81,18 @@ pub trait Abi {
 
     /// The memory that one instance of the coroutine takes.
     fn allocation(&self) -> Extent;
+
+    fn kind(&self) -> corolith_report::Abi;
+
+    /// How far into that memory the planned frame starts.
+    fn frame_start(&self) -> u64 {
+        0
+    }
+
+    /// What else that memory holds.
+    fn reserved(&self) -> Vec<Slot>;
+
+    fn describe(&self, field: FieldId) -> Slot;
 
     /// All functions made for the coroutine, callees first.
     fn functions(&self) -> Vec<Function>;

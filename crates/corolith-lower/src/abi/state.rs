@@ -32,8 +32,7 @@ pub struct Index {
 
 impl States {
     pub fn new(shape: &Shape, reachable: &Set<StateId>) -> States {
-        let mut all = reachable.clone();
-        all.sort();
+        let all = reachable.clone();
         let finals = all.iter().copied().filter(|&state| shape.suspends[state].is_final).collect();
         States { all, finals, ..States::default() }
     }

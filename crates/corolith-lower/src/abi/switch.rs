@@ -10,9 +10,10 @@ use crate::graph::is_in_loop;
 use crate::intrinsic::Intrinsic;
 use crate::marker::{HAS_OWNER, Marker, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY, continuation_type};
 use crate::shape::{Shape, StateId};
-use crate::{Map, Set, diagnostics, options, prepare};
+use crate::{Map, Set, describe, diagnostics, options, prepare};
 use corolith_llvm::{Block, Builder, Call, Convention, Function, Host, Module, Value};
 use corolith_plan::{BlockId, Coroutine, Extent, Field, FieldId, Frame, Item};
+use corolith_report::{self as report, SlotKind};
 use cranelift_entity::PrimaryMap;
 
 /// What `coro.suspend` yields.
@@ -438,6 +439,33 @@ impl Abi for Switch<'_> {
     fn allocation(&self) -> Extent {
         let slack = self.original_at.map_or(0, |_| self.frame.align - self.assured_alignment());
         Extent { size: self.frame.size + slack, align: self.frame.align }
+    }
+
+    fn kind(&self) -> report::Abi {
+        report::Abi::Switch
+    }
+
+    fn reserved(&self) -> Vec<report::Slot> {
+        let slot = describe::slot(
+            SlotKind::Header,
+            "block",
+            "the allocator's own pointer, as the frame is moved up to its alignment",
+        );
+        Vec::from_iter(self.original_at.map(|offset| report::Slot {
+            offset,
+            size: self.module.pointer_size(),
+            ..slot
+        }))
+    }
+
+    fn describe(&self, field: FieldId) -> report::Slot {
+        match field.as_u32() {
+            _ if Some(field) == self.index => {
+                describe::slot(SlotKind::Index, "__coro_index", "tells the suspends apart")
+            }
+            0 => describe::slot(SlotKind::Header, "__resume_fn, __destroy_fn", "every handle leads to them"),
+            _ => describe::slot(SlotKind::Promise, "__promise", "every handle leads to it"),
+        }
     }
 
     fn functions(&self) -> Vec<Function> {

@@ -4,7 +4,7 @@ use crate::Map;
 use crate::abi::header::{self, Slot};
 use crate::graph::closure;
 use crate::marker::Marker;
-use corolith_llvm::{Builder, Call, Function, Instruction, Opcode, Value};
+use corolith_llvm::{Builder, Call, Function, Instruction, Opcode, Value, demangle};
 use corolith_plan::Extent;
 
 /// On the alloca of an elided frame: its resume and destroy functions.
@@ -53,9 +53,7 @@ impl Site {
 
     /// The name of the coroutine.
     pub fn name(self) -> String {
-        let resume = self.0.operand(2);
-        let name = resume.name();
-        name.rsplit_once(".resume").map_or(&*name, |(coroutine, _)| coroutine).to_owned()
+        coroutine_symbol(self.0.operand(2))
     }
 
     /// Replaces the marker: the frame is at `frame`, and is `elided` or else on the heap.
@@ -100,6 +98,11 @@ impl Known {
             .and_then(|(origin, _)| Known::at(origin))
     }
 
+    /// The demangled name of the coroutine.
+    pub fn name(self) -> String {
+        demangle(&coroutine_symbol(self.resume.value()))
+    }
+
     pub fn is_embedded(self) -> bool {
         self.origin.opcode() == Opcode::Alloca
     }
@@ -110,6 +113,11 @@ impl Known {
             Slot::Destroy => self.destroy,
         }
     }
+}
+
+fn coroutine_symbol(resume: Value) -> String {
+    let name = resume.name();
+    name.rsplit_once(".resume").map_or(&*name, |(coroutine, _)| coroutine).to_owned()
 }
 
 /// The operands that a phi or a select chooses among.

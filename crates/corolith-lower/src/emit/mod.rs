@@ -13,7 +13,7 @@ use crate::read::regions::{Part, state_after};
 use crate::read::values::is_settled;
 use crate::read::{Node, Nodes, Reading, inputs, result_arriving_in};
 use crate::shape::{Ending, Shape};
-use crate::{Map, Set};
+use crate::{Map, Set, describe, findings};
 use corolith_llvm::{Block, Builder, Copier, Function, Instruction, Opcode, Value};
 use corolith_plan::{Action, BlockId, LocalId, Plan, Position, Step};
 pub use memory::{BORROWED, FENCE};
@@ -24,6 +24,7 @@ pub fn emit(shape: &Shape, reading: &Reading, plan: &Plan, abi: &mut dyn Abi) {
     let continuations: Vec<_> =
         reading.parts.iter().filter_map(|(part, _)| part.continuation.as_ref()).collect();
     let functions = abi.declare(&reading.coroutine, &plan.frame, &continuations);
+    findings::record(|report| report.coroutines.push(describe::coroutine(shape, reading, plan, abi)));
     let original: Vec<_> = shape.function.blocks().collect();
     let declarations = debug::declarations(shape, reading);
     for ((part, nodes), function) in reading.parts.iter().zip([shape.function].into_iter().chain(functions)) {

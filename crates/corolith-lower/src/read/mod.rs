@@ -22,6 +22,8 @@ pub struct Reading {
     pub coroutine: Coroutine,
     pub locals: Locals,
     pub values: Values,
+    /// The states that can be reached, in the order of their numbers and of their suspended blocks.
+    pub states: Set<StateId>,
     /// The ramp and then the continuations, each with its blocks in the planner's graph.
     pub parts: Vec<(Part, Nodes)>,
     pub nodes: SecondaryMap<BlockId, Option<Node>>,
@@ -62,7 +64,8 @@ pub fn read(shape: &Shape, abi: &mut dyn Abi, restores: &Restores, optimizing: b
     if optimizing {
         values.find_narrow_slots(shape);
     }
-    let (parts, states) = regions::parts(shape, abi);
+    let (parts, mut states) = regions::parts(shape, abi);
+    states.sort();
     let coroutine = Coroutine {
         values: values.described.clone(),
         locals: locals.described.clone(),
@@ -75,6 +78,7 @@ pub fn read(shape: &Shape, abi: &mut dyn Abi, restores: &Restores, optimizing: b
         coroutine,
         locals,
         values,
+        states: states.clone(),
         parts: Vec::new(),
         nodes: SecondaryMap::new(),
         early_locals,

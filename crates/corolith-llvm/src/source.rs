@@ -1,0 +1,123 @@
+//! What debug information and symbols say of the source.
+
+use crate::bridge::*;
+use crate::{Function, Location, Type, message, non_null};
+use llvm_sys::core::*;
+use llvm_sys::debuginfo::*;
+use llvm_sys::prelude::*;
+use std::path::Path;
+
+/// A file, a line and a column.
+pub type Position = (String, u32, u32);
+
+/// A variable of the source program.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Variable(pub(crate) LLVMMetadataRef);
+
+fn borrowed(read: impl FnOnce(&mut u32) -> *const std::ffi::c_char) -> String {
+    let mut length = 0;
+    let bytes = read(&mut length);
+    let bytes =
+        if length == 0 { &[] } else { llvm!(std::slice::from_raw_parts(bytes.cast(), length as usize)) };
+    String::from_utf8_lossy(bytes).into_owned()
+}
+
+fn position(file: LLVMMetadataRef, line: u32, column: u32) -> Option<Position> {
+    let file = non_null(file).filter(|_| line > 0)?;
+    let directory = borrowed(|length| llvm!(LLVMDIFileGetDirectory(file, length)));
+    let path = Path::new(&directory).join(borrowed(|length| llvm!(LLVMDIFileGetFilename(file, length))));
+    Some((path.components().as_path().to_string_lossy().into_owned(), line, column))
+}
+
+impl Location {
+    /// The call that it was inlined through into its present function, or else itself.
+    pub fn outermost(self) -> Location {
+        let calls = crate::list(Some(self.0), |inner| non_null(llvm!(LLVMDILocationGetInlinedAt(inner))));
+        calls.last().map_or(self, Location)
+    }
+
+    pub fn position(self) -> Option<Position> {
+        let file = llvm!(LLVMDIScopeGetFile(LLVMDILocationGetScope(self.0)));
+        position(file, llvm!(LLVMDILocationGetLine(self.0)), llvm!(LLVMDILocationGetColumn(self.0)))
+    }
+}
+
+impl Variable {
+    pub fn name(self) -> String {
+        message(llvm!(bridge_variable_name(self.0)))
+    }
+
+    pub fn position(self) -> Option<Position> {
+        position(llvm!(LLVMDIVariableGetFile(self.0)), llvm!(LLVMDIVariableGetLine(self.0)), 0)
+    }
+
+    /// Whether it is one of the function's own, and not of one that was inlined into it.
+    pub fn belongs_to(self, function: Function) -> bool {
+        llvm!(bridge_variable_subprogram(self.0)) == llvm!(LLVMGetSubprogram(function.raw()))
+    }
+
+    pub fn type_name(self) -> String {
+        spell_type(llvm!(bridge_type_within(self.0)))
+    }
+}
+
+fn spell_type(ty: LLVMMetadataRef) -> String {
+    let Some(ty) = non_null(ty) else { return "void".into() };
+    let name = borrowed(|length| {
+        let mut wide = 0;
+        let bytes = llvm!(LLVMDITypeGetName(ty, &mut wide));
+        *length = wide as u32;
+        bytes
+    });
+    let inner = || spell_type(llvm!(bridge_type_within(ty)));
+    // These are DWARF's tags.
+    match llvm!(LLVMGetDINodeTag(ty)) {
+        _ if !name.is_empty() => name,
+        0x01 => inner() + "[]",
+        0x0F => inner() + " *",
+        0x10 => inner() + " &",
+        0x42 => inner() + " &&",
+        0x26 => inner() + " const",
+        0x35 => inner() + " volatile",
+        0x15 => "(function)".into(),
+        _ => "(unnamed)".into(),
+    }
+}
+
+impl Function {
+    pub fn position(self) -> Option<Position> {
+        let subprogram = non_null(llvm!(LLVMGetSubprogram(self.raw())))?;
+        position(llvm!(LLVMDIScopeGetFile(subprogram)), llvm!(LLVMDISubprogramGetLine(subprogram)), 0)
+    }
+
+    pub fn demangled_name(self) -> String {
+        demangle(&self.name())
+    }
+
+    /// Its demangled name with no scope, template arguments or parameters.
+    pub fn short_name(self) -> String {
+        let name = message(llvm!(bridge_base_name(self.raw())));
+        if name.is_empty() { self.demangled_name() } else { name }
+    }
+}
+
+pub fn demangle(symbol: &str) -> String {
+    message(llvm!(bridge_demangle(symbol.as_ptr(), symbol.len())))
+}
+
+impl Type {
+    /// As in textual IR, but a struct goes by its name alone.
+    pub fn name(self) -> String {
+        let text = message(llvm!(LLVMPrintTypeToString(self.0)));
+        let Some((name, _)) = text.strip_prefix('%').and_then(|text| text.split_once(" = type")) else {
+            return text;
+        };
+        let name = name.trim_matches('"');
+        let name =
+            ["struct.", "class.", "union."].iter().find_map(|key| name.strip_prefix(key)).unwrap_or(name);
+        name.rsplit_once('.')
+            .filter(|(_, suffix)| suffix.parse::<u32>().is_ok())
+            .map_or(name, |(name, _)| name)
+            .into()
+    }
+}

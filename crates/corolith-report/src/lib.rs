@@ -1,0 +1,135 @@
+//! What Corolith says about the coroutines that it lowers. It is plain data, which knows nothing of LLVM.
+
+#![forbid(unsafe_code)]
+
+use serde::{Deserialize, Serialize};
+use std::fmt;
+use std::ops::Range;
+
+/// All that lowering one module has found.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Report {
+    pub coroutines: Vec<Coroutine>,
+    pub calls: Vec<Call>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// A coroutine and its frame.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Coroutine {
+    pub symbol: String,
+    /// The symbol, demangled.
+    pub name: String,
+    pub location: Option<Location>,
+    pub abi: Abi,
+    /// The bytes that one instance takes: what it asks of its allocator, buffer or async context.
+    pub size: u64,
+    pub align: u64,
+    /// In the order of their numbers.
+    pub suspends: Vec<Suspend>,
+    /// By offset. Together they cover every byte, and those that overlap are never live together.
+    pub slots: Vec<Slot>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Abi {
+    Switch,
+    Retcon,
+    RetconOnce,
+    Async,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Suspend {
+    pub location: Option<Location>,
+    pub is_final: bool,
+}
+
+/// Some bytes of a frame, and one thing that they hold.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Slot {
+    pub offset: u64,
+    pub size: u64,
+    pub kind: SlotKind,
+    /// Its name in the source, or else in the IR.
+    pub name: Option<String>,
+    #[serde(rename = "type")]
+    pub type_name: Option<String>,
+    /// The numbers of the suspends at which it holds its bytes.
+    pub live: Vec<Range<u32>>,
+    /// Why it is kept.
+    pub reason: String,
+    /// The place that the reason speaks of.
+    pub location: Option<Location>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SlotKind {
+    /// What the ABI fixes, such as the resume and destroy pointers.
+    Header,
+    Promise,
+    /// Which suspend the coroutine is at.
+    Index,
+    /// A value that is in a register while the coroutine runs.
+    Value,
+    /// A variable in memory.
+    Local,
+    /// The frame of another coroutine.
+    Embedded,
+    Padding,
+}
+
+/// A call of a coroutine.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Call {
+    /// The demangled name of the coroutine.
+    pub callee: String,
+    /// The demangled name of the function that the call is in, after inlining.
+    pub caller: String,
+    pub location: Option<Location>,
+    pub outcome: Outcome,
+    /// Why it allocates, if it does.
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    /// The frame is in the caller, and the coroutine's code is too.
+    Fused,
+    /// The frame is in the caller's stack or frame.
+    Embedded,
+    Allocated,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub message: String,
+    pub location: Option<Location>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+/// A place in the source. There is one only where the module has debug information.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Location {
+    pub file: String,
+    pub line: u32,
+    /// Zero if it is not known.
+    pub column: u32,
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}:{}", self.file, self.line)?;
+        if self.column > 0 { write!(out, ":{}", self.column) } else { Ok(()) }
+    }
+}
