@@ -8,8 +8,12 @@ const MAJOR: &str = "22";
 fn main() {
     println!("cargo::rerun-if-changed=bridge");
     println!("cargo::rerun-if-env-changed=LLVM_CONFIG");
-    match include_directory() {
-        Ok(headers) => compile(&headers),
+    match locate() {
+        Ok(Installation { headers, libraries }) => {
+            // For `corolith-link`. A search path alone links nothing into the plugin.
+            println!("cargo::rustc-link-search=native={libraries}");
+            compile(&headers);
+        }
         Err(cause) => println!(
             "cargo::error={cause}. Corolith needs LLVM {MAJOR}: run `sudo apt-get install llvm-{MAJOR}-dev \
              clang-{MAJOR}`, or set LLVM_CONFIG to the llvm-config of such an installation."
@@ -17,7 +21,12 @@ fn main() {
     }
 }
 
-fn include_directory() -> Result<String, String> {
+struct Installation {
+    headers: String,
+    libraries: String,
+}
+
+fn locate() -> Result<Installation, String> {
     let program = std::env::var("LLVM_CONFIG").unwrap_or(format!("llvm-config-{MAJOR}"));
     let ask = |question: &str| match Command::new(&program).arg(question).output() {
         Ok(answer) => Ok(String::from_utf8_lossy(&answer.stdout).trim().to_owned()),
@@ -29,7 +38,7 @@ fn include_directory() -> Result<String, String> {
     }
     let headers = ask("--includedir")?;
     match Path::new(&headers).join("llvm/IR/Module.h").exists() {
-        true => Ok(headers),
+        true => Ok(Installation { headers, libraries: ask("--libdir")? }),
         false => Err(format!("LLVM's headers are not in {headers}")),
     }
 }

@@ -11,6 +11,7 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
@@ -30,6 +31,7 @@ struct Pipelines {
 };
 
 struct Host {
+  Module &module;
   Pipelines &pipelines;
   FunctionAnalysisManager &analyses;
   SmallVector<Function *> created;
@@ -47,7 +49,24 @@ struct ForeignPass {
   bool (*onFunction)(const ForeignPass *, Host *, Function *);
 };
 
+// Takes the value of an option, and returns whether it was bad.
+using Accept = bool (*)(const void *setting, cl::Option *, const char *value, size_t length);
+
 namespace {
+
+// Who runs the pipeline on this thread. Only `bridge_optimize` can outlive a pass that gives up.
+enum class Runner { Compiler, Bridge, Abandoned };
+thread_local Runner runner = Runner::Compiler;
+
+struct ForeignParser : cl::parser<std::string> {
+  using cl::parser<std::string>::parser;
+  const void *setting;
+  Accept accept;
+
+  bool parse(cl::Option &option, StringRef, StringRef value, std::string &) {
+    return accept(setting, &option, value.data(), value.size());
+  }
+};
 
 struct CorolithModulePass : PassInfoMixin<CorolithModulePass> {
   const ForeignPass *pass;
@@ -55,7 +74,9 @@ struct CorolithModulePass : PassInfoMixin<CorolithModulePass> {
   static bool isRequired() { return true; }
 
   PreservedAnalyses run(Module &module, ModuleAnalysisManager &analyses) {
-    Host host{*pipelines, analyses.getResult<FunctionAnalysisManagerModuleProxy>(module).getManager(), {}};
+    if (runner == Runner::Abandoned)
+      return PreservedAnalyses::all();
+    Host host{module, *pipelines, analyses.getResult<FunctionAnalysisManagerModuleProxy>(module).getManager(), {}};
     return pass->onModule(pass, &host, &module) ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
 };
@@ -72,9 +93,9 @@ struct CorolithCallGraphPass : PassInfoMixin<CorolithCallGraphPass> {
     SmallPtrSet<LazyCallGraph::Node *, 4> visited;
     bool changed = false;
     // A change can split the component. The nodes that leave it are queued for a visit of their own.
-    for (auto next = current->begin(); next != current->end();) {
+    for (auto next = current->begin(); next != current->end() && runner != Runner::Abandoned;) {
       LazyCallGraph::Node &node = *next++;
-      Host host{*pipelines, functions, {}};
+      Host host{*node.getFunction().getParent(), *pipelines, functions, {}};
       if (!visited.insert(&node).second || !pass->onFunction(pass, &host, &node.getFunction()))
         continue;
       changed = true;
@@ -151,6 +172,8 @@ void bridge_optimize(Module *module, TargetMachine *target, char level, const Fo
   ModuleAnalysisManager modules;
   PassInstrumentationCallbacks instrumentation;
   instrumentation.registerShouldRunOptionalPassCallback([](StringRef, Any unit) {
+    if (runner == Runner::Abandoned)
+      return false;
     if (const auto **loop = any_cast<const Loop *>(&unit))
       return !(*loop)->getHeader()->getParent()->hasOptNone();
     const auto **function = any_cast<const Function *>(&unit);
@@ -168,6 +191,7 @@ void bridge_optimize(Module *module, TargetMachine *target, char level, const Fo
   builder.crossRegisterProxies(loops, functions, components, modules);
   ModulePassManager manager;
   cantFail(builder.parsePassPipeline(manager, std::string("default<O") + level + ">"));
+  SaveAndRestore running(runner, Runner::Bridge);
   manager.run(*module, modules);
 }
 
@@ -241,12 +265,46 @@ void bridge_error(Function *function, Instruction *place, Text message) {
   function->getContext().diagnose(DiagnosticInfoUnsupported(*function, StringRef(message), location));
 }
 
-[[noreturn]] void bridge_give_up(Text message) { reportFatalUsageError(StringRef(message)); }
-
-cl::opt<std::string> *bridge_option(Text name, Text initial, Text help) {
-  return new cl::opt<std::string>(StringRef(name), cl::init(StringRef(initial).str()), cl::desc(help));
+// A pipeline cannot be stopped, and its required passes must not see half-edited IR. So every body goes.
+void bridge_give_up(Host *host, Text message) {
+  if (runner == Runner::Compiler)
+    reportFatalUsageError(StringRef(message));
+  runner = Runner::Abandoned;
+  LLVMContext &context = host->module.getContext();
+  context.emitError(StringRef(message));
+  // A half-made copy still uses the values of its original.
+  for (Function &function : host->module) {
+    invalidate(host, &function);
+    for (BasicBlock &block : function)
+      block.dropAllReferences();
+  }
+  for (Function &function : host->module) {
+    if (function.empty())
+      continue;
+    function.dropAllReferences();
+    function.setSplittedCoroutine();
+    new UnreachableInst(context, BasicBlock::Create(context, "", &function));
+  }
 }
-const char *bridge_option_value(cl::opt<std::string> *option) { return option->c_str(); }
+
+// The option is never freed, and its texts must be static.
+void bridge_option(Text name, Text help, bool isFlag, const void *setting, Accept accept) {
+  auto *option = new cl::opt<std::string, false, ForeignParser>(StringRef(name), cl::desc(help),
+                                                                isFlag ? cl::ValueOptional : cl::ValueRequired);
+  option->getParser().setting = setting;
+  option->getParser().accept = accept;
+}
+void bridge_option_error(cl::Option *option, Text message) { option->error(StringRef(message)); }
+
+// The C API reaches only a handler's callback, and would lose a handler that is a C++ class.
+DiagnosticHandler *bridge_take_diagnostic_handler(LLVMContext *context) {
+  std::unique_ptr<DiagnosticHandler> taken = context->getDiagnosticHandler();
+  context->setDiagnosticHandler(std::make_unique<DiagnosticHandler>());
+  return taken.release();
+}
+void bridge_restore_diagnostic_handler(LLVMContext *context, DiagnosticHandler *taken) {
+  context->setDiagnosticHandler(std::unique_ptr<DiagnosticHandler>(taken));
+}
 
 void bridge_initialize_targets() {
   InitializeAllTargetInfos();
@@ -256,9 +314,10 @@ void bridge_initialize_targets() {
 }
 
 // While upgrading debug information, the parsers end the process if the module does not verify.
-void bridge_set_upgrade_on_parse(bool upgrade) {
-  if (cl::Option *option = cl::getRegisteredOptions().lookup("disable-auto-upgrade-debug-info"))
-    static_cast<cl::opt<bool> *>(option)->setValue(!upgrade);
+// Returns the setting that was in force.
+bool bridge_set_upgrade_on_parse(bool upgrade) {
+  auto *disable = static_cast<cl::opt<bool> *>(cl::getRegisteredOptions().lookup("disable-auto-upgrade-debug-info"));
+  return !disable || !std::exchange(disable->getValue(), !upgrade);
 }
 void bridge_upgrade_debug_info(Module *module) { UpgradeDebugInfo(*module); }
 }

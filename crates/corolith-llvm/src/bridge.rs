@@ -141,10 +141,18 @@ unsafe extern "C" {
         count: usize,
     );
     pub fn bridge_error(function: Value, place: Value, message: Text);
-    pub fn bridge_give_up(message: Text) -> !;
-    pub fn bridge_option(name: Text, default: Text, help: Text) -> Object;
-    pub fn bridge_option_value(option: Object) -> *const c_char;
+    pub fn bridge_give_up(host: Object, message: Text);
+    pub fn bridge_option(
+        name: Text,
+        help: Text,
+        is_flag: bool,
+        setting: *const c_void,
+        accept: extern "C" fn(*const c_void, Object, *const u8, usize) -> bool,
+    );
+    pub fn bridge_option_error(option: Object, message: Text);
+    pub fn bridge_take_diagnostic_handler(context: LLVMContextRef) -> Object;
+    pub fn bridge_restore_diagnostic_handler(context: LLVMContextRef, taken: Object);
     pub fn bridge_initialize_targets();
-    pub fn bridge_set_upgrade_on_parse(upgrade: bool);
+    pub fn bridge_set_upgrade_on_parse(upgrade: bool) -> bool;
     pub fn bridge_upgrade_debug_info(module: LLVMModuleRef);
 }

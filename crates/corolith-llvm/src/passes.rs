@@ -158,9 +158,10 @@ impl Host {
         ));
     }
 
-    /// Reports an error after which the IR cannot be trusted, and ends the compilation as LLVM does.
-    pub fn give_up(self, message: &str) -> ! {
-        llvm!(bridge_give_up(Text::of(message)))
+    /// Reports an error after which the IR cannot be trusted. A host compiler exits, as LLVM does. Under
+    /// [`Optimizer`](crate::Optimizer) every function loses its body, and the pass must return `false` at once.
+    pub fn give_up(self, message: &str) {
+        llvm!(bridge_give_up(self.0, Text::of(message)));
     }
 
     /// Fails the compilation. The pipeline may still run to its end.

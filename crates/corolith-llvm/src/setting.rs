@@ -1,37 +1,32 @@
 //! Options on LLVM's command line, which clang takes as `-mllvm -NAME=VALUE`.
 
 use crate::bridge::*;
-use std::ffi::CStr;
-use std::sync::OnceLock;
+use std::ffi::c_void;
 
 pub struct Setting {
-    name: &'static str,
-    default: &'static str,
-    help: &'static str,
-    /// The address of LLVM's option, which is never freed.
-    registered: OnceLock<usize>,
+    pub name: String,
+    pub help: String,
+    /// Whether it may stand without `=VALUE`. Its value is then empty.
+    pub is_flag: bool,
+    pub accept: Box<Accept>,
 }
 
+/// Takes each value that the command line gives, or says what is wrong with it. It must not panic.
+type Accept = dyn Fn(&str) -> Result<(), String> + Sync;
+
 impl Setting {
-    pub const fn new(name: &'static str, default: &'static str, help: &'static str) -> Setting {
-        Setting { name, default, help, registered: OnceLock::new() }
+    /// Adds the option for good. LLVM ends the process if its name is taken.
+    pub fn register(self) {
+        let setting: &Setting = Box::leak(Box::new(self));
+        let (name, help) = (Text::of(&setting.name), Text::of(&setting.help));
+        llvm!(bridge_option(name, help, setting.is_flag, std::ptr::from_ref(setting).cast(), receive));
     }
+}
 
-    pub fn register(&self) {
-        let [name, default, help] = [self.name, self.default, self.help].map(Text::of);
-        self.registered.get_or_init(|| llvm!(bridge_option(name, default, help)).expose_provenance());
-    }
-
-    pub fn is_on(&self) -> bool {
-        matches!(self.get().as_str(), "true" | "1")
-    }
-
-    pub fn get(&self) -> String {
-        let value = |&option: &usize| {
-            llvm!(CStr::from_ptr(bridge_option_value(std::ptr::with_exposed_provenance_mut(option))))
-        };
-        self.registered
-            .get()
-            .map_or(self.default.into(), |option| value(option).to_string_lossy().into_owned())
-    }
+extern "C" fn receive(setting: *const c_void, option: Object, value: *const u8, length: usize) -> bool {
+    // SAFETY: this is the setting that `register` leaked.
+    let setting = unsafe { &*setting.cast::<Setting>() };
+    let value = if length == 0 { &[] } else { llvm!(std::slice::from_raw_parts(value, length)) };
+    let outcome = (setting.accept)(&String::from_utf8_lossy(value));
+    outcome.inspect_err(|error| llvm!(bridge_option_error(option, Text::of(error)))).is_err()
 }

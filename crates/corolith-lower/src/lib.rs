@@ -1,12 +1,29 @@
 //! Lowers LLVM coroutines.
 //!
-//! [`passes`] holds the stages as passes for LLVM's pass manager, and [`lower`] runs them on a
-//! module that is given as text or bitcode.
+//! A front end calls [`lower_module`] on a module that it has built, or [`lower`] on text or bitcode.
+//! Both run LLVM's default pipeline with Corolith's stages in it, and give a [`Report`] of every frame or
+//! a [`Failure`]. Threads may lower at the same time, each in a context of its own.
+//!
+//! ```no_run
+//! use corolith_link as _;
+//! use corolith_lower::{Format, Level, Options};
+//!
+//! let options = Options { level: Level::O2, ..Options::default() };
+//! let lowered = corolith_lower::lower(&std::fs::read("in.ll")?, "in.ll", Format::Bitcode, &options)?;
+//! for coroutine in &lowered.report.coroutines {
+//!     println!("{} takes {} bytes", coroutine.name, coroutine.size);
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! This crate does not link LLVM, since the plugin takes it from its host. `corolith-link` does.
+//! [`passes`] holds the stages as passes for LLVM's pass manager.
 
 mod abi;
 mod addresses;
 mod allocator;
 mod awaits;
+mod bugs;
 mod cleanup;
 mod collections;
 mod describe;
@@ -14,11 +31,13 @@ mod diagnostics;
 mod effects;
 mod elide;
 mod emit;
+mod failure;
 pub mod findings;
 mod fuse;
 mod graph;
 mod idle;
 mod intrinsic;
+mod level;
 mod marker;
 mod normalize;
 pub mod options;
@@ -35,6 +54,11 @@ mod thread_identity;
 mod twins;
 mod validate;
 
-pub use standalone::{Format, lower};
+pub use corolith_llvm::{LLVMModuleRef, LLVMTargetMachineRef};
+pub use corolith_report::{self as report, Report};
+pub use failure::Failure;
+pub use level::Level;
+pub use options::{OptionError, Options};
+pub use standalone::{Format, Lowered, lower, lower_module};
 
 use collections::{Map, Set};

@@ -1,32 +1,171 @@
-//! What a user may choose.
+//! What a user may choose. One table serves LLVM's command line, both APIs and `corolith lower`.
 
+use crate::Level;
 use corolith_llvm::Setting;
+use std::cell::RefCell;
+use std::fmt;
+use std::sync::{LazyLock, Mutex, MutexGuard, Once, PoisonError};
 
-static ALLOCA_ALLOCATOR: Setting = Setting::new(
-    "corolith-alloca-allocator",
-    "malloc",
-    "Function that allocates dynamic allocas that live across a suspend",
-);
-static ALLOCA_DEALLOCATOR: Setting =
-    Setting::new("corolith-alloca-deallocator", "free", "Function that frees dynamic allocas");
+/// Makes [`Options`] and [`DEFINITIONS`] of rows `"name" field: Type = "default", "help";`.
+macro_rules! options {
+    ($($name:literal $field:ident: $type:ty = $default:literal, $help:literal;)*) => {
+        /// How to lower a module. Begin with [`Options::default`], since more fields will come.
+        #[derive(Clone, Debug, PartialEq, Eq)]
+        pub struct Options {
+            /// The optimisation level. The plugin follows its host's instead.
+            pub level: Level,
+            $(#[doc = concat!($help, ". The default is `", $default, "`.")] pub $field: $type,)*
+        }
 
-pub(crate) static KEEP_INDEX: Setting =
-    Setting::new("corolith-keep-index", "false", "Keep the state's index in every frame, for debuggers");
+        impl Default for Options {
+            fn default() -> Options {
+                Options {
+                    level: Level::default(),
+                    $($field: OptionValue::parse($default).expect("the table's defaults are valid"),)*
+                }
+            }
+        }
 
-/// Makes the options known to LLVM's command line. It must happen before that is parsed.
-pub fn register() {
-    for setting in [&ALLOCA_ALLOCATOR, &ALLOCA_DEALLOCATOR, &KEEP_INDEX] {
-        setting.register();
+        /// Every option but the level.
+        pub static DEFINITIONS: &[Definition] = &[$(Definition {
+            name: $name,
+            default: $default,
+            help: $help,
+            is_flag: <$type>::IS_FLAG,
+            store: |options, value| store(&mut options.$field, $name, value),
+        }),*];
+    };
+}
+
+options! {
+    "alloca-allocator" alloca_allocator: String = "malloc",
+        "Function that allocates dynamic allocas that live across a suspend";
+    "alloca-deallocator" alloca_deallocator: String = "free", "Function that frees dynamic allocas";
+    "keep-index" keep_index: bool = "false", "Keep the state's index in every frame, for debuggers";
+}
+
+/// One option. On LLVM's command line its name has `corolith-` before it.
+pub struct Definition {
+    pub name: &'static str,
+    pub default: &'static str,
+    pub help: &'static str,
+    is_flag: bool,
+    store: fn(&mut Options, &str) -> Result<(), OptionError>,
+}
+
+/// A type that an option may have.
+trait OptionValue: Sized {
+    const EXPECTED: &str;
+    /// Whether the name alone sets it.
+    const IS_FLAG: bool = false;
+    fn parse(text: &str) -> Option<Self>;
+}
+
+impl OptionValue for bool {
+    const EXPECTED: &str = "true or false";
+    const IS_FLAG: bool = true;
+    fn parse(text: &str) -> Option<bool> {
+        match text {
+            "" | "true" | "1" => Some(true),
+            "false" | "0" => Some(false),
+            _ => None,
+        }
     }
 }
 
-pub(crate) struct Options {
-    pub alloca_allocator: String,
-    pub alloca_deallocator: String,
+impl OptionValue for String {
+    const EXPECTED: &str = "a name";
+    fn parse(text: &str) -> Option<String> {
+        (!text.is_empty()).then(|| text.to_owned())
+    }
+}
+
+impl OptionValue for Level {
+    const EXPECTED: &str = "0, 1, 2, 3, s or z";
+    fn parse(text: &str) -> Option<Level> {
+        Level::ALL.into_iter().find(|level| text.as_bytes() == [level.letter()])
+    }
+}
+
+fn store<T: OptionValue>(field: &mut T, name: &'static str, value: &str) -> Result<(), OptionError> {
+    let bad = || OptionError::BadValue { name, value: value.to_owned(), expected: T::EXPECTED };
+    *field = T::parse(value).ok_or_else(bad)?;
+    Ok(())
+}
+
+/// Why [`Options::set`] changed nothing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum OptionError {
+    Unknown { name: String },
+    BadValue { name: &'static str, value: String, expected: &'static str },
+}
+
+impl fmt::Display for OptionError {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            OptionError::Unknown { name } => {
+                write!(out, "unknown option '{name}'; the options are {LEVEL}")?;
+                DEFINITIONS.iter().try_for_each(|known| write!(out, ", {}", known.name))
+            }
+            OptionError::BadValue { name, value, expected } => {
+                write!(out, "option '{name}' takes {expected}, not '{value}'")
+            }
+        }
+    }
+}
+
+impl std::error::Error for OptionError {}
+
+const LEVEL: &str = "level";
+
+thread_local! {
+    /// Those of the library call that this thread is in. LLVM's pass manager carries no data to a stage.
+    static OF_CALLER: RefCell<Option<Options>> = const { RefCell::new(None) };
+}
+
+fn of_command_line() -> MutexGuard<'static, Options> {
+    static OPTIONS: LazyLock<Mutex<Options>> = LazyLock::new(Mutex::default);
+    OPTIONS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Options {
-    pub fn current() -> Options {
-        Options { alloca_allocator: ALLOCA_ALLOCATOR.get(), alloca_deallocator: ALLOCA_DEALLOCATOR.get() }
+    /// Sets `level`, or one of [`DEFINITIONS`], from text. An empty value turns a boolean option on.
+    pub fn set(&mut self, name: &str, value: &str) -> Result<(), OptionError> {
+        match DEFINITIONS.iter().find(|definition| definition.name == name) {
+            Some(definition) => (definition.store)(self, value),
+            None if name == LEVEL => store(&mut self.level, LEVEL, value),
+            None => Err(OptionError::Unknown { name: name.to_owned() }),
+        }
+    }
+
+    /// The options that the running stage is under.
+    pub(crate) fn current() -> Options {
+        OF_CALLER.with_borrow(Option::clone).unwrap_or_else(|| of_command_line().clone())
+    }
+
+    /// Makes these the current options while `work` runs. It must not panic.
+    pub(crate) fn apply<T>(&self, work: impl FnOnce() -> T) -> T {
+        let outer = OF_CALLER.replace(Some(self.clone()));
+        let result = work();
+        OF_CALLER.set(outer);
+        result
+    }
+}
+
+/// Makes the options known to LLVM's command line. It must happen before that is parsed.
+pub fn register() {
+    static REGISTERED: Once = Once::new();
+    REGISTERED.call_once(|| DEFINITIONS.iter().map(setting).for_each(Setting::register));
+}
+
+fn setting(definition: &'static Definition) -> Setting {
+    let Definition { name, default, help, is_flag, store } = definition;
+    Setting {
+        name: format!("corolith-{name}"),
+        help: format!("{help} (default: {default})"),
+        is_flag: *is_flag,
+        accept: Box::new(move |value| {
+            store(&mut of_command_line(), value).map_err(|error| error.to_string())
+        }),
     }
 }

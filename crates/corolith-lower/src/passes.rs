@@ -1,11 +1,11 @@
 //! The stages as passes.
 
+use crate::bugs::{catch_panic, internal_error};
 use crate::diagnostics::{Malformed, Result};
 use crate::intrinsic::UNSPLIT;
 use crate::recursion::{self, Chain};
 use crate::{awaits, cleanup, elide, prepare, registration, split, thread_identity};
 use corolith_llvm::{Function, Hook, Host, Module, Pass};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// The passes that take part in LLVM's standard pipelines.
 pub static HOOKED: [&Pass; 3] = [
@@ -32,16 +32,11 @@ pub static NAMED: [&Pass; 5] = [
 ];
 
 /// Runs a stage, and turns a panic into an error: it must not unwind into the compiler.
-fn guard(host: Host, function: Option<Function>, stage: impl FnOnce() -> bool) -> bool {
-    catch_unwind(AssertUnwindSafe(stage)).unwrap_or_else(|payload| {
-        let cause =
-            payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+pub fn guard(host: Host, function: Option<Function>, stage: impl FnOnce() -> bool) -> bool {
+    catch_panic(stage).unwrap_or_else(|cause| {
         let place = function.map(|function| format!(" in '{}'", function.name())).unwrap_or_default();
-        host.give_up(&format!(
-            "internal error in Corolith{place}: {}. Please report it to the Corolith project, with the \
-                 compiler's command line and the preprocessed source (-E) or the IR",
-            cause.unwrap_or("unknown cause")
-        ))
+        host.give_up(&internal_error(&place, &cause));
+        false
     })
 }
 

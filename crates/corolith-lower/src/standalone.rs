@@ -1,51 +1,97 @@
 //! Lowering without a host compiler.
 
-use crate::intrinsic::{self, Intrinsic};
+use crate::bugs::{catch_panic, internal_error};
 use crate::passes::HOOKED;
-use corolith_llvm::OwnedModule;
-use std::ffi::CStr;
+use crate::{Failure, Options, findings};
+use corolith_llvm::{Complaint, LLVMModuleRef, LLVMTargetMachineRef, Optimizer, OwnedModule};
+use corolith_report::{Diagnostic, Location, Report, Severity};
 
-#[derive(Clone, Copy)]
+/// How [`lower`] writes its result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Text,
     Bitcode,
 }
 
-/// Lowers every coroutine in `input`, which is IR as text or bitcode, and optimises at `level`,
-/// one of `0123sz`. Each error is a whole diagnostic that begins with `name`.
-pub fn lower(input: &[u8], name: &CStr, level: u8, format: Format) -> Result<Vec<u8>, Vec<String>> {
-    let located = |cause: &str| format!("{}: error: {cause}", name.to_string_lossy());
-    if !b"0123sz".contains(&level) {
-        return Err(vec![located(&format!("'{}' is not an optimisation level", level.escape_ascii()))]);
-    }
-    let input = input.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(input);
-    let module = OwnedModule::parse(input, name).map_err(|error| vec![error])?;
+/// What [`lower`] gives.
+#[derive(Clone, Debug)]
+pub struct Lowered {
+    /// The verified module, in the [`Format`] that was asked for.
+    pub module: Vec<u8>,
+    /// Its diagnostics are all warnings.
+    pub report: Report,
+}
 
-    let declarations = intrinsic::declarations(module.module());
-    let foreign = declarations.iter().filter(|(intrinsic, _)| *intrinsic == Intrinsic::ForeignId);
-    if let Some((declaration, user)) =
-        foreign.filter_map(|(_, declaration)| Some((declaration, declaration.users().next()?))).next()
-    {
-        let (function, intrinsic) = (user.function(), declaration.name());
-        let cause = format!(
-            "cannot lower coroutine '{}': it uses {intrinsic}, and only the switch ABI is supported",
-            function.name()
-        );
-        return Err(vec![located(&cause)]);
-    }
-
-    let errors = module.optimize(level, &HOOKED);
-    if !errors.is_empty() {
-        // LLVM puts the source position, if it has one, and the function's type before the message.
-        let message =
-            |error: &str| error.find("cannot lower").map_or(error, |start| &error[start..]).to_owned();
-        return Err(errors.iter().map(|error| located(&message(error))).collect());
-    }
-    module.verify().map_err(|error| {
-        vec![located(&format!("internal error, please report it: lowering gave {error}"))]
-    })?;
-    Ok(match format {
-        Format::Text => module.to_text(),
-        Format::Bitcode => module.to_bitcode(),
+/// Lowers every coroutine in `input`, which is IR as text or bitcode, and optimises at `options.level`.
+/// `name` stands for the input in diagnostics. A module that names no target gets the host's.
+pub fn lower(input: &[u8], name: &str, format: Format, options: &Options) -> Result<Lowered, Failure> {
+    contained(options, || {
+        let input = input.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(input);
+        let (module, warnings) = OwnedModule::parse(input, name).map_err(rejection)?;
+        let report = run(module.optimizer(), options, warnings)?;
+        let module = match format {
+            Format::Text => module.to_text(),
+            Format::Bitcode => module.to_bitcode(),
+        };
+        Ok(Lowered { module, report })
     })
+}
+
+/// Lowers every coroutine in `module`, in place, and optimises at `options.level`.
+///
+/// The caller keeps the module and the `machine`. Without a machine, a generic one is made from the
+/// module's triple. A module that lacks a triple or a data layout gets the machine's, or else the host's.
+/// The context's diagnostic handler is set aside during the call.
+///
+/// Optimisation may delete any function, block or instruction, so look them up again afterwards. After a
+/// [`Failure`], functions may have lost their bodies: the module is fit only to be printed or disposed of.
+///
+/// # Safety
+///
+/// `module` and `machine` are live objects of the LLVM that this crate is linked with. No other thread
+/// uses them or the module's context during the call.
+pub unsafe fn lower_module(
+    module: LLVMModuleRef,
+    machine: Option<LLVMTargetMachineRef>,
+    options: &Options,
+) -> Result<Report, Failure> {
+    contained(options, || {
+        // SAFETY: the caller promises the same, and the optimiser ends with this call.
+        let optimizer = unsafe { Optimizer::new(module, machine) }.map_err(rejection)?;
+        run(&optimizer, options, Vec::new())
+    })
+}
+
+/// Runs `work` under `options`, and keeps a panic from the caller.
+fn contained<T>(options: &Options, work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
+    options.apply(|| catch_panic(work)).unwrap_or_else(|cause| Err(Failure::new(internal_error("", &cause))))
+}
+
+/// `complaints` are those that LLVM has made so far.
+fn run(optimizer: &Optimizer, options: &Options, mut complaints: Vec<Complaint>) -> Result<Report, Failure> {
+    findings::begin();
+    complaints.extend(optimizer.run(options.level.letter(), &HOOKED));
+    let mut report = findings::finish().unwrap_or_default();
+    // A stage tells its errors to both the report and LLVM.
+    complaints.retain(|echo| !report.diagnostics.iter().any(|own| echo.message.contains(own.message.trim())));
+    report.diagnostics.extend(complaints.into_iter().map(diagnostic));
+    if report.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
+        return Err(Failure { diagnostics: report.diagnostics });
+    }
+    optimizer
+        .verify()
+        .map_err(|error| Failure::new(internal_error("", &format!("lowering gave {error}"))))?;
+    Ok(report)
+}
+
+fn rejection(complaint: Complaint) -> Failure {
+    Failure { diagnostics: vec![diagnostic(complaint)] }
+}
+
+fn diagnostic(Complaint { is_error, message, position }: Complaint) -> Diagnostic {
+    Diagnostic {
+        severity: if is_error { Severity::Error } else { Severity::Warning },
+        message,
+        location: position.map(|(file, line, column)| Location { file, line, column }),
+    }
 }

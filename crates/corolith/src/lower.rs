@@ -1,6 +1,5 @@
 //! `corolith lower`.
 
-use std::ffi::CString;
 use std::fs;
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
@@ -8,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use corolith_report::{Diagnostic, Severity};
 
 use crate::plugin::Plugin;
 use crate::{output, report};
@@ -22,31 +21,54 @@ pub struct Options {
     #[arg(short, long, default_value = "-")]
     output: PathBuf,
     /// The optimisation level
-    #[arg(short = 'O', default_value = "0", value_parser = level_parser())]
-    level: u8,
-}
-
-fn level_parser() -> impl TypedValueParser<Value = u8> {
-    PossibleValuesParser::new(["0", "1", "2", "3", "s", "z"]).map(|level| level.as_bytes()[0])
+    #[arg(short = 'O', default_value = "0", value_parser = ["0", "1", "2", "3", "s", "z"])]
+    level: String,
+    /// Set an option of the lowering; a switch needs no value. May be repeated
+    #[arg(long = "option", value_name = "NAME=VALUE")]
+    settings: Vec<String>,
+    /// Print the options that --option takes, and exit
+    #[arg(long)]
+    list_options: bool,
 }
 
 pub fn run(options: &Options) -> Result<ExitCode> {
     let plugin = Plugin::load()?;
+    if options.list_options {
+        let describe = |[name, default, help]: [String; 3]| format!("{name}={default}\n    {help}\n");
+        output::write(None, plugin.known_options().map(describe).collect::<String>().as_bytes())?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let mut chosen = plugin.options();
+    chosen.set("level", &options.level)?;
+    for setting in &options.settings {
+        let (name, value) = setting.split_once('=').unwrap_or((setting, ""));
+        chosen.set(name, value)?;
+    }
     let source = file_unless_dash(&options.input);
     let name = source.unwrap_or(Path::new("<stdin>"));
     let input = read(source).with_context(|| format!("cannot read {}", name.display()))?;
-    let name = CString::new(name.as_os_str().as_bytes())?;
+    let name = name.to_string_lossy();
     let bitcode = options.output.as_os_str().as_bytes().ends_with(b".bc");
 
-    let lowered = plugin.lower(&input, &name, options.level, bitcode);
-    for diagnostic in &lowered.diagnostics {
-        report(diagnostic);
+    let lowered = plugin.lower(&input, &name, bitcode, &chosen)?;
+    for diagnostic in &lowered.report.diagnostics {
+        report(&render(diagnostic, &name));
     }
     let Some(module) = lowered.module else {
         return Ok(ExitCode::FAILURE);
     };
     output::write(file_unless_dash(&options.output), &module)?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// A diagnostic that has no place of its own is put down to the input as a whole.
+fn render(diagnostic: &Diagnostic, input: &str) -> String {
+    let place = diagnostic.location.as_ref().map_or(input.to_owned(), ToString::to_string);
+    let severity = match diagnostic.severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+    };
+    format!("{place}: {severity}: {}", diagnostic.message)
 }
 
 fn file_unless_dash(path: &Path) -> Option<&Path> {

@@ -1,27 +1,17 @@
-//! Finds the plugin, loads it and calls its C interface.
+//! Finds the plugin, loads it and calls its C API.
 
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::{env, fs, slice};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
+use corolith_report::Report;
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY, RTLD_NOW};
 
 const FILE_NAME: &str = "libcorolith_plugin.so";
 const LLVM_LIBRARY: &str = "libLLVM.so.22.1";
-const MODULE_STREAM: c_int = 0;
-
-type Sink = extern "C" fn(user: *mut c_void, stream: c_int, bytes: *const u8, len: usize);
-type Lower = unsafe extern "C" fn(
-    input: *const u8,
-    input_len: usize,
-    name: *const c_char,
-    level: c_char,
-    bitcode: bool,
-    sink: Sink,
-    user: *mut c_void,
-) -> bool;
+const OTHER_BUILD: &str = "the plugin is not from the same build as this command";
 
 /// The absolute path of the plugin, which lies beside the executable.
 pub fn path() -> Result<PathBuf> {
@@ -38,22 +28,44 @@ pub fn path() -> Result<PathBuf> {
     Ok(path)
 }
 
-/// The plugin, loaded into this process for good.
-pub struct Plugin {
-    lower: Lower,
+type Handle = *mut c_void;
+type Text = *const c_char;
+
+/// Declares the functions of `include/corolith.h` that the command calls, less their prefix.
+macro_rules! c_api {
+    ($($name:ident($($parameter:ty),*) $(-> $result:ty)?;)*) => {
+        /// The plugin, loaded into this process for good.
+        pub struct Plugin {
+            $($name: unsafe extern "C" fn($($parameter),*) $(-> $result)?,)*
+        }
+
+        impl Plugin {
+            fn bind(library: &Library) -> Result<Self, libloading::Error> {
+                // SAFETY: each field has the signature that the header gives its function.
+                unsafe {
+                    Ok(Self { $($name: *library.get(concat!("corolith_", stringify!($name)).as_bytes())?,)* })
+                }
+            }
+        }
+    };
+}
+
+c_api! {
+    option_at(usize) -> *const [Text; 3];
+    options_create() -> Handle;
+    options_set(Handle, Text, Text) -> Text;
+    options_dispose(Handle);
+    lower_buffer(*const u8, usize, Text, c_int, Handle) -> Handle;
+    result_output(Handle, &mut usize) -> *const u8;
+    result_json(Handle) -> Text;
+    result_dispose(Handle);
 }
 
 /// The outcome of lowering one module.
 pub struct Lowered {
-    /// `None` if lowering failed; the diagnostics then say why.
+    /// `None` if lowering failed; the report's diagnostics then say why.
     pub module: Option<Vec<u8>>,
-    pub diagnostics: Vec<String>,
-}
-
-#[derive(Default)]
-struct Streams {
-    module: Vec<u8>,
-    diagnostics: Vec<String>,
+    pub report: Report,
 }
 
 impl Plugin {
@@ -69,40 +81,66 @@ impl Plugin {
         let plugin = unsafe { Library::open(Some(&path), RTLD_NOW) }
             .map(ManuallyDrop::new)
             .context("cannot load the plugin; rebuild it against the installed LLVM 22")?;
-        // SAFETY: `Lower` is the signature with which the plugin exports this function.
-        let lower = unsafe { plugin.get::<Lower>(b"corolith_lower") }
-            .context("the plugin is not from the same build as this command")?;
-        Ok(Self { lower: *lower })
+        Self::bind(&plugin).context(OTHER_BUILD)
     }
 
-    /// Lowers a module given as text or bitcode. `level` is the character that follows `-O`.
-    pub fn lower(&self, input: &[u8], name: &CStr, level: u8, bitcode: bool) -> Lowered {
-        let mut streams = Streams::default();
-        // SAFETY: the library is still loaded, every pointer outlives the call, and `collect`
-        // gets the `Streams` that it expects.
-        let succeeded = unsafe {
-            (self.lower)(
-                input.as_ptr(),
-                input.len(),
-                name.as_ptr(),
-                level as c_char,
-                bitcode,
-                collect,
-                (&raw mut streams).cast(),
-            )
+    /// The name, default and help of each option.
+    pub fn known_options(&self) -> impl Iterator<Item = [String; 3]> {
+        // SAFETY: any index gives null or a static `corolith_option`, which is three C strings.
+        (0..).map_while(|index| unsafe { Some((self.option_at)(index).as_ref()?.map(|text| copy(text))) })
+    }
+
+    /// The options at their defaults.
+    pub fn options(&self) -> Options<'_> {
+        // SAFETY: the function asks nothing of its caller.
+        Options { plugin: self, handle: unsafe { (self.options_create)() } }
+    }
+
+    /// Lowers a module given as text or bitcode.
+    pub fn lower(&self, input: &[u8], name: &str, bitcode: bool, options: &Options) -> Result<Lowered> {
+        let (name, format, mut size) = (CString::new(name)?, c_int::from(bitcode), 0);
+        // SAFETY: the arguments outlive the call, and what the result owns is copied before it is freed.
+        let (module, json) = unsafe {
+            let result =
+                (self.lower_buffer)(input.as_ptr(), input.len(), name.as_ptr(), format, options.handle);
+            let bytes = (self.result_output)(result, &mut size);
+            let module = (!bytes.is_null()).then(|| slice::from_raw_parts(bytes, size).to_vec());
+            let json = copy((self.result_json)(result));
+            (self.result_dispose)(result);
+            (module, json)
         };
-        Lowered { module: succeeded.then_some(streams.module), diagnostics: streams.diagnostics }
+        Ok(Lowered { module, report: serde_json::from_str(&json).context(OTHER_BUILD)? })
     }
 }
 
-extern "C" fn collect(user: *mut c_void, stream: c_int, bytes: *const u8, len: usize) {
-    // SAFETY: `user` is the `Streams` of the running `Plugin::lower`, which nothing else touches
-    // meanwhile, and the plugin passes `len` readable bytes.
-    let (streams, bytes) = unsafe { (&mut *user.cast::<Streams>(), slice::from_raw_parts(bytes, len)) };
-    if stream == MODULE_STREAM {
-        streams.module.extend_from_slice(bytes);
-    } else {
-        let diagnostic = String::from_utf8_lossy(bytes).into_owned();
-        streams.diagnostics.push(diagnostic);
+/// A `corolith_options`.
+pub struct Options<'a> {
+    plugin: &'a Plugin,
+    handle: Handle,
+}
+
+impl Options<'_> {
+    pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
+        let (name, value) = (CString::new(name)?, CString::new(value)?);
+        // SAFETY: the handle is live, and an error is a C string that lasts until its next use.
+        unsafe {
+            let error = (self.plugin.options_set)(self.handle, name.as_ptr(), value.as_ptr());
+            if error.is_null() { Ok(()) } else { Err(anyhow!(copy(error))) }
+        }
     }
+}
+
+impl Drop for Options<'_> {
+    fn drop(&mut self) {
+        // SAFETY: this value owns the handle.
+        unsafe { (self.plugin.options_dispose)(self.handle) }
+    }
+}
+
+/// # Safety
+///
+/// `text` is a C string.
+unsafe fn copy(text: Text) -> String {
+    // SAFETY: the caller promises it.
+    unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned()
 }

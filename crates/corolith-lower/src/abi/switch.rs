@@ -318,7 +318,7 @@ impl Abi for Switch<'_> {
             0,
         );
         self.promise.map(|extent| fix(extent, header::promise_offset(self.module, extent.align)));
-        let is_for_debugger = !self.optimizing || options::KEEP_INDEX.is_on();
+        let is_for_debugger = !self.optimizing || options::Options::current().keep_index;
         if self.states.want_index() || is_for_debugger && !self.states.is_empty() {
             let essential = self
                 .states

@@ -15,6 +15,7 @@ mod cases;
 mod command;
 mod fusion;
 mod interop;
+mod library;
 mod lower;
 mod malformed;
 mod optimiser;
@@ -32,6 +33,7 @@ fn main() -> ExitCode {
         plugin::trials(),
         command::trials(),
         lower::trials(),
+        library::trials(),
         malformed::trials(),
         optimiser::trials(),
         fusion::trials(),
