@@ -1,9 +1,7 @@
 //! A program together with what it must do.
 
-use crate::generate::generate;
-use crate::oracle::interpret;
-use crate::profile::Recipe;
-use crate::syntax::Program;
+use crate::profile::{Abi, Recipe};
+use crate::{generate, ir, oracle, syntax};
 use fastrand::Rng;
 
 const INPUTS: [u64; 12] = [0, 1, 2, 3, 4, 5, 6, 7, 9, 14, 27, 60];
@@ -15,6 +13,12 @@ pub struct Case {
     /// The inputs on which the program is well defined.
     pub runs: Vec<Run>,
     pub(crate) program: Program,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Program {
+    Cpp(syntax::Program),
+    Ir(ir::Program),
 }
 
 /// The events that the oracle expects for one input.
@@ -31,7 +35,11 @@ impl Case {
         // Drawn once, or the refusals would favour small programs.
         let count = [2, 2, 2, 3, 3, 3, 4, 5][rng.usize(..8)];
         loop {
-            let (case, all_entered) = Self::observe(seed, generate(&mut rng, recipe, count));
+            let program = match recipe.abi {
+                Abi::Switch => Program::Cpp(generate::generate(&mut rng, recipe, count)),
+                _ => Program::Ir(ir::generate(&mut rng, recipe, count)),
+            };
+            let (case, all_entered) = Self::observe(seed, program);
             if all_entered && case.runs.len() >= MIN_RUNS {
                 return case;
             }
@@ -40,10 +48,15 @@ impl Case {
 
     /// Asks the oracle. Also returns whether its runs enter every coroutine between them.
     pub(crate) fn observe(seed: u64, program: Program) -> (Self, bool) {
-        let mut entered = vec![false; program.coroutines.len()];
+        let mut entered = Vec::new();
         let mut runs = Vec::new();
         for input in INPUTS {
-            if let Some(observation) = interpret(&program, input) {
+            let observation = match &program {
+                Program::Cpp(program) => oracle::interpret(program, input),
+                Program::Ir(program) => ir::interpret(program, input),
+            };
+            if let Some(observation) = observation {
+                entered.resize(observation.entered.len(), false);
                 entered.iter_mut().zip(observation.entered).for_each(|(ever, now)| *ever |= now);
                 let events = observation.events;
                 runs.push(Run { input, events });

@@ -1,7 +1,7 @@
 //! Compiles and runs cases, and pins each failure to a seed.
 
 use crate::case::Case;
-use crate::print::translation_unit;
+use crate::source::Source;
 use anyhow::{Context, Result, bail, ensure};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -42,10 +42,15 @@ impl Compiler {
     /// Checks the cases in one translation unit, which is halved for as long as it does not build.
     pub fn check(&self, cases: &[Case]) -> Result<Vec<Failure>> {
         let directory = tempfile::tempdir()?;
-        let source = directory.path().join("cases.cpp");
+        let source = Source::new(cases);
         let executable = directory.path().join("cases");
-        std::fs::write(&source, translation_unit(cases))?;
-        let build = self.invoke(&source, cases.len(), |command| {
+        let mut files = Vec::new();
+        for (name, text) in source.files() {
+            let file = directory.path().join(name);
+            std::fs::write(&file, text)?;
+            files.push(file);
+        }
+        let build = self.invoke(&files, cases.len(), |command| {
             command.arg("-pthread").arg("-o").arg(&executable);
             command.args(self.plugin.iter().map(|path| format!("-fpass-plugin={}", path.display())));
         })?;
@@ -59,8 +64,8 @@ impl Compiler {
                 return Ok(failures);
             }
         }
-        let parse = self.invoke(&source, cases.len(), |command| {
-            command.arg("-fsyntax-only");
+        let parse = self.invoke(&files[..1], cases.len(), |command| {
+            command.args(source.parse_only_flags());
         })?;
         Ok(vec![Failure {
             seeds: cases.iter().map(|case| case.seed).collect(),
@@ -77,14 +82,14 @@ impl Compiler {
         Ok(())
     }
 
-    fn invoke(&self, source: &Path, cases: usize, finish: impl FnOnce(&mut Command)) -> Result<Output> {
+    fn invoke(&self, files: &[PathBuf], cases: usize, finish: impl FnOnce(&mut Command)) -> Result<Output> {
         let mut command = Command::new("timeout");
         command.arg((TIME_LIMIT.0 + TIME_LIMIT.1 * cases).to_string());
         command.args([&self.command, "-std=c++20", "-w", &format!("-O{}", self.level)]);
         if self.command.contains("clang") {
             command.arg("-fno-crash-diagnostics");
         }
-        command.arg(source).args(&self.flags);
+        command.args(files).args(&self.flags);
         finish(&mut command);
         command.output().context("cannot run `timeout`")
     }

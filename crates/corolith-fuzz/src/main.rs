@@ -4,19 +4,27 @@
 
 use anyhow::{Context, Result};
 use clap::Parser;
-use corolith_fuzz::{Campaign, Case, Compiler, Feature, Profile, Recipe, shrink, translation_unit};
+use corolith_fuzz::{
+    Abi, Campaign, Case, Compiler, Feature, IR_RUNTIME, Profile, Recipe, shrink, translation_unit,
+};
 use std::io::Write;
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 
-/// Checks random C++ coroutine programs against an interpreter.
+/// Checks random coroutine programs against an interpreter.
 #[derive(Parser)]
 struct Options {
     /// The pass plugin to load; without it, the compiler's own lowering is checked
     #[arg(long)]
     plugin: Option<PathBuf>,
+    /// Also report where the compiler's own lowering disagrees, which does not count as a failure
+    #[arg(long, requires = "plugin", conflicts_with = "mode")]
+    stock: bool,
+    /// The kind of coroutine: C++ for `switch`, LLVM IR for the others
+    #[arg(long, value_enum, default_value_t)]
+    abi: Abi,
     /// The first seed
     #[arg(long, default_value_t = 0)]
     seed: u64,
@@ -26,7 +34,7 @@ struct Options {
     /// Optimisation levels, as they follow -O
     #[arg(long, value_delimiter = ',', default_value = "0,2")]
     levels: Vec<String>,
-    /// What most programs look like
+    /// What most C++ programs look like
     #[arg(long, value_enum, default_value_t)]
     profile: Profile,
     /// Features to leave out
@@ -44,9 +52,12 @@ struct Options {
     /// The number of compilers to run at once [default: one per core]
     #[arg(long)]
     jobs: Option<NonZero<usize>>,
-    /// Print self-contained source instead of checking it
+    /// Print the source instead of checking it
     #[arg(long, group = "mode")]
     print: bool,
+    /// Print the C++ that source in LLVM IR is linked with
+    #[arg(long, group = "mode")]
+    print_runtime: bool,
     /// Print the expected events, as the source does when built with -DPRINT_EVENTS
     #[arg(long, group = "mode")]
     events: bool,
@@ -66,7 +77,7 @@ impl Options {
             flags: self.flags.clone(),
         });
         Ok(Campaign {
-            recipe: Recipe { profile: self.profile, without: self.without.clone() },
+            recipe: Recipe { abi: self.abi, profile: self.profile, without: self.without.clone() },
             seeds: self.seed..end,
             compilers: compilers.collect(),
             batch: self.batch,
@@ -82,22 +93,29 @@ fn main() -> Result<ExitCode> {
     let cases = campaign.seeds.clone().map(case);
     let text = if options.print {
         translation_unit(&cases.collect::<Vec<_>>())
+    } else if options.print_runtime {
+        IR_RUNTIME.to_owned()
     } else if options.events {
         cases.map(|case| events(&case)).collect()
     } else if options.shrink {
         translation_unit(&[shrink_failure(case(options.seed), &campaign.compilers)?])
     } else {
-        return search(&campaign);
+        return search(campaign, options.stock);
     };
     std::io::stdout().write_all(text.as_bytes())?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn search(campaign: &Campaign) -> Result<ExitCode> {
+fn search(mut campaign: Campaign, asks_stock: bool) -> Result<ExitCode> {
     let start = Instant::now();
     let failures = campaign.run(|finding| println!("{finding}"))?;
     let programs = campaign.seeds.end - campaign.seeds.start;
     println!("{programs} programs, {failures} failures, {:.0?}", start.elapsed());
+    if asks_stock {
+        campaign.compilers.iter_mut().for_each(|compiler| compiler.plugin = None);
+        let disagreements = campaign.run(|finding| println!("stock: {finding}"))?;
+        println!("stock disagrees with the oracle {disagreements} times");
+    }
     Ok(if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 

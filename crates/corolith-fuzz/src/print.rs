@@ -9,9 +9,9 @@ const RUNTIME: &str = include_str!("cpp/runtime.hpp");
 const LIBRARY: &str = include_str!("cpp/library.hpp");
 
 /// A self-contained C++ program that checks each case, and prints a verdict for its seed.
-pub fn translation_unit(cases: &[Case]) -> String {
-    let programs = joined(cases.iter().map(namespace), "");
-    let entries = cases.iter().map(|Case { seed, runs, .. }| {
+pub fn translation_unit(cases: &[(&Case, &Program)]) -> String {
+    let programs = joined(cases.iter().map(|(case, program)| namespace(case, program)), "");
+    let entries = cases.iter().map(|(Case { seed, runs, .. }, _)| {
         let count = runs.len();
         format!("  {{{seed}ul, seed{seed}::driver, seed{seed}::runs, {count}}},\n")
     });
@@ -23,8 +23,7 @@ pub fn translation_unit(cases: &[Case]) -> String {
     )
 }
 
-fn namespace(case: &Case) -> String {
-    let program = &case.program;
+fn namespace(case: &Case, program: &Program) -> String {
     let mut printer = Printer { program, text: String::new(), depth: 0 };
     printer.line(format_args!("\nnamespace seed{} {{", case.seed));
     printer.program();

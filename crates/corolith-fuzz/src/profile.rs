@@ -2,7 +2,17 @@
 
 use clap::ValueEnum;
 
-/// What most programs look like.
+/// The kind of coroutine. Programs are in C++ for `switch`, and in LLVM IR for the others.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum Abi {
+    #[default]
+    Switch,
+    Retcon,
+    RetconOnce,
+    Async,
+}
+
+/// What most C++ programs look like.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 pub enum Profile {
     /// Everything, with many opaque calls.
@@ -21,7 +31,7 @@ pub enum Feature {
     Rethrow,
     /// Resumption on other threads.
     Threads,
-    /// Locals aligned beyond what `operator new` promises.
+    /// Locals aligned beyond what `operator new` promises; in LLVM IR, values too.
     OverAlignment,
     /// Resumption and destruction inside `await_suspend`.
     Reentry,
@@ -31,23 +41,35 @@ pub enum Feature {
     Elidable,
     /// `co_await` inside `?:` and `&&`, which g++ gets wrong.
     ConditionalAwait,
+    /// Retcon buffers that move between calls.
+    MovingBuffers,
+    /// `swifterror` parameters and allocas.
+    SwiftErrors,
+    /// `llvm.coro.alloca.alloc`.
+    DynamicAllocas,
 }
 
 /// Together with a seed, this determines a program.
 #[derive(Clone, Debug, Default)]
 pub struct Recipe {
+    pub abi: Abi,
     pub profile: Profile,
     pub without: Vec<Feature>,
 }
 
 impl Recipe {
+    pub(crate) fn allows(&self, feature: Feature) -> bool {
+        !self.without.contains(&feature)
+    }
+
     /// The command-line options that select this recipe.
     pub(crate) fn options(&self) -> Vec<String> {
-        let profile = format!("--profile={}", name(&self.profile));
+        let kind = match self.abi {
+            Abi::Switch => format!("--profile={}", name(&self.profile)),
+            abi => format!("--abi={}", name(&abi)),
+        };
         let without = self.without.iter();
-        std::iter::once(profile)
-            .chain(without.map(|feature| format!("--without={}", name(feature))))
-            .collect()
+        std::iter::once(kind).chain(without.map(|feature| format!("--without={}", name(feature)))).collect()
     }
 }
 

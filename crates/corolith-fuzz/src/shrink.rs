@@ -1,8 +1,30 @@
 //! Makes a failing case smaller.
 
-use crate::case::Case;
-use crate::syntax::{Block, Program, Stmt};
+use crate::case::{Case, Program};
+use crate::syntax;
 use anyhow::Result;
+
+/// A program as nested blocks of statements.
+pub(crate) trait Tree: Clone {
+    type Stmt: Clone;
+
+    /// The last is shrunk first.
+    fn bodies_mut(&mut self) -> Vec<&mut Vec<Self::Stmt>>;
+    fn blocks_mut(statement: &mut Self::Stmt) -> Vec<&mut Vec<Self::Stmt>>;
+}
+
+impl Tree for syntax::Program {
+    type Stmt = syntax::Stmt;
+
+    fn bodies_mut(&mut self) -> Vec<&mut syntax::Block> {
+        let bodies = self.coroutines.iter_mut().map(|coroutine| &mut coroutine.body);
+        bodies.rev().chain([&mut self.driver]).collect()
+    }
+
+    fn blocks_mut(statement: &mut syntax::Stmt) -> Vec<&mut syntax::Block> {
+        statement.blocks_mut()
+    }
+}
 
 /// Deletes and unwraps statements for as long as the case is well defined and `fails`.
 ///
@@ -27,25 +49,35 @@ pub fn shrink(mut case: Case, mut fails: impl FnMut(&Case) -> Result<bool>) -> R
     }
 }
 
-/// The program with one statement deleted, or replaced by one of its blocks.
 fn simpler_programs(program: &Program, position: usize) -> Option<Vec<Program>> {
-    let mut replacements = vec![Block::new()];
+    match program {
+        Program::Cpp(tree) => simpler_trees(tree, position, Program::Cpp),
+        Program::Ir(tree) => simpler_trees(tree, position, Program::Ir),
+    }
+}
+
+/// The program with one statement deleted, or replaced by one of its blocks.
+fn simpler_trees<T: Tree>(program: &T, position: usize, wrap: fn(T) -> Program) -> Option<Vec<Program>> {
+    let mut replacements = vec![Vec::new()];
     edit(&mut program.clone(), position, |block, index| {
-        replacements.extend(block[index].blocks_mut().into_iter().map(std::mem::take));
+        replacements.extend(T::blocks_mut(&mut block[index]).into_iter().map(std::mem::take));
     })?;
     replacements.dedup_by(|next, previous| next.is_empty() && previous.is_empty());
-    let replace = |replacement: Block| {
+    let replace = |replacement: Vec<T::Stmt>| {
         let mut program = program.clone();
         edit(&mut program, position, |block, index| drop(block.splice(index..=index, replacement)))?;
-        Some(program)
+        Some(wrap(program))
     };
     replacements.into_iter().map(replace).collect()
 }
 
 /// Applies `change` to the statement at `position`, or returns `None` if there are fewer.
-fn edit(program: &mut Program, mut position: usize, change: impl FnOnce(&mut Block, usize)) -> Option<()> {
-    let bodies = program.coroutines.iter_mut().map(|coroutine| &mut coroutine.body);
-    let mut pending: Vec<_> = bodies.rev().chain([&mut program.driver]).collect();
+fn edit<T: Tree>(
+    program: &mut T,
+    mut position: usize,
+    change: impl FnOnce(&mut Vec<T::Stmt>, usize),
+) -> Option<()> {
+    let mut pending = program.bodies_mut();
     while let Some(block) = pending.pop() {
         if position < block.len() {
             // Backwards, so that uses go before their declarations.
@@ -54,7 +86,7 @@ fn edit(program: &mut Program, mut position: usize, change: impl FnOnce(&mut Blo
             return Some(());
         }
         position -= block.len();
-        pending.extend(block.iter_mut().flat_map(Stmt::blocks_mut));
+        pending.extend(block.iter_mut().flat_map(T::blocks_mut));
     }
     None
 }

@@ -1,10 +1,13 @@
 //! Runs a fixed set of random programs through the plugin, and checks that the fuzzer can fail.
 
-use corolith_fuzz::{Campaign, Case, Compiler, Feature, Profile, Recipe, Symptom, shrink, translation_unit};
+use corolith_fuzz::{
+    Abi, Campaign, Case, Compiler, Feature, Profile, Recipe, Symptom, shrink, translation_unit,
+};
 use std::num::NonZero;
 use std::path::PathBuf;
 
 const SEEDS_PER_PROFILE: u64 = 300;
+const SEEDS_PER_IR_ABI: u64 = 100;
 
 fn plugin() -> PathBuf {
     let path = PathBuf::from(env!("CARGO_BIN_EXE_corolith-fuzz")).with_file_name("libcorolith_plugin.so");
@@ -16,10 +19,10 @@ fn clang(plugin: Option<PathBuf>, level: &str) -> Compiler {
     Compiler { command: "clang++-22".into(), plugin, level: level.into(), flags: Vec::new() }
 }
 
-fn check_with_plugin(profile: Profile) {
+fn check_with_plugin(recipe: Recipe, seeds: u64) {
     let campaign = Campaign {
-        recipe: Recipe { profile, without: Vec::new() },
-        seeds: 0..SEEDS_PER_PROFILE,
+        recipe,
+        seeds: 0..seeds,
         compilers: ["0", "2"].map(|level| clang(Some(plugin()), level)).into(),
         batch: NonZero::new(75).unwrap(),
         jobs: std::thread::available_parallelism().unwrap(),
@@ -30,17 +33,32 @@ fn check_with_plugin(profile: Profile) {
 
 #[test]
 fn mixed_programs_agree_with_the_oracle() {
-    check_with_plugin(Profile::Mixed);
+    check_with_plugin(Recipe::default(), SEEDS_PER_PROFILE);
 }
 
 #[test]
 fn fusable_programs_agree_with_the_oracle() {
-    check_with_plugin(Profile::Fusable);
+    check_with_plugin(Recipe { profile: Profile::Fusable, ..Recipe::default() }, SEEDS_PER_PROFILE);
+}
+
+#[test]
+fn retcon_programs_agree_with_the_oracle() {
+    check_with_plugin(Recipe { abi: Abi::Retcon, ..Recipe::default() }, SEEDS_PER_IR_ABI);
+}
+
+#[test]
+fn retcon_once_programs_agree_with_the_oracle() {
+    check_with_plugin(Recipe { abi: Abi::RetconOnce, ..Recipe::default() }, SEEDS_PER_IR_ABI);
+}
+
+#[test]
+fn async_programs_agree_with_the_oracle() {
+    check_with_plugin(Recipe { abi: Abi::Async, ..Recipe::default() }, SEEDS_PER_IR_ABI);
 }
 
 /// Cases that stock clang gets right at -O0.
 fn easy_cases(count: u64) -> Vec<Case> {
-    let recipe = Recipe { profile: Profile::Mixed, without: vec![Feature::Rethrow, Feature::OverAlignment] };
+    let recipe = Recipe { without: vec![Feature::Rethrow, Feature::OverAlignment], ..Recipe::default() };
     (0..count).map(|seed| Case::generate(seed, &recipe)).collect()
 }
 

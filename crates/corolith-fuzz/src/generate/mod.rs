@@ -100,7 +100,7 @@ impl Builder<'_> {
     }
 
     fn allows(&self, feature: Feature) -> bool {
-        !self.recipe.without.contains(&feature)
+        self.recipe.allows(feature)
     }
 
     fn weighted<T: Copy>(&mut self, choices: &[(u32, T)]) -> T {
