@@ -1,5 +1,6 @@
 // Changes to IR that LLVM's C API cannot make.
 
+#include "llvm/IR/ConstantFold.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/Instructions.h"
@@ -135,6 +136,19 @@ void bridge_copy_function_properties(Function *to, Function *from) {
   if (from->hasGC())
     to->setGC(from->getGC());
 }
+
+void bridge_copy_interface(Function *to, Function *from) {
+  LLVMContext &context = to->getContext();
+  AttributeList interface = from->getAttributes().removeFnAttributes(context);
+  to->setAttributes(interface.addFnAttributes(context, AttrBuilder(context, to->getAttributes().getFnAttrs())));
+  to->setCallingConv(from->getCallingConv());
+}
+
+void bridge_set_initial_field(GlobalVariable *variable, unsigned index, Constant *value) {
+  variable->setInitializer(ConstantFoldInsertValueInstruction(variable->getInitializer(), value, index));
+}
+
+void bridge_set_swift_error(AllocaInst *alloca) { alloca->setSwiftError(true); }
 
 void bridge_erase_named_metadata(NamedMDNode *node) { node->eraseFromParent(); }
 void bridge_set_allocated_type(AllocaInst *alloca, Type *type) { alloca->setAllocatedType(type); }

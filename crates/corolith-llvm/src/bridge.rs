@@ -93,6 +93,9 @@ unsafe extern "C" {
     pub fn bridge_stand_in_for(kept: Value, other: Value);
     pub fn bridge_forget_aliasing(instruction: Value);
     pub fn bridge_copy_function_properties(to: Value, from: Value);
+    pub fn bridge_copy_interface(to: Value, from: Value);
+    pub fn bridge_set_initial_field(variable: Value, index: u32, value: Value);
+    pub fn bridge_set_swift_error(alloca: Value);
     pub fn bridge_erase_named_metadata(node: LLVMNamedMDNodeRef);
     pub fn bridge_set_allocated_type(alloca: Value, ty: LLVMTypeRef);
     pub fn bridge_set_dso_local(global: Value);

@@ -1,3 +1,4 @@
+use crate::bridge::*;
 use crate::value::raw;
 use crate::{Block, Call, Function, Instruction, Location, Module, Predicate, Type, UNNAMED, Value};
 use llvm_sys::LLVMOpcode;
@@ -82,6 +83,17 @@ impl Builder {
     /// An alloca with the natural alignment of `ty`.
     pub fn variable(&self, ty: Type) -> Instruction {
         self.alloca(ty, self.module.alignment(ty))
+    }
+
+    /// A `swifterror` alloca.
+    pub fn error_slot(&self) -> Instruction {
+        let slot = self.variable(self.module.pointer());
+        llvm!(bridge_set_swift_error(slot.raw()));
+        slot
+    }
+
+    pub fn insert(&self, aggregate: Value, field: Value, index: u32) -> Value {
+        Value(llvm!(LLVMBuildInsertValue(self.raw, aggregate.0, field.0, index, UNNAMED)))
     }
 
     pub fn load(&self, ty: Type, pointer: Value) -> Instruction {

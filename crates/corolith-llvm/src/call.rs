@@ -22,6 +22,8 @@ pub struct Convention(pub(crate) u32);
 
 impl Convention {
     pub const FAST: Convention = Convention(llvm_sys::LLVMCallConv::LLVMFastCallConv as u32);
+    /// `tailcc` and `swifttailcc`, in which any call can be a tail call.
+    pub const TAIL_CALLING: [Convention; 2] = [Convention(18), Convention(20)];
 }
 
 /// What a call may do with a pointer that it is given, going by attributes.
@@ -130,6 +132,12 @@ impl Call {
     pub fn set_must_tail(self) {
         assert!(self.tail_kind().is_some());
         llvm!(LLVMSetTailCallKind(self.raw(), LLVMTailCallKind::LLVMTailCallKindMustTail));
+    }
+
+    pub fn clear_must_tail(self) {
+        if self.is_must_tail() {
+            llvm!(LLVMSetTailCallKind(self.raw(), LLVMTailCallKind::LLVMTailCallKindNone));
+        }
     }
 
     /// Withdraws the claim that it touches none of its caller's stack.

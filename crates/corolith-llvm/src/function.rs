@@ -39,6 +39,10 @@ impl Function {
         Type(llvm!(LLVMGlobalGetValueType(self.raw())))
     }
 
+    pub fn result_type(self) -> Type {
+        Type(llvm!(LLVMGetReturnType(self.signature().0)))
+    }
+
     pub fn is_declaration(self) -> bool {
         llvm!(LLVMIsDeclaration(self.raw())) != 0
     }
@@ -107,6 +111,12 @@ impl Function {
     /// Takes over the function attributes, section, alignment, personality and collector of `other`.
     pub fn copy_properties_of(self, other: Function) {
         llvm!(bridge_copy_function_properties(self.raw(), other.raw()));
+    }
+
+    /// Takes over the convention of `other`, and the attributes of its result and parameters.
+    pub fn copy_interface_of(self, other: Function) {
+        assert!(self.signature() == other.signature());
+        llvm!(bridge_copy_interface(self.raw(), other.raw()));
     }
 
     /// Puts a constant in front of its code.

@@ -24,6 +24,15 @@ impl Type {
         (llvm!(LLVMGetTypeKind(self.0)) == LLVMIntegerTypeKind).then(|| llvm!(LLVMGetIntTypeWidth(self.0)))
     }
 
+    /// Of a struct.
+    pub fn fields(self) -> Option<Vec<Type>> {
+        (llvm!(LLVMGetTypeKind(self.0)) == LLVMStructTypeKind).then(|| {
+            (0..llvm!(LLVMCountStructElementTypes(self.0)))
+                .map(|index| Type(llvm!(LLVMStructGetTypeAtIndex(self.0, index))))
+                .collect()
+        })
+    }
+
     pub fn vector(self, length: u32) -> Type {
         Type(llvm!(LLVMVectorType(self.0, length)))
     }

@@ -98,8 +98,19 @@ impl Value {
     pub fn initial_field(self, index: u32) -> Option<Value> {
         let variable = Value::nullable(llvm!(LLVMIsAGlobalVariable(self.0)))?;
         let contents = Value::nullable(llvm!(LLVMGetInitializer(variable.0)))?;
-        Value::nullable(llvm!(LLVMIsAConstantStruct(contents.0)))?;
+        contents.ty().fields()?.get(index as usize)?;
         Value::nullable(llvm!(LLVMGetAggregateElement(contents.0, index)))
+    }
+
+    pub fn set_initial_field(self, index: u32, value: Value) {
+        assert!(self.initial_field(index).is_some_and(|old| old.ty() == value.ty()) && value.is_constant());
+        llvm!(bridge_set_initial_field(self.0, index, value.0));
+    }
+
+    /// Says of a global variable whether what it holds at the start may yet change.
+    pub fn set_unsettled(self, unsettled: bool) {
+        assert!(!llvm!(LLVMIsAGlobalVariable(self.0)).is_null());
+        llvm!(LLVMSetExternallyInitialized(self.0, unsettled.into()));
     }
 
     pub fn is_argument(self) -> bool {

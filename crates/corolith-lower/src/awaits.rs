@@ -54,7 +54,13 @@ fn leads_straight(first: Block, last: Block) -> bool {
 }
 
 pub fn transfer_before(suspend: Call) -> Option<Call> {
-    suspend.previous().filter(|&previous| Marker::of(*previous) == Some(Marker::Transfer))?.as_call()
+    suspend.previous().filter(|&previous| is_transfer(previous))?.as_call()
+}
+
+/// Whether it says where control goes from the suspend that follows.
+pub fn is_transfer(instruction: Instruction) -> bool {
+    Marker::of(*instruction) == Some(Marker::Transfer)
+        || Intrinsic::of(*instruction) == Some(Intrinsic::Yield)
 }
 
 /// The suspend that `start` leads to, unless no way leads to any.

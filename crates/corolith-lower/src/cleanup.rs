@@ -1,5 +1,6 @@
 //! The last stage: it replaces every marker by plain IR, and removes what the stages declared.
 
+use crate::abi::asynchronous;
 use crate::abi::header::{self, Slot};
 use crate::elide::allowance::ALLOWANCE;
 use crate::elide::frames::{EMBEDDED, Known, Site, call_directly};
@@ -30,6 +31,8 @@ pub fn module(host: Host, module: Module) -> bool {
         }
     }
     [Marker::Owns, Marker::Keeps].into_iter().flat_map(sites).for_each(|call| call.erase());
+    sites(Marker::Hidden).into_iter().for_each(|call| call.replace_with(call.operand(0)));
+    asynchronous::copy_context_sizes(sites(Marker::SameSize));
     sites(Marker::Frame).into_iter().map(Site).for_each(|site| site.settle(site.memory(), false));
     sites(Marker::Allocates).into_iter().for_each(|call| call.replace_with(module.boolean(true)));
     lower_allocated(sites(Marker::Allocated));

@@ -5,7 +5,7 @@ use crate::elide::frames::Known;
 use crate::read::Reading;
 use crate::shape::Shape;
 use crate::{Map, Set};
-use corolith_llvm::{Function, Instruction, Opcode, Value, Variable};
+use corolith_llvm::{Function, Instruction, Module, Opcode, Value, Variable};
 use corolith_plan::{Item, Plan, Reason};
 use corolith_report::{Coroutine, Location, Slot, SlotKind, Suspend};
 
@@ -70,6 +70,15 @@ pub fn slot(kind: SlotKind, name: &str, reason: &str) -> Slot {
     }
 }
 
+/// The allocator's own pointer, in a frame that is moved up to its alignment.
+pub fn original_block(offset: u64, module: Module) -> Slot {
+    Slot {
+        offset,
+        size: module.pointer_size(),
+        ..slot(SlotKind::Header, "block", "the frame is moved up to its alignment")
+    }
+}
+
 fn add_padding(slots: &mut Vec<Slot>, size: u64) {
     slots.sort_by_key(|slot| slot.offset);
     let mut covered = 0;
@@ -113,7 +122,7 @@ struct Describer<'a> {
 impl Describer<'_> {
     fn slot(&self, item: Item, reason: Reason) -> Slot {
         let (kind, value, ty) = match item {
-            Item::Field(field) => return self.abi.describe(field),
+            Item::Field(field) => return self.abi.describe_fields()[field].clone(),
             Item::Value(id) => {
                 (SlotKind::Value, self.reading.values.originals[id], self.reading.values.originals[id].ty())
             }

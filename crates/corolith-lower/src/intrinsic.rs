@@ -28,10 +28,21 @@ pub enum Intrinsic {
     Noop,
     /// The address of the resume or destroy function, in IR that LLVM's own passes have seen.
     FunctionAddress,
-    /// `coro.id` or `coro.begin` of another ABI.
-    ForeignId,
-    /// Anything else of another ABI.
-    Foreign,
+    /// Also for `retcon.once`.
+    RetconId,
+    AsyncId,
+    /// A suspend of the retcon or the async ABI.
+    Yield,
+    EndResults,
+    AsyncResume,
+    SizeReplace,
+    /// `coro.prepare.*`, which hides the address of a coroutine until it is split.
+    Prepare,
+    AllocaAlloc,
+    AllocaGet,
+    AllocaFree,
+    /// The `coro.begin` of a coroutine that belongs to another plugin.
+    CustomBegin,
 }
 
 impl Intrinsic {
@@ -61,13 +72,29 @@ impl Intrinsic {
             b"subfn.addr" => FunctionAddress,
             name if name.starts_with(b"size.") => Size,
             name if name.starts_with(b"align.") => Align,
-            name if name.starts_with(b"id.") || name.starts_with(b"begin.") => ForeignId,
-            _ => Foreign,
+            b"id.retcon" | b"id.retcon.once" => RetconId,
+            b"id.async" => AsyncId,
+            b"end.async" => End,
+            b"end.results" => EndResults,
+            b"async.resume" => AsyncResume,
+            b"async.size.replace" => SizeReplace,
+            b"prepare.retcon" | b"prepare.async" => Prepare,
+            b"alloca.get" => AllocaGet,
+            b"alloca.free" => AllocaFree,
+            b"begin.custom.abi" => CustomBegin,
+            name if name.starts_with(b"alloca.alloc.") => AllocaAlloc,
+            name if name.starts_with(b"suspend.") => Yield,
+            // The allocation of async contexts is left to the front end.
+            _ => return None,
         })
     }
 
     pub fn of(value: Value) -> Option<Intrinsic> {
         Intrinsic::declared_by(value.as_call()?.called_function()?)
+    }
+
+    pub fn is_id(self) -> bool {
+        matches!(self, Intrinsic::Id | Intrinsic::RetconId | Intrinsic::AsyncId)
     }
 
     pub fn is_await(self) -> bool {
@@ -113,6 +140,16 @@ pub fn declarations(module: Module) -> Vec<(Intrinsic, Function)> {
 /// Whether a suspend is final, or a `coro.end` is on an unwind path.
 pub fn flag(call: Call) -> bool {
     call.operand(1).as_integer() == Some(1)
+}
+
+/// What a `coro.end` passes on: the results of a `retcon.once`, or an async tail call.
+pub fn results_of(end: Call) -> Vec<Value> {
+    match end.arguments().nth(2) {
+        Some(token) if token.ty().is_token() => {
+            token.as_call().map_or_else(Vec::new, |results| results.arguments().collect())
+        }
+        _ => end.arguments().skip(2).collect(),
+    }
 }
 
 pub fn is_suspend(instruction: Instruction) -> bool {

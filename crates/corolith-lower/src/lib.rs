@@ -35,6 +35,7 @@ mod failure;
 pub mod findings;
 mod fuse;
 mod graph;
+mod hidden;
 mod idle;
 mod intrinsic;
 mod level;

@@ -27,6 +27,12 @@ pub enum Marker {
     /// `void(function)`, in a cleanup function: keeps the resume function whole for as long as any
     /// elided frame may want it inlined. LLVM guts a function that only metadata refers to.
     Keeps,
+    /// `ptr(function)`: the function, which the optimiser must not know yet. See [`crate::hidden`].
+    Hidden,
+    /// `ptr()`, during the split: a parameter of which each continuation has its own.
+    Given,
+    /// `void(target, source)`: the one async function pointer is to get the context size of the other.
+    SameSize,
 }
 
 /// On a destroy marker: a C++ destructor makes the call.
@@ -47,7 +53,7 @@ pub const PRIVATE_SLOTS: &str = "corolith-private-slots";
 const PREFIX: &str = "corolith.";
 
 impl Marker {
-    pub const ALL: [Marker; 9] = [
+    pub const ALL: [Marker; 12] = [
         Marker::Resume,
         Marker::Destroy,
         Marker::Transfer,
@@ -57,6 +63,9 @@ impl Marker {
         Marker::Owns,
         Marker::Link,
         Marker::Keeps,
+        Marker::Hidden,
+        Marker::Given,
+        Marker::SameSize,
     ];
 
     fn suffix(self) -> &'static str {
@@ -70,6 +79,9 @@ impl Marker {
             Marker::Owns => "owns",
             Marker::Link => "link",
             Marker::Keeps => "keeps",
+            Marker::Hidden => "hidden",
+            Marker::Given => "given",
+            Marker::SameSize => "same.size",
         }
     }
 
@@ -90,9 +102,10 @@ impl Marker {
         let (pointer, flag, number) = (module.pointer(), module.integer(1), module.integer(64));
         let signature = match self {
             Marker::Resume | Marker::Destroy | Marker::Keeps => continuation_type(module),
-            Marker::Transfer | Marker::Owns => module.void().function(&[pointer; 2]),
+            Marker::Transfer | Marker::Owns | Marker::SameSize => module.void().function(&[pointer; 2]),
             Marker::Allocates => flag.function(&[]),
-            Marker::Link => pointer.function(&[]),
+            Marker::Link | Marker::Given => pointer.function(&[]),
+            Marker::Hidden => pointer.function(&[pointer]),
             Marker::Frame => pointer.function(&[pointer, flag, pointer, pointer, pointer, number, number]),
             Marker::Allocated => pointer.function(&[pointer; 3]),
         };
@@ -106,7 +119,10 @@ impl Marker {
                 return function;
             }
             Marker::Transfer => {}
-            Marker::Allocates | Marker::Link | Marker::Keeps => attributes.restrict_to_hidden_memory(),
+            Marker::Hidden | Marker::Given => attributes.set_number("memory", 0),
+            Marker::Allocates | Marker::Link | Marker::Keeps | Marker::SameSize => {
+                attributes.restrict_to_hidden_memory()
+            }
             Marker::Owns => {
                 attributes.restrict_to_hidden_memory();
                 (0..2).for_each(|index| function.parameter_attributes(index).set_number("captures", 0));
@@ -121,7 +137,7 @@ impl Marker {
                 .for_each(|name| attributes.add(name));
             attributes.set_text("call-inline-cost", "0");
         }
-        if self != Marker::Allocated {
+        if !matches!(self, Marker::Allocated | Marker::Hidden) {
             attributes.add("nomerge");
         }
         function

@@ -2,9 +2,9 @@
 
 use crate::bugs::{catch_panic, internal_error};
 use crate::diagnostics::{Malformed, Result};
-use crate::intrinsic::UNSPLIT;
+use crate::intrinsic::{Calls, Intrinsic, UNSPLIT};
 use crate::recursion::{self, Chain};
-use crate::{awaits, cleanup, elide, prepare, registration, split, thread_identity};
+use crate::{awaits, cleanup, elide, hidden, prepare, registration, split, thread_identity};
 use corolith_llvm::{Function, Hook, Host, Module, Pass};
 
 /// The passes that take part in LLVM's standard pipelines.
@@ -47,9 +47,14 @@ fn visit(host: Host, function: Function) -> bool {
     }
     let optimizing = split::may_optimize(host, function);
     if !prepare::is_prepared(function) {
-        // A coroutine of another ABI keeps to its own passes.
+        let revealed = hidden::reveal(function);
+        if revealed {
+            host.revisit();
+        }
+        // A coroutine of a custom ABI keeps to its own passes.
         let unpinned = host.speed_level() > 0 && thread_identity::unpin(function);
-        return unpinned
+        return revealed
+            | unpinned
             | (optimizing && !function.attributes().has(UNSPLIT) && elide::function(host, function));
     }
     lower(host, function, optimizing).into_iter().for_each(|created| host.adopt(created));
@@ -77,6 +82,9 @@ fn optimize(host: Host, coroutine: Function) -> Result<Option<Chain>> {
     awaits::expose(host, coroutine)?;
     thread_identity::pin_coroutine(host, coroutine);
     host.simplify(coroutine);
+    if Calls::of(coroutine).first(Intrinsic::Id).is_none() {
+        return Ok(None);
+    }
     if elide::function(host, coroutine) {
         host.simplify(coroutine);
     }

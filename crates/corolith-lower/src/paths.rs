@@ -1,7 +1,7 @@
 //! When the code of a function runs, which may be an unsplit coroutine.
 
 use crate::Set;
-use crate::abi::switch::RESUMED;
+use crate::abi::RESUMED;
 use crate::graph::{closure, following};
 use crate::intrinsic::is_suspend;
 use corolith_llvm::{Block, Function, Instruction, Opcode, Value};

@@ -18,7 +18,7 @@ pub struct Suspend {
     pub is_final: bool,
     /// The block after the suspend. No other leads to it, and only it uses the suspend's result.
     pub after: Block,
-    /// The marker for the coroutine that is resumed next, just before the suspend.
+    /// Just before the suspend: the marker for the coroutine that is resumed next, or another ABI's suspend.
     pub transfer: Option<Call>,
 }
 
@@ -112,6 +112,16 @@ impl Shape {
             }),
             edge_values,
         })
+    }
+
+    pub fn id(&self) -> Call {
+        self.begin.operand(0).as_call().expect("validated")
+    }
+
+    /// The state that `block` suspends in.
+    pub fn state_at(&self, block: Block) -> Option<StateId> {
+        let Ending::Suspend(state) = self.ending(block)? else { return None };
+        Some(state)
     }
 
     pub fn ending(&self, block: Block) -> Option<Ending> {

@@ -1,16 +1,20 @@
 //! The stage that turns one coroutine into its ramp and continuations: read, plan, check, emit.
 
 use crate::abi::Abi;
+use crate::abi::asynchronous::{self, Async};
+use crate::abi::retcon::{self, Retcon};
 use crate::abi::switch::Switch;
+use crate::allocator::Allocator;
 use crate::diagnostics::{self, Malformed, Result};
 use crate::intrinsic::{Calls, Intrinsic};
 use crate::marker::VOUCHED;
 use crate::normalize::dynamic_allocas::{self, Restores};
-use crate::options::Options;
+use crate::normalize::scoped_allocas;
+use crate::normalize::yields::{self, StandIns};
 use crate::read::{Reading, read};
 use crate::shape::Shape;
 use crate::{emit, normalize, prepare, thread_identity, twins, validate};
-use corolith_llvm::{Function, Host, Instruction, Module};
+use corolith_llvm::{Call, Function, Host, Instruction, Module};
 use corolith_plan::{Extent, Item, Plan};
 
 #[derive(Default)]
@@ -60,34 +64,65 @@ pub fn coroutine(host: Host, function: Function) -> Result<Split> {
         alloc.move_before(begin.operand(0).as_instruction().and_then(Instruction::next).expect("validated"));
         calls.to(Intrinsic::Alloc).skip(1).for_each(|other| other.replace_with(alloc.value()));
     }
+    let stand_ins = unify(function, begin)?;
     if may_optimize(host, function) {
         normalize::handover::shorten_ramp(function, begin);
         normalize::hoisted::sink_addresses(function);
         normalize::live_fields::split(function);
     }
     let restores = normalize::coroutine(function, begin)?;
-    split(host, function, restores)
+    split(host, function, restores, stand_ins.as_ref())
 }
 
-fn split(host: Host, function: Function, mut restores: Restores) -> Result<Split> {
+/// Gives a retcon or async coroutine the form that the rest expects.
+fn unify(function: Function, begin: Call) -> Result<Option<StandIns>> {
+    let id = begin.operand(0).as_call().expect("validated");
+    let storage = match Intrinsic::of(id.value()) {
+        Some(Intrinsic::RetconId) => id.operand(2),
+        Some(Intrinsic::AsyncId) => function.parameter(asynchronous::Contract::of(id)?.parameter),
+        _ => return Ok(None),
+    };
+    scoped_allocas::lower(function, || alloca_allocator(id));
+    Ok(Some(yields::rewrite(function, begin, storage)))
+}
+
+fn alloca_allocator(id: Call) -> Allocator {
+    let own = (Intrinsic::of(id.value()) == Some(Intrinsic::RetconId))
+        .then(|| retcon::Contract::of(id).ok())
+        .flatten();
+    own.map_or_else(|| Allocator::of_options(id.module()), |contract| contract.allocator)
+}
+
+fn split(
+    host: Host,
+    function: Function,
+    mut restores: Restores,
+    stand_ins: Option<&StandIns>,
+) -> Result<Split> {
     let optimizing = may_optimize(host, function);
     let shape = Shape::of(function)?;
-    let mut abi = Switch::new(host, &shape, optimizing);
-    let reading = read(&shape, &mut abi, &restores, optimizing);
+    let abi: &mut dyn Abi = match stand_ins {
+        None => &mut Switch::new(host, &shape, optimizing),
+        Some(stand_ins) if Intrinsic::of(shape.id().value()) == Some(Intrinsic::AsyncId) => {
+            &mut Async::new(host, &shape, stand_ins)?
+        }
+        Some(stand_ins) => &mut Retcon::new(&shape, stand_ins)?,
+    };
+    let reading = read(&shape, abi, &restores, optimizing);
     let plan = corolith_plan::plan(&reading.coroutine);
 
     let crossing = dynamic_allocas_in_frame(&reading, &plan)?;
     if !crossing.is_empty() {
-        dynamic_allocas::move_to_heap(function, &crossing, &mut restores, &Options::current());
+        dynamic_allocas::move_to_heap(function, &crossing, &mut restores, alloca_allocator(shape.id()));
         normalize::split_blocks(function);
-        return split(host, function, restores);
+        return split(host, function, restores, stand_ins);
     }
     refuse_unstorable(function.module(), &reading, &plan)?;
     if cfg!(debug_assertions) {
         corolith_plan::check(&reading.coroutine, &plan).unwrap_or_else(|fault| panic!("{fault}"));
     }
 
-    emit::emit(&shape, &reading, &plan, &mut abi);
+    emit::emit(&shape, &reading, &plan, abi)?;
     if optimizing {
         abi.functions().into_iter().chain([function]).for_each(twins::merge);
     }

@@ -1,24 +1,29 @@
 //! The rules that a front end's coroutine must keep.
 
 use crate::Set;
+use crate::abi::{asynchronous, retcon};
 use crate::diagnostics::{Result, malformed};
 use crate::intrinsic::{Calls, Intrinsic, flag, save_of};
 use corolith_llvm::{Block, Call, Dominators, Function, Opcode};
 
 /// Returns the `coro.begin`, if the function is a coroutine at all.
 pub fn coroutine(function: Function, calls: &Calls) -> Result<Option<Call>> {
-    if let Some(foreign) = calls.first(Intrinsic::Foreign).or(calls.first(Intrinsic::ForeignId)) {
-        return malformed(*foreign, "it mixes the intrinsics of the switch ABI with those of another");
-    }
-    for (intrinsic, rule) in
-        [(Intrinsic::Id, "it has a second coro.id"), (Intrinsic::Begin, "it has a second coro.begin")]
+    let mut ids = calls.iter().filter(|(intrinsic, _)| intrinsic.is_id());
+    let id = ids.next();
+    if let Some((_, other)) =
+        id.and_then(|(kind, _)| calls.iter().find(|&(intrinsic, call)| !belongs_to(kind, intrinsic, call)))
     {
-        if let Some(second) = calls.to(intrinsic).nth(1) {
-            return malformed(*second, rule);
-        }
+        return malformed(*other, "it mixes the intrinsics of two ABIs");
+    }
+    if let Some((_, second)) = ids.next() {
+        return malformed(*second, "it has a second coro.id");
+    }
+    if let Some(second) = calls.to(Intrinsic::Begin).nth(1) {
+        return malformed(*second, "it has a second coro.begin");
     }
     let needing_frame = calls.iter().filter(|&(intrinsic, _)| {
-        intrinsic.is_await() || matches!(intrinsic, Intrinsic::Suspend | Intrinsic::Save | Intrinsic::Frame)
+        intrinsic.is_await()
+            || matches!(intrinsic, Intrinsic::Suspend | Intrinsic::Yield | Intrinsic::Save | Intrinsic::Frame)
     });
     let begin = calls.first(Intrinsic::Begin);
     let dominators = Dominators::of(function);
@@ -32,13 +37,34 @@ pub fn coroutine(function: Function, calls: &Calls) -> Result<Option<Call>> {
             Some(_) => {}
         }
     }
-    if let Some(begin) = begin.filter(|begin| Intrinsic::of(begin.operand(0)) != Some(Intrinsic::Id)) {
+    if let Some(begin) = begin.filter(|begin| !Intrinsic::of(begin.operand(0)).is_some_and(Intrinsic::is_id))
+    {
         return malformed(*begin, "the first operand of coro.begin must be a coro.id");
     }
     for (intrinsic, call) in calls.iter() {
         operands(intrinsic, call)?;
     }
+    match id {
+        Some((Intrinsic::RetconId, id)) => retcon::Contract::of(id)?.validate(function, calls)?,
+        Some((Intrinsic::AsyncId, id)) => asynchronous::Contract::of(id)?.validate(calls)?,
+        _ => {}
+    }
     Ok(begin)
+}
+
+/// Whether a coroutine that has the `coro.id` of this kind may make `call`.
+fn belongs_to(id: Intrinsic, intrinsic: Intrinsic, call: Call) -> bool {
+    use Intrinsic::*;
+    match intrinsic {
+        Id | RetconId | AsyncId => intrinsic == id,
+        Suspend | Save | AwaitVoid | AwaitBool | AwaitHandle => id == Id,
+        Yield if call.is_intrinsic("llvm.coro.suspend.async") => id == AsyncId,
+        Yield | EndResults => id == RetconId,
+        End if call.is_intrinsic("llvm.coro.end.async") => id == AsyncId,
+        AsyncResume => id == AsyncId,
+        AllocaAlloc | AllocaGet | AllocaFree => id != Id,
+        _ => true,
+    }
 }
 
 fn operands(intrinsic: Intrinsic, call: Call) -> Result<()> {
@@ -55,6 +81,16 @@ fn operands(intrinsic: Intrinsic, call: Call) -> Result<()> {
             if save_of(call).is_some_and(|save| Intrinsic::of(*save) != Some(Intrinsic::Save)) =>
         {
             "the first operand of coro.suspend must be a coro.save or none"
+        }
+        Intrinsic::AllocaAlloc
+            if call.operand(1).as_integer().is_none_or(|align| align & align.wrapping_sub(1) != 0) =>
+        {
+            "the alignment of coro.alloca.alloc must be a constant, zero or a power of two"
+        }
+        Intrinsic::AllocaGet | Intrinsic::AllocaFree
+            if Intrinsic::of(call.operand(0)) != Some(Intrinsic::AllocaAlloc) =>
+        {
+            "the operand of this intrinsic must be a coro.alloca.alloc"
         }
         Intrinsic::Save if call.uses().len() > 1 => "a coro.save belongs to one coro.suspend only",
         _ if intrinsic.is_await()

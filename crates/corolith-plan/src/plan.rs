@@ -99,6 +99,15 @@ impl Economy {
 }
 
 impl Frame {
+    /// Its size without the padding at the end.
+    pub fn used_size(&self, coroutine: &Coroutine) -> u64 {
+        self.offsets
+            .iter()
+            .map(|(&item, start)| start + self.economy.extent(coroutine, item).size)
+            .max()
+            .unwrap_or(0)
+    }
+
     pub fn extent(&self) -> Extent {
         Extent { size: self.size, align: self.align }
     }

@@ -1,9 +1,13 @@
 //! What differs between LLVM's coroutine ABIs. Planning and emission know only this trait.
 
+pub mod asynchronous;
+pub mod continuations;
 pub mod header;
+pub mod retcon;
 mod state;
 pub mod switch;
 
+use crate::diagnostics::Result;
 use crate::intrinsic::Intrinsic;
 use crate::shape::StateId;
 use crate::{Map, Set};
@@ -12,27 +16,49 @@ use corolith_plan::{BlockId, Coroutine, Extent, Field, FieldId, Frame};
 use corolith_report::Slot;
 use cranelift_entity::PrimaryMap;
 
+/// What `coro.suspend` yields.
+pub const RESUMED: u64 = 0;
+pub const DESTROYED: u64 = 1;
+pub const SUSPENDED: u64 = 0xFF;
+
 /// A function that goes on from a suspend.
 pub struct Continuation {
     /// The states that it may find the coroutine in.
     pub states: Set<StateId>,
     /// What the suspend yields when it is entered this way.
-    pub outcome: Value,
+    pub outcome: u64,
 }
 
-/// The methods are called in the order in which they stand here.
+/// What the ramp or a continuation knows when it is entered.
+#[derive(Default)]
+pub struct Entry {
+    pub frame: Option<Value>,
+    /// The values of the coroutine that this function gets from its caller.
+    pub given: Map<Value, Value>,
+}
+
+/// How the states of a coroutine are shared out among its continuations.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Division {
+    /// One function for each state.
+    ByState,
+    /// One that resumes and one that destroys.
+    ByOutcome,
+    /// The same, and one more to resume each state, unless they would repeat too much code.
+    ByOutcomeAndState,
+}
+
+/// The methods are called in the order in which they stand here. The defaults suit an ABI that has a
+/// function for each state, and so need not record the state.
 pub trait Abi {
+    fn division(&self) -> Division {
+        Division::ByState
+    }
+
     /// Whether a coroutine in `state` may be entered with `outcome`.
-    fn admits(&self, state: StateId, outcome: Value) -> bool;
-
-    /// What a suspend yields, for each way of entering the coroutine again.
-    fn outcomes(&self) -> Vec<Value>;
-
-    /// The outcome for which a function of its own in each state would save a dispatch, if any.
-    fn outcome_to_specialize(&self) -> Option<Value>;
-
-    /// What a suspend yields on the path that returns to the caller.
-    fn leaving_outcome(&self) -> Value;
+    fn admits(&self, _state: StateId, outcome: u64) -> bool {
+        outcome == RESUMED
+    }
 
     /// The alignment that every frame has, whatever it asks for.
     fn assured_alignment(&self) -> u64;
@@ -40,9 +66,11 @@ pub trait Abi {
     /// The ABI's own fields. `waiting` has the planner's block for each state that can be reached.
     fn fields(
         &mut self,
-        waiting: &Map<StateId, BlockId>,
-        continuations: &[&Continuation],
-    ) -> PrimaryMap<FieldId, Field>;
+        _waiting: &Map<StateId, BlockId>,
+        _continuations: &[&Continuation],
+    ) -> PrimaryMap<FieldId, Field> {
+        PrimaryMap::new()
+    }
 
     /// Settles the frame, and returns an empty function for each continuation.
     fn declare(
@@ -50,15 +78,17 @@ pub trait Abi {
         coroutine: &Coroutine,
         frame: &Frame,
         continuations: &[&Continuation],
-    ) -> Vec<Function>;
+    ) -> Result<Vec<Function>>;
 
-    /// The frame's address on entry to the ramp or a continuation, if it is known by then.
-    fn frame_on_entry(&self, builder: &Builder) -> Option<Value>;
+    /// Begins the entry block of a continuation, or of the ramp.
+    fn enter(&self, builder: &Builder, continuation: Option<&Continuation>) -> Entry;
 
     /// Ends the entry block of a continuation with a jump to the entry for the present state.
-    fn dispatch(&self, builder: &Builder, frame: Value, entries: &[(StateId, Block)]);
+    fn dispatch(&self, builder: &Builder, _frame: Value, entries: &[(StateId, Block)]) {
+        builder.jump(entries[0].1);
+    }
 
-    /// The result of one of the ABI's intrinsics that the emitter does not know. `operands` are
+    /// The result of an intrinsic that the emitter does not know, unless it is null. `operands` are
     /// those of the call, in the function that is being built.
     fn lower(
         &self,
@@ -67,17 +97,20 @@ pub trait Abi {
         call: Call,
         operands: &[Value],
         frame: Option<Value>,
-    ) -> Value;
+    ) -> Option<Value>;
 
     /// Records that the coroutine is in `state`, or has ended by unwinding. All else is stored by then.
-    fn publish(&self, builder: &Builder, frame: Value, state: Option<StateId>);
+    fn publish(&self, _builder: &Builder, _frame: Value, _state: Option<StateId>) {}
 
-    /// Resumes `next` in the coroutine's place, and tells whether that has ended the block.
-    /// `marker` is the original transfer.
-    fn transfer(&self, builder: &Builder, next: Value, marker: Call, in_ramp: bool) -> bool;
+    /// Passes control on from the suspend for `state`, and tells whether that has ended the block.
+    /// `operands` are those of the suspend's transfer.
+    fn depart(&self, builder: &Builder, state: StateId, operands: &[Value]) -> bool;
 
-    /// Returns from a continuation.
-    fn finish(&self, builder: &Builder);
+    /// Returns from a coroutine that is over, and tells whether that has ended the block.
+    fn finish(&self, builder: &Builder, results: &[Value]) -> bool;
+
+    /// Called once all functions are built.
+    fn complete(&self) {}
 
     /// The memory that one instance of the coroutine takes.
     fn allocation(&self) -> Extent;
@@ -92,7 +125,10 @@ pub trait Abi {
     /// What else that memory holds.
     fn reserved(&self) -> Vec<Slot>;
 
-    fn describe(&self, field: FieldId) -> Slot;
+    /// What each of its fields is.
+    fn describe_fields(&self) -> PrimaryMap<FieldId, Slot> {
+        PrimaryMap::new()
+    }
 
     /// All functions made for the coroutine, callees first.
     fn functions(&self) -> Vec<Function>;

@@ -2,7 +2,8 @@
 
 use super::header::{self, Slot};
 use super::state::{Index, States};
-use super::{Abi, Continuation};
+use super::{Abi, Continuation, Division, Entry, RESUMED, continuations};
+use crate::diagnostics::Result;
 use crate::effects::Contained;
 use crate::elide::stack;
 use crate::fuse::{RELOCATION_LIMIT, finished};
@@ -15,30 +16,6 @@ use corolith_llvm::{Block, Builder, Call, Convention, Function, Host, Module, Va
 use corolith_plan::{BlockId, Coroutine, Extent, Field, FieldId, Frame, Item};
 use corolith_report::{self as report, SlotKind};
 use cranelift_entity::PrimaryMap;
-
-/// What `coro.suspend` yields.
-pub const RESUMED: u64 = 0;
-pub const DESTROYED: u64 = 1;
-pub const SUSPENDED: u64 = 0xFF;
-
-/// What holds for the first call of a coroutine, but not for the later ones.
-const RAMP_ONLY: [&str; 15] = [
-    "presplitcoroutine",
-    "coro_only_destroy_when_complete",
-    "alwaysinline",
-    "memory",
-    "noreturn",
-    "willreturn",
-    "norecurse",
-    "nosync",
-    "nofree",
-    "speculatable",
-    "allocsize",
-    "allockind",
-    "alloc-family",
-    "builtin",
-    "returns_twice",
-];
 
 pub struct Switch<'a> {
     host: Host,
@@ -82,10 +59,6 @@ impl<'a> Switch<'a> {
         }
     }
 
-    fn outcome(&self, value: u64) -> Value {
-        self.module.integer(8).constant(value)
-    }
-
     fn is_final(&self, state: StateId) -> bool {
         self.shape.suspends[state].is_final
     }
@@ -117,19 +90,8 @@ impl<'a> Switch<'a> {
     }
 
     fn add_function(&self, suffix: &str) -> Function {
-        let ramp = self.shape.function;
-        let function = self
-            .module
-            .add_function([ramp.name_bytes(), suffix.as_bytes()].concat(), continuation_type(self.module));
-        function.make_internal();
+        let function = continuations::add(self.shape.function, suffix, continuation_type(self.module));
         function.set_convention(Convention::FAST);
-        function.copy_properties_of(ramp);
-        prepare::unmark(function);
-        RAMP_ONLY.iter().for_each(|name| function.attributes().remove(name));
-        if ramp.has_personality() {
-            // Even `noexcept` does not keep an exception from leaving a resumption.
-            function.attributes().remove("nounwind");
-        }
         let frame = function.parameter_attributes(0);
         frame.add("noundef");
         frame.add("nonnull");
@@ -278,26 +240,21 @@ impl<'a> Switch<'a> {
 }
 
 impl Abi for Switch<'_> {
-    fn admits(&self, state: StateId, outcome: Value) -> bool {
-        match outcome.as_integer() {
-            Some(RESUMED) => !self.is_final(state),
+    fn division(&self) -> Division {
+        match self.optimizing && !self.shape.function.attributes().has("optsize") {
+            true => Division::ByOutcomeAndState,
+            false => Division::ByOutcome,
+        }
+    }
+
+    fn admits(&self, state: StateId, outcome: u64) -> bool {
+        match outcome {
+            RESUMED => !self.is_final(state),
             _ => {
                 self.is_final(state)
                     || !self.shape.function.attributes().has("coro_only_destroy_when_complete")
             }
         }
-    }
-
-    fn outcomes(&self) -> Vec<Value> {
-        vec![self.outcome(RESUMED), self.outcome(DESTROYED)]
-    }
-
-    fn outcome_to_specialize(&self) -> Option<Value> {
-        (self.optimizing && !self.shape.function.attributes().has("optsize")).then(|| self.outcome(RESUMED))
-    }
-
-    fn leaving_outcome(&self) -> Value {
-        self.outcome(SUSPENDED)
     }
 
     fn assured_alignment(&self) -> u64 {
@@ -336,14 +293,14 @@ impl Abi for Switch<'_> {
         coroutine: &Coroutine,
         frame: &Frame,
         continuations: &[&Continuation],
-    ) -> Vec<Function> {
+    ) -> Result<Vec<Function>> {
         self.frame = frame.clone();
         if frame.align > self.assured_alignment() && !self.allocator_aligns() && !self.lives_on_stack() {
             self.original_at = Some(frame.size);
             self.frame.size += self.module.pointer_size();
         }
         if continuations.is_empty() {
-            return Vec::new();
+            return Ok(Vec::new());
         }
         let (resume, destroy) = (self.add_function(".resume"), self.add_function(".destroy"));
         (self.resume, self.destroy) = (Some(resume), Some(destroy));
@@ -369,16 +326,16 @@ impl Abi for Switch<'_> {
             }
         }
         self.shape.function.attributes().add(RAMP);
-        [resume, destroy].into_iter().chain(self.states.resumers.values().copied()).collect()
+        Ok([resume, destroy].into_iter().chain(self.states.resumers.values().copied()).collect())
     }
 
-    fn frame_on_entry(&self, builder: &Builder) -> Option<Value> {
-        let function = builder.block().function();
-        if function != self.shape.function {
-            return Some(function.parameter(0));
-        }
+    fn enter(&self, builder: &Builder, continuation: Option<&Continuation>) -> Entry {
         let storage = || builder.alloca(self.module.integer(8).array(self.frame.size), self.frame.align);
-        self.lives_on_stack().then(|| builder.cast_pointer(*storage(), self.module.pointer()))
+        let frame = match continuation {
+            Some(_) => Some(builder.block().function().parameter(0)),
+            None => self.lives_on_stack().then(|| builder.cast_pointer(*storage(), self.module.pointer())),
+        };
+        Entry { frame, ..Entry::default() }
     }
 
     fn dispatch(&self, builder: &Builder, frame: Value, entries: &[(StateId, Block)]) {
@@ -389,18 +346,16 @@ impl Abi for Switch<'_> {
         &self,
         builder: &Builder,
         intrinsic: Intrinsic,
-        call: Call,
+        _: Call,
         operands: &[Value],
         frame: Option<Value>,
-    ) -> Value {
+    ) -> Option<Value> {
         match intrinsic {
-            Intrinsic::Size => call.ty().constant(self.allocation().size),
-            Intrinsic::Align => call.ty().constant(self.frame.align),
-            Intrinsic::Alloc if self.cleanup.is_some() => Marker::Allocates.call(builder, &[]).value(),
-            Intrinsic::Alloc => self.module.boolean(!self.lives_on_stack()),
-            Intrinsic::Begin => frame.unwrap_or_else(|| self.begin(builder, operands[1], operands[0])),
-            Intrinsic::Free => frame.map_or(call.ty().null(), |frame| self.free(builder, frame)),
-            _ => call.ty().poison(),
+            Intrinsic::Alloc if self.cleanup.is_some() => Some(Marker::Allocates.call(builder, &[]).value()),
+            Intrinsic::Alloc => Some(self.module.boolean(!self.lives_on_stack())),
+            Intrinsic::Begin => frame.or_else(|| Some(self.begin(builder, operands[1], operands[0]))),
+            Intrinsic::Free => frame.map(|frame| self.free(builder, frame)),
+            _ => None,
         }
     }
 
@@ -411,8 +366,10 @@ impl Abi for Switch<'_> {
         }
     }
 
-    fn transfer(&self, builder: &Builder, next: Value, marker: Call, in_ramp: bool) -> bool {
-        let known = marker.operand(1).as_function();
+    fn depart(&self, builder: &Builder, state: StateId, operands: &[Value]) -> bool {
+        let marker = self.shape.suspends[state].transfer.expect("a transfer");
+        let (next, known, in_ramp) =
+            (operands[0], operands[1].as_function(), builder.block().function() == self.shape.function);
         if marker.argument_attributes(0).has("nonnull") {
             self.resume_next(builder, next, known, in_ramp);
             return !in_ramp;
@@ -426,14 +383,15 @@ impl Abi for Switch<'_> {
             builder.jump(done);
         }
         builder.move_to_end(done);
-        if !in_ramp {
-            self.finish(builder);
-        }
-        !in_ramp
+        self.finish(builder, &[])
     }
 
-    fn finish(&self, builder: &Builder) {
-        builder.ret(None);
+    fn finish(&self, builder: &Builder, _: &[Value]) -> bool {
+        let is_continuation = builder.block().function() != self.shape.function;
+        if is_continuation {
+            builder.ret(None);
+        }
+        is_continuation
     }
 
     fn allocation(&self) -> Extent {
@@ -446,26 +404,17 @@ impl Abi for Switch<'_> {
     }
 
     fn reserved(&self) -> Vec<report::Slot> {
-        let slot = describe::slot(
-            SlotKind::Header,
-            "block",
-            "the allocator's own pointer, as the frame is moved up to its alignment",
-        );
-        Vec::from_iter(self.original_at.map(|offset| report::Slot {
-            offset,
-            size: self.module.pointer_size(),
-            ..slot
-        }))
+        Vec::from_iter(self.original_at.map(|offset| describe::original_block(offset, self.module)))
     }
 
-    fn describe(&self, field: FieldId) -> report::Slot {
-        match field.as_u32() {
-            _ if Some(field) == self.index => {
-                describe::slot(SlotKind::Index, "__coro_index", "tells the suspends apart")
-            }
-            0 => describe::slot(SlotKind::Header, "__resume_fn, __destroy_fn", "every handle leads to them"),
-            _ => describe::slot(SlotKind::Promise, "__promise", "every handle leads to it"),
-        }
+    fn describe_fields(&self) -> PrimaryMap<FieldId, report::Slot> {
+        let header =
+            describe::slot(SlotKind::Header, "__resume_fn, __destroy_fn", "every handle leads to them");
+        let promise =
+            self.promise.map(|_| describe::slot(SlotKind::Promise, "__promise", "every handle leads to it"));
+        let index =
+            self.index.map(|_| describe::slot(SlotKind::Index, "__coro_index", "tells the suspends apart"));
+        [header].into_iter().chain(promise).chain(index).collect()
     }
 
     fn functions(&self) -> Vec<Function> {

@@ -4,7 +4,7 @@
 //! values are the handle and which branches are decided on the paths where it still is.
 
 use super::frames::Known;
-use crate::abi::switch::{DESTROYED, RESUMED};
+use crate::abi::{DESTROYED, RESUMED};
 use crate::addresses::{self, SCOPE_END};
 use crate::effects::is_runtime_call;
 use crate::intrinsic::{Intrinsic, flag};

@@ -6,8 +6,8 @@
 
 use super::frames::{Known, Site, known_calls};
 use super::report;
+use crate::abi::SUSPENDED;
 use crate::abi::header::Slot;
-use crate::abi::switch::SUSPENDED;
 use crate::allocator::{self, GLOBAL};
 use crate::effects::calls_setjmp;
 use crate::graph::{closure, is_in_loop, run_only_if};

@@ -47,7 +47,12 @@ impl Emitter<'_> {
             };
             return Some((base, start + address.offset));
         }
-        let elsewhere = || self.registers.sole_definition(self.reading.values.id(original)?);
+        let elsewhere = || {
+            self.given
+                .get(&original)
+                .copied()
+                .or_else(|| self.registers.sole_definition(self.reading.values.id(original)?))
+        };
         let value = if original.is_local() {
             self.registers.in_block(original).or_else(elsewhere)?
         } else {

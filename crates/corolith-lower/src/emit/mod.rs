@@ -4,10 +4,11 @@ mod debug;
 mod memory;
 mod operands;
 
-use crate::abi::Abi;
+use crate::abi::{Abi, Entry};
 use crate::addresses::is_scope_marker;
-use crate::intrinsic::Intrinsic;
-use crate::marker::Marker;
+use crate::awaits::is_transfer;
+use crate::diagnostics::Result;
+use crate::intrinsic::{Intrinsic, results_of};
 use crate::prepare::OWN_LOCAL;
 use crate::read::regions::{Part, state_after};
 use crate::read::values::is_settled;
@@ -20,10 +21,10 @@ pub use memory::{BORROWED, FENCE};
 use operands::{Operand, Registers};
 
 /// Replaces the body of the coroutine by its ramp, and fills in its continuations.
-pub fn emit(shape: &Shape, reading: &Reading, plan: &Plan, abi: &mut dyn Abi) {
+pub fn emit(shape: &Shape, reading: &Reading, plan: &Plan, abi: &mut dyn Abi) -> Result<()> {
     let continuations: Vec<_> =
         reading.parts.iter().filter_map(|(part, _)| part.continuation.as_ref()).collect();
-    let functions = abi.declare(&reading.coroutine, &plan.frame, &continuations);
+    let functions = abi.declare(&reading.coroutine, &plan.frame, &continuations)?;
     findings::record(|report| report.coroutines.push(describe::coroutine(shape, reading, plan, abi)));
     let original: Vec<_> = shape.function.blocks().collect();
     let declarations = debug::declarations(shape, reading);
@@ -44,6 +45,7 @@ pub fn emit(shape: &Shape, reading: &Reading, plan: &Plan, abi: &mut dyn Abi) {
                 .map(|(&(_, block), &id)| (id, function.append_block(block.value().name_bytes())))
                 .collect(),
             frame: None,
+            given: Map::default(),
             stack: Map::default(),
             twinned: Set::default(),
             registers: Registers::default(),
@@ -54,6 +56,8 @@ pub fn emit(shape: &Shape, reading: &Reading, plan: &Plan, abi: &mut dyn Abi) {
         emitter.emit_part(&declarations);
     }
     shape.function.delete_blocks(&original);
+    abi.complete();
+    Ok(())
 }
 
 struct Emitter<'a> {
@@ -69,6 +73,7 @@ struct Emitter<'a> {
     entry: Block,
     blocks: Map<BlockId, Block>,
     frame: Option<Value>,
+    given: Map<Value, Value>,
     /// This function's copies of the allocas.
     stack: Map<LocalId, Value>,
     /// Locals in the frame that this function also needs when the frame may be gone.
@@ -95,7 +100,8 @@ impl<'a> Emitter<'a> {
 
     fn emit_part(&mut self, declarations: &debug::Declarations) {
         let entry = Builder::at_end(self.entry);
-        self.frame = self.abi.frame_on_entry(&entry);
+        Entry { frame: self.frame, given: self.given } =
+            self.abi.enter(&entry, self.part.continuation.as_ref());
         self.find_twins();
         self.define_undefined();
         for &id in self.nodes.values() {
@@ -188,28 +194,22 @@ impl<'a> Emitter<'a> {
 
     fn emit_instruction(&mut self, builder: &Builder, instruction: Instruction) {
         let result = match (Intrinsic::of(*instruction), instruction.opcode()) {
+            _ if is_transfer(instruction) => return,
             (Some(Intrinsic::End), _) => return,
+            (_, Opcode::Freeze) if self.given.contains_key(&*instruction) => self.given[&*instruction],
             (Some(intrinsic), _) => {
-                let operands: Vec<_> = inputs(self.shape, instruction, false, true)
-                    .into_iter()
-                    .map(|input| self.value_now(builder, input))
-                    .collect();
+                let operands = self.values_now(builder, inputs(self.shape, instruction, false, true));
                 let may_lack_frame = self.part.is_ramp() && self.shape.frameless.contains(&self.node().block);
                 let frame = self.frame.filter(|_| intrinsic == Intrinsic::Begin || !may_lack_frame);
-                let result = self.abi.lower(
-                    builder,
-                    intrinsic,
-                    instruction.as_call().expect("an intrinsic"),
-                    &operands,
-                    frame,
-                );
+                let result =
+                    self.lower(builder, instruction.as_call().expect("an intrinsic"), &operands, frame);
                 if intrinsic == Intrinsic::Begin {
                     self.frame = Some(result);
                     return self.move_early_locals(builder);
                 }
                 result
             }
-            _ if Marker::of(*instruction) == Some(Marker::Transfer) => return,
+
             (_, Opcode::Phi) => {
                 let phi = builder.phi(instruction.ty());
                 phi.set_name(instruction.name_bytes());
@@ -270,7 +270,7 @@ impl<'a> Emitter<'a> {
         if is_plain_jump {
             builder.jump(target(self, edges[0]));
         } else if terminator.opcode() == Opcode::Return && !self.part.is_ramp() {
-            self.abi.finish(builder);
+            self.abi.finish(builder, &[]);
         } else {
             let copy = self.copy(builder, terminator);
             if terminator.opcode() == Opcode::CatchSwitch {
@@ -304,14 +304,18 @@ impl<'a> Emitter<'a> {
             Some(Ending::Suspend(state)) => {
                 let suspend = &self.shape.suspends[state];
                 let transferred = suspend.transfer.is_some_and(|transfer| {
-                    let next = self.value_now(builder, transfer.operand(0));
-                    self.abi.transfer(builder, next, transfer, in_ramp)
+                    let operands = self.values_now(builder, transfer.arguments());
+                    self.abi.depart(builder, state, &operands)
                 });
                 if !transferred {
                     builder.jump(self.blocks[&self.nodes[&(true, suspend.after)]]);
                 }
             }
-            Some(Ending::Finish) if !in_ramp => self.abi.finish(builder),
+            Some(Ending::Finish) => {
+                let end = block.terminator().previous().and_then(|end| end.as_call()).expect("normalised");
+                let results = self.values_now(builder, results_of(end));
+                return self.abi.finish(builder, &results);
+            }
             Some(Ending::Unwind(funclet)) => {
                 if !leaving && (!in_ramp || !self.shape.frameless.contains(&block)) {
                     self.abi.publish(builder, self.frame(), state_after(self.shape, block));

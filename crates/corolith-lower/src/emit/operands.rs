@@ -2,9 +2,10 @@
 
 use super::Emitter;
 use crate::Map;
+use crate::abi::SUSPENDED;
 use crate::intrinsic::Intrinsic;
 use crate::read::values::is_settled;
-use corolith_llvm::{Block, Builder, SsaUpdater, Use, Value};
+use corolith_llvm::{Block, Builder, Call, SsaUpdater, Use, Value};
 use corolith_plan::ValueId;
 
 #[derive(Clone, Copy)]
@@ -101,14 +102,37 @@ impl Emitter<'_> {
         }
     }
 
+    pub(super) fn values_now(
+        &mut self,
+        builder: &Builder,
+        originals: impl IntoIterator<Item = Value>,
+    ) -> Vec<Value> {
+        originals.into_iter().map(|original| self.value_now(builder, original)).collect()
+    }
+
     fn settled(&self, builder: &Builder, original: Value) -> Value {
-        let call = original.as_call().expect("an intrinsic");
-        match (Intrinsic::of(original).expect("an intrinsic"), &self.part.continuation) {
-            (Intrinsic::InRamp, _) => builder.module().boolean(self.part.is_ramp()),
-            (Intrinsic::Suspend, Some(continuation)) if !self.node().leaving => continuation.outcome,
-            (Intrinsic::Suspend, _) => self.abi.leaving_outcome(),
-            (intrinsic, _) => self.abi.lower(builder, intrinsic, call, &[], None),
+        let outcome =
+            self.part.continuation.as_ref().filter(|_| !self.node().leaving).map(|entry| entry.outcome);
+        match Intrinsic::of(original) {
+            None => self.given[&original],
+            Some(Intrinsic::InRamp) => builder.module().boolean(self.part.is_ramp()),
+            Some(Intrinsic::Suspend) => original.ty().constant(outcome.unwrap_or(SUSPENDED)),
+            Some(Intrinsic::Size) => original.ty().constant(self.abi.allocation().size),
+            Some(Intrinsic::Align) => original.ty().constant(self.plan.frame.align),
+            Some(_) => self.lower(builder, original.as_call().expect("an intrinsic"), &[], None),
         }
+    }
+
+    pub(super) fn lower(
+        &self,
+        builder: &Builder,
+        call: Call,
+        operands: &[Value],
+        frame: Option<Value>,
+    ) -> Value {
+        let intrinsic = Intrinsic::of(call.value()).expect("an intrinsic");
+        let nothing = || if call.ty().is_void() { call.value() } else { call.ty().null() };
+        self.abi.lower(builder, intrinsic, call, operands, frame).unwrap_or_else(nothing)
     }
 
     pub(super) fn resolve_registers(&mut self) {

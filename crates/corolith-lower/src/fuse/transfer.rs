@@ -6,7 +6,7 @@
 
 use super::relay::Relay;
 use super::step::Step;
-use crate::abi::switch::{DESTROYED, RESUMED};
+use crate::abi::{DESTROYED, RESUMED};
 use crate::elide::frames::Known;
 use crate::intrinsic::{Calls, Intrinsic, flag, is_suspend, save_of};
 use crate::paths::first_call_reaches;

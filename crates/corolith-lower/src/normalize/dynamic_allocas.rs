@@ -4,14 +4,14 @@
 //! newest first, which are freed wherever the stack would have been unwound past them.
 
 use crate::addresses::{calls, erase_scope_markers};
+use crate::allocator::Allocator;
 use crate::graph::is_in_loop;
 use crate::intrinsic::{Calls, Intrinsic};
-use crate::options::Options;
 use crate::{Map, Set};
 use corolith_llvm::{Builder, Dominators, Function, Instruction, Opcode, Predicate, Value};
 
-const STACK_SAVE: &str = "llvm.stacksave";
-const STACK_RESTORE: &str = "llvm.stackrestore";
+pub const STACK_SAVE: &str = "llvm.stacksave";
+pub const STACK_RESTORE: &str = "llvm.stackrestore";
 
 /// For each `stackrestore` whose `stacksave` is known, that save and the allocas made since.
 #[derive(Default)]
@@ -74,17 +74,15 @@ pub fn renew_saved_stacks(function: Function) -> Restores {
     restores
 }
 
-pub fn move_to_heap(function: Function, allocas: &[Instruction], restores: &mut Restores, options: &Options) {
+pub fn move_to_heap(
+    function: Function,
+    allocas: &[Instruction],
+    restores: &mut Restores,
+    allocator: Allocator,
+) {
     let module = function.module();
-    let (pointer, integer) = (module.pointer(), module.address_integer());
-    let declare =
-        |name: &str, signature| module.function(name).unwrap_or_else(|| module.add_function(name, signature));
-    let entry = Builder::at_entry(function);
-    let chain = Chain {
-        newest: entry.variable(pointer),
-        allocate: declare(&options.alloca_allocator, pointer.function(&[integer])).value(),
-        free: declare(&options.alloca_deallocator, module.void().function(&[pointer])).value(),
-    };
+    let (pointer, entry) = (module.pointer(), Builder::at_entry(function));
+    let chain = Chain { newest: entry.variable(pointer), allocator };
     entry.store(pointer.null(), *chain.newest);
 
     for (&restore, (save, popped)) in &mut restores.0 {
@@ -105,14 +103,13 @@ pub fn move_to_heap(function: Function, allocas: &[Instruction], restores: &mut 
 struct Chain {
     /// The variable that holds the newest block. A block starts with the address of the one before.
     newest: Instruction,
-    allocate: Value,
-    free: Value,
+    allocator: Allocator,
 }
 
 impl Chain {
     fn replace(&self, alloca: Instruction) {
         let (module, function, before) = (alloca.module(), alloca.function(), alloca.block());
-        let (pointer, integer) = (module.pointer(), module.address_integer());
+        let (pointer, integer) = (module.pointer(), self.allocator.size_type());
         let rest = alloca.split_before();
         let builder = Builder::before(before.terminator());
         let element = integer.constant(module.allocated_size(alloca.allocated_type()).unwrap_or(0));
@@ -122,8 +119,7 @@ impl Chain {
         let count = builder.resize(alloca.operand(0), integer);
         let bytes = builder.call_intrinsic("llvm.umul.fix.sat", &[integer], &[count, element, no_scale]);
         let size = builder.call_intrinsic("llvm.uadd.sat", &[integer], &[bytes.value(), room]);
-        let block =
-            builder.call_indirect(pointer.function(&[integer]), self.allocate, &[size.value()]).value();
+        let block = self.allocator.allocate(&builder, size.value());
         let failed = function.append_block("alloca.failed");
         Builder::at_end(failed).trap();
         let jump = before.terminator();
@@ -150,10 +146,7 @@ impl Chain {
         builder.branch(builder.compare(Predicate::Equal, block, kept), done, pop);
         let builder = Builder::at_end(pop);
         builder.store(*builder.load(pointer, block), *self.newest);
-        builder
-            .call_indirect(module.void().function(&[pointer]), self.free, &[block])
-            .attributes()
-            .add("nounwind");
+        self.allocator.deallocate(&builder, block);
         builder.jump(test);
     }
 
@@ -165,7 +158,7 @@ impl Chain {
         entry.store(module.boolean(false), *suspending);
         for suspend in calls.to(Intrinsic::Suspend) {
             let builder = Builder::after(*suspend);
-            let leaving = suspend.ty().constant(crate::abi::switch::SUSPENDED);
+            let leaving = suspend.ty().constant(crate::abi::SUSPENDED);
             builder.store(builder.compare(Predicate::Equal, suspend.value(), leaving), *suspending);
         }
         for end in calls.to(Intrinsic::End).filter(|&end| !crate::intrinsic::flag(end)) {

@@ -4,7 +4,7 @@
 //! that follows. Instead the ramp suspends there, and resumes the coroutine at once.
 
 use crate::Set;
-use crate::abi::switch::{DESTROYED, RESUMED, SUSPENDED};
+use crate::abi::{DESTROYED, RESUMED, SUSPENDED};
 use crate::effects::calls_setjmp;
 use crate::graph::closure;
 use crate::intrinsic::{Calls, Intrinsic, flag};

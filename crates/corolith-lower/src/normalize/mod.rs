@@ -4,6 +4,8 @@ pub mod dynamic_allocas;
 pub mod handover;
 pub mod hoisted;
 pub mod live_fields;
+pub mod scoped_allocas;
+pub mod yields;
 
 use crate::Set;
 use crate::addresses::{all_uses, separate_early_locals};

@@ -5,8 +5,8 @@
 //! it unwinds: destroy the promise and the parameters, and free the frame. So the new suspend
 //! leaves by unwinding, and is destroyed by running that code up to the free.
 
+use crate::abi::DESTROYED;
 use crate::abi::header::{self, Slot};
-use crate::abi::switch::DESTROYED;
 use crate::graph::closure;
 use crate::intrinsic::{Calls, Intrinsic, flag};
 use crate::{Map, Set};

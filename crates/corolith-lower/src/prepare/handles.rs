@@ -1,9 +1,10 @@
 //! Lowers the intrinsics that work on a handle, which any function may call.
 
+use crate::abi::asynchronous;
 use crate::abi::header::{self, Slot};
 use crate::diagnostics::{Result, malformed};
 use crate::intrinsic::{Calls, Intrinsic};
-use crate::marker::continuation_type;
+use crate::marker::{Marker, continuation_type};
 use corolith_llvm::{Builder, Call, Convention, Function, Value};
 
 const NOOP_FRAME: &str = "corolith.noop.frame";
@@ -18,6 +19,15 @@ pub fn lower(function: Function) -> Result<()> {
             Intrinsic::Destroy => mark(call, Slot::Destroy, call.operand(0)),
             Intrinsic::Done => {
                 call.replace_with(builder.is_null(header::load(&builder, call.operand(0), Slot::Resume)))
+            }
+            Intrinsic::Prepare => {
+                call.replace_with(Marker::Hidden.call(&builder, &[call.operand(0)]).value())
+            }
+            Intrinsic::SizeReplace => {
+                call.arguments()
+                    .try_for_each(|descriptor| asynchronous::context_size(call, descriptor).map(drop))?;
+                call.operand(0).set_unsettled(true);
+                call.set_callee(Marker::SameSize.declare(module).value());
             }
             Intrinsic::Noop => call.replace_with(noop_frame(function)),
             Intrinsic::FunctionAddress => lower_function_address(call),

@@ -6,6 +6,7 @@ mod handles;
 mod promise;
 mod stack_objects;
 
+use crate::abi::asynchronous;
 use crate::addresses::erase_scope_markers;
 use crate::diagnostics::{self, Result};
 use crate::intrinsic::{self, Calls, Intrinsic, UNSPLIT, flag};
@@ -98,45 +99,50 @@ fn prepare(host: Host, function: Function) -> Result<()> {
     function.remove_unreachable_blocks();
     handles::lower(function)?;
     let calls = Calls::of(function);
-    let switch_abi = calls.first(Intrinsic::Suspend).is_some() || calls.first(Intrinsic::Id).is_some();
-    let custom = calls.to(Intrinsic::ForeignId).any(|call| call.is_intrinsic("llvm.coro.begin.custom.abi"));
-    if custom
-        || !switch_abi && (calls.first(Intrinsic::ForeignId).or(calls.first(Intrinsic::Foreign))).is_some()
-    {
+    if calls.first(Intrinsic::CustomBegin).is_some() {
         let parts = [
             ("String", "Left '"),
             ("Function", &function.name()),
-            ("String", "' alone: not of the switch ABI"),
+            ("String", "' alone: its custom ABI belongs to another plugin"),
         ];
         diagnostics::missed(host, "OtherABI", function, None, &parts);
         return Ok(());
     }
     let Some(begin) = validate::coroutine(function, &calls)? else {
+        if let Some(alloc) = calls.first(Intrinsic::AllocaAlloc) {
+            return diagnostics::malformed(*alloc, "coro.alloca.alloc needs a coro.begin, and there is none");
+        }
         dissolve(function, &calls);
         return Ok(());
     };
     validate::final_suspends(&calls)?;
 
     let id = begin.operand(0).as_call().expect("validated");
-    let promise = promise::move_into_frame(id, begin)?;
+    let is_switch = Intrinsic::of(id.value()) == Some(Intrinsic::Id);
+    let promise = if is_switch { promise::move_into_frame(id, begin)? } else { None };
     function.attributes().add(UNSPLIT);
     set_promise_extent(function, promise);
-    allocator::note(begin, &calls);
     drop_call_scoped_attributes(function);
-    id.set_operand(2, function.value());
     // The promise is reached through both the handle and its memory.
     begin.result_attributes().remove("noalias");
     for (intrinsic, call) in calls.iter() {
         match intrinsic {
+            Intrinsic::Id => call.set_operand(2, function.value()),
+            Intrinsic::AsyncId => asynchronous::Contract::of(call)?.descriptor.set_unsettled(true),
             Intrinsic::Frame => call.replace_with(begin.value()),
             Intrinsic::Free => call.set_operand(0, id.value()),
-            Intrinsic::Begin | Intrinsic::Suspend => call.attributes().add("noduplicate"),
+            Intrinsic::Begin | Intrinsic::Suspend | Intrinsic::AsyncResume => {
+                call.attributes().add("noduplicate")
+            }
             Intrinsic::End if !flag(call) => call.attributes().add("noduplicate"),
             _ => {}
         }
     }
-    abandon::add_suspends(function, begin);
-    stack_objects::destroy_in_ramp(function);
+    if is_switch {
+        allocator::note(begin, &calls);
+        abandon::add_suspends(function, begin);
+        stack_objects::destroy_in_ramp(function);
+    }
     tag_own_locals(function);
     Ok(())
 }

@@ -6,7 +6,7 @@ pub mod values;
 
 use crate::abi::Abi;
 use crate::graph::closure;
-use crate::intrinsic::Intrinsic;
+use crate::intrinsic::{Intrinsic, results_of};
 use crate::normalize::dynamic_allocas::Restores;
 use crate::normalize::result_successors;
 use crate::shape::{Ending, Shape, StateId};
@@ -86,15 +86,17 @@ pub fn read(shape: &Shape, abi: &mut dyn Abi, restores: &Restores, optimizing: b
     };
 
     let nodes: Vec<Nodes> = parts.iter().map(|part| reading.add_nodes(shape, part)).collect();
-    let mut waiting = Map::default();
-    for &state in &states {
-        let entered = parts.iter().zip(&nodes).filter(|(part, _)| {
-            part.continuation.as_ref().is_some_and(|entry| entry.states.contains(&state))
-        });
-        let successors = entered.map(|(_, nodes)| nodes[&(false, shape.suspends[state].after)]).collect();
-        let block = plan::Block { kind: BlockKind::Suspended, successors, ..Default::default() };
-        waiting.insert(state, reading.coroutine.blocks.push(block));
+    let mut entries: Map<StateId, Vec<BlockId>> = states.iter().map(|&state| (state, Vec::new())).collect();
+    for (part, nodes) in parts.iter().zip(&nodes) {
+        for state in part.continuation.iter().flat_map(|continuation| &continuation.states) {
+            entries[state].push(nodes[&(false, shape.suspends[*state].after)]);
+        }
     }
+    let suspended = |successors| plan::Block { kind: BlockKind::Suspended, successors, ..Default::default() };
+    let waiting: Map<_, _> = entries
+        .into_iter()
+        .map(|(state, successors)| (state, reading.coroutine.blocks.push(suspended(successors))))
+        .collect();
     let continuations: Vec<_> = parts.iter().filter_map(|part| part.continuation.as_ref()).collect();
     reading.coroutine.fields = abi.fields(&waiting, &continuations);
     for (part, nodes) in parts.into_iter().zip(nodes) {
@@ -138,8 +140,9 @@ pub fn inputs(shape: &Shape, instruction: Instruction, branches: bool, in_ramp: 
         }
         (Some(Intrinsic::End), _) => match shape.ending(instruction.block()) {
             Some(Ending::Unwind(funclet)) => funclet.into_iter().collect(),
-            _ => Vec::new(),
+            _ => results_of(instruction.as_call().expect("an intrinsic")),
         },
+        (Some(Intrinsic::Yield), _) => instruction.as_call().expect("an intrinsic").arguments().collect(),
         (Some(_), _) | (_, Opcode::Phi) => Vec::new(),
         (_, Opcode::Branch | Opcode::Switch) if !branches => Vec::new(),
         (_, Opcode::Return) if !in_ramp => Vec::new(),

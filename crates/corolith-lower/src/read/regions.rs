@@ -4,7 +4,7 @@
 //! choose among cleanups. Following them keeps the body out of the destroy function, the
 //! cleanups out of the resume function, and both out of the path that returns to the caller.
 
-use crate::abi::{Abi, Continuation};
+use crate::abi::{Abi, Continuation, DESTROYED, Division, RESUMED, SUSPENDED};
 use crate::graph::closure;
 use crate::intrinsic::Intrinsic;
 use crate::shape::{Ending, Shape, StateId};
@@ -36,7 +36,7 @@ impl Part {
         self.continuation.is_none()
     }
 
-    fn outcome(&self) -> Option<Value> {
+    fn outcome(&self) -> Option<u64> {
         self.continuation.as_ref().map(|continuation| continuation.outcome)
     }
 }
@@ -48,20 +48,26 @@ pub fn parts(shape: &Shape, abi: &dyn Abi) -> (Vec<Part>, Set<StateId>) {
     let mut continuations = Vec::new();
     let mut explored = 0;
     while explorer.states.len() > explored {
-        continuations.clear();
-        for (position, outcome) in abi.outcomes().into_iter().enumerate() {
-            continuations.push(explorer.part(Some(outcome), None));
-            // Each part follows the suspends that it finds itself, so only later parts can add more.
-            if position == 0 {
-                explored = explorer.states.len();
-            }
+        if abi.division() == Division::ByState {
+            continuations.push(explorer.part(Some(RESUMED), Some(explorer.states[explored])));
+            explored += 1;
+            continue;
+        }
+        // Each part follows the suspends that it finds itself, so only the second can add more.
+        let resume = explorer.part(Some(RESUMED), None);
+        explored = explorer.states.len();
+        continuations = vec![resume, explorer.part(Some(DESTROYED), None)];
+    }
+    match abi.division() {
+        Division::ByState => {
+            continuations.sort_by_key(|part| part.continuation.as_ref().map(|entry| entry.states[0]))
+        }
+        Division::ByOutcome => {}
+        Division::ByOutcomeAndState => {
+            let specialized = continuations.first().and_then(|general| explorer.specialize(general));
+            continuations.extend(specialized.into_iter().flatten());
         }
     }
-    let general = abi
-        .outcome_to_specialize()
-        .and_then(|outcome| continuations.iter().find(|part| part.outcome() == Some(outcome)));
-    let specialized = general.and_then(|general| explorer.specialize(general));
-    continuations.extend(specialized.into_iter().flatten());
     ([ramp].into_iter().chain(continuations).collect(), explorer.states)
 }
 
@@ -76,7 +82,9 @@ pub fn state_after(shape: &Shape, block: Block) -> Option<StateId> {
 
 /// Whether a part goes on past the suspend for `state`, rather than ending in a tail call.
 pub fn leaves_by_returning(shape: &Shape, state: StateId, in_ramp: bool) -> bool {
-    in_ramp || shape.suspends[state].transfer.is_none()
+    shape.suspends[state]
+        .transfer
+        .is_none_or(|transfer| in_ramp && Intrinsic::of(transfer.value()) != Some(Intrinsic::Yield))
 }
 
 struct Explorer<'a> {
@@ -92,7 +100,7 @@ struct Explorer<'a> {
 struct Walk {
     in_ramp: bool,
     leaving: bool,
-    outcome: Option<Value>,
+    outcome: Option<u64>,
     /// By position in reverse postorder.
     reached: BTreeSet<usize>,
     edges: Set<(Block, Block)>,
@@ -117,16 +125,16 @@ impl Explorer<'_> {
     }
 
     /// The part for `outcome`, or the ramp. It is entered in all states that admit it, or in `only`.
-    fn part(&mut self, outcome: Option<Value>, only: Option<StateId>) -> Part {
+    fn part(&mut self, outcome: Option<u64>, only: Option<StateId>) -> Part {
         self.only = only;
         let (shape, in_ramp) = (self.shape, outcome.is_none());
         let admitted = |states: &Set<StateId>, abi: &dyn Abi| -> Set<StateId> {
-            let mut states: Set<_> = states
-                .iter()
-                .copied()
+            let mut states: Set<_> = only
+                .map_or_else(|| states.iter().copied().collect(), |only| vec![only])
+                .into_iter()
                 .filter(|&state| outcome.is_some_and(|outcome| abi.admits(state, outcome)))
                 .collect();
-            states.retain(|&state| only.is_none_or(|only| only == state));
+
             states.sort();
             states
         };
@@ -144,20 +152,14 @@ impl Explorer<'_> {
             }
             _ => None,
         });
-        let leaving = self.region(in_ramp, true, Some(self.abi.leaving_outcome()), exits.collect());
+        let leaving = self.region(in_ramp, true, Some(SUSPENDED), exits.collect());
         let needed = self.needed([&running, &leaving], in_ramp);
         let continuation =
             outcome.map(|outcome| Continuation { states: admitted(&self.states, self.abi), outcome });
         Part { continuation, running, leaving, needed }
     }
 
-    fn region(
-        &mut self,
-        in_ramp: bool,
-        leaving: bool,
-        outcome: Option<Value>,
-        entries: Vec<Block>,
-    ) -> Region {
+    fn region(&mut self, in_ramp: bool, leaving: bool, outcome: Option<u64>, entries: Vec<Block>) -> Region {
         let blocks = &self.shape.blocks;
         let reached =
             entries.iter().map(|entry| blocks.get_index_of(entry).expect("a reachable block")).collect();
@@ -233,7 +235,7 @@ impl Explorer<'_> {
         value.ty().integer_bits()?;
         let constant = match (Intrinsic::of(value), instruction.opcode()) {
             (Some(Intrinsic::InRamp), _) => return Some(instruction.module().boolean(walk.in_ramp)),
-            (Some(Intrinsic::Suspend), _) => return walk.outcome,
+            (Some(Intrinsic::Suspend), _) => return walk.outcome.map(|outcome| value.ty().constant(outcome)),
             (_, Opcode::Phi) => (*walk.constants.get(&instruction)?)?,
             (_, Opcode::Compare | Opcode::Cast | Opcode::Arithmetic | Opcode::Select | Opcode::Freeze)
                 if depth < DEPTH_LIMIT =>

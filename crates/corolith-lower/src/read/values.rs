@@ -3,6 +3,7 @@
 use super::locals::Locals;
 use crate::addresses::{all_uses, role};
 use crate::intrinsic::Intrinsic;
+use crate::marker::Marker;
 use crate::shape::Shape;
 use crate::{Map, Set};
 use corolith_llvm::{Instruction, IntegerRanges, Opcode, Use, Value};
@@ -30,7 +31,10 @@ pub struct Values {
 /// Whether the ABI or the part decides the result, so that it is the same wherever it is asked for.
 pub fn is_settled(value: Value) -> bool {
     use Intrinsic::*;
-    matches!(Intrinsic::of(value), Some(Id | Save | Suspend | InRamp | Size | Align))
+    matches!(
+        Intrinsic::of(value),
+        Some(Id | RetconId | AsyncId | Save | Suspend | InRamp | Size | Align | AsyncResume | EndResults)
+    ) || Marker::of(value) == Some(Marker::Given)
 }
 
 impl Values {

@@ -1,0 +1,158 @@
+//! Puts a retcon or async coroutine in the form that the switch ABI's have.
+//!
+//! Each of its suspends stays as a transfer, which takes what goes out, and is followed by a plain
+//! `coro.suspend` and a stand-in for what comes in. Each end is preceded by a `coro.free`.
+
+use crate::abi::Entry;
+use crate::abi::continuations::bundle;
+use crate::graph::after_call;
+use crate::intrinsic::{Calls, Intrinsic, flag};
+use crate::marker::Marker;
+use crate::shape::Suspend;
+use crate::{Map, Set};
+use corolith_llvm::{Builder, Call, Function, Instruction, Opcode, Value};
+
+/// The values that each function of the coroutine gets from its own caller.
+pub struct StandIns {
+    /// Each with the parameter of the ramp that it stands for.
+    storage: Option<(Value, Value)>,
+    error_slot: Option<(Value, Value)>,
+    /// The result of each suspend.
+    arrivals: Map<Call, Value>,
+    releases: Set<Call>,
+}
+
+/// `storage` is the buffer or the context.
+pub fn rewrite(function: Function, begin: Call, storage: Value) -> StandIns {
+    let (module, calls) = (function.module(), Calls::of(function));
+    begin.set_operand(1, Builder::before(*begin).cast_pointer(storage, module.pointer()));
+    begin_first(begin);
+    let stand_in = |parameter: Value| {
+        let given = Marker::Given.call(&Builder::at_entry(function), &[]).value();
+        parameter.replace_uses_with(given);
+        (given, parameter)
+    };
+    let mut stand_ins = StandIns {
+        storage: (storage.is_argument() && storage.ty() == module.pointer()).then(|| stand_in(storage)),
+        error_slot: function.parameters().find(|parameter| parameter.is_swift_error()).map(stand_in),
+        arrivals: Map::default(),
+        releases: Set::default(),
+    };
+    function
+        .instructions()
+        .filter(|alloca| alloca.is_swift_error())
+        .collect::<Vec<_>>()
+        .into_iter()
+        .for_each(shadow_error);
+
+    for transfer in calls.to(Intrinsic::Yield) {
+        let builder = Builder::after(*transfer);
+        builder.set_location(transfer.location().or(function.artificial_location()));
+        builder.call_intrinsic("llvm.coro.suspend", &[], &[module.token().null(), module.boolean(false)]);
+        if transfer.is_used() {
+            let arrival = builder.freeze(transfer.ty().poison());
+            transfer.replace_uses_with(arrival);
+            stand_ins.arrivals.insert(transfer, arrival);
+        }
+    }
+    for end in calls.to(Intrinsic::End) {
+        let builder = Builder::before(*end);
+        stand_ins.releases.insert(builder.call_intrinsic(
+            "llvm.coro.free",
+            &[],
+            &[module.token().null(), module.pointer().null()],
+        ));
+        if let Some(results) =
+            end.arguments().nth(2).and_then(Value::as_instruction).filter(|results| results.ty().is_token())
+        {
+            end.set_operand(2, *results.copy_before(*end));
+        }
+        if !flag(end) {
+            end.next().expect("not a terminator").split_before();
+            let jump = end.block().terminator();
+            Builder::before(jump).unreachable();
+            jump.erase();
+        }
+    }
+    function.remove_unreachable_blocks();
+    Calls::of(function)
+        .to(Intrinsic::EndResults)
+        .filter(|results| !results.is_used())
+        .for_each(|results| results.erase());
+    stand_ins
+}
+
+/// With the frame made first, no local is used before it has its place.
+fn begin_first(begin: Call) {
+    let entry = begin.function().entry();
+    let first =
+        entry.instructions().find(|other| other.opcode() != Opcode::Alloca).expect("a terminator at least");
+    let id = begin.operand(0).as_instruction().expect("validated");
+    if begin.block() == entry && begin.operand(1).as_instruction().is_none() {
+        if first != id {
+            id.move_before(first);
+        }
+        if id.next() != Some(*begin) {
+            begin.move_before(id.next().expect("not a terminator"));
+        }
+    }
+}
+
+/// A `swifterror` slot is a register, and cannot be in the frame. Its value is kept in a variable, and is
+/// in the slot only for each call.
+fn shadow_error(slot: Instruction) {
+    let (function, ty) = (slot.function(), slot.allocated_type());
+    let shadow = Builder::at_entry(function).variable(ty);
+    for used in slot.uses() {
+        match used.user.opcode() {
+            Opcode::Load | Opcode::Store => used.set(*shadow),
+            _ if crate::addresses::is_scope_marker(used.user) => used.user.erase(),
+            _ => {
+                let (before, after) = (Builder::before(used.user), Builder::before(after_call(used.user)));
+                before.store(*before.load(ty, *shadow), *slot);
+                after.store(*after.load(ty, *slot), *shadow);
+            }
+        }
+    }
+    function.promote(&[shadow]);
+}
+
+impl StandIns {
+    /// Whether `free` is where the frame ends.
+    pub fn is_release(&self, free: Call) -> bool {
+        self.releases.contains(&free)
+    }
+
+    pub fn in_ramp(&self) -> Entry {
+        Entry { frame: None, given: self.storage.into_iter().chain(self.error_slot).collect() }
+    }
+
+    /// What the stand-ins are in the continuation of `suspend`, whose result is made of `arriving`.
+    pub fn in_continuation(
+        &self,
+        builder: &Builder,
+        suspend: &Suspend,
+        storage: Value,
+        arriving: impl Iterator<Item = Value>,
+    ) -> Map<Value, Value> {
+        let mut given = Map::from_iter(self.storage.map(|(stand_in, _)| (stand_in, storage)));
+        if let Some((stand_in, _)) = self.error_slot {
+            let own = builder.block().function().parameters().find(|parameter| parameter.is_swift_error());
+            given.insert(
+                stand_in,
+                own.unwrap_or_else(|| {
+                    let slot = builder.error_slot();
+                    builder.store(builder.module().pointer().null(), *slot);
+                    *slot
+                }),
+            );
+        }
+        if let Some(&arrival) = suspend.transfer.and_then(|transfer| self.arrivals.get(&transfer)) {
+            // A `swifterror` parameter can only be loaded, stored and passed on.
+            let parts: Vec<_> =
+                arriving.map(|part| if part.is_swift_error() { part.ty().poison() } else { part }).collect();
+            given.extend(bundle(builder, arrival.ty(), &parts).map(|value| (arrival, value)));
+        }
+        given
+    }
+}
