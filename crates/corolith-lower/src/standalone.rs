@@ -1,9 +1,10 @@
 //! Lowering without a host compiler.
 
 use crate::bugs::{catch_panic, internal_error};
+use crate::intrinsic::{self, Intrinsic};
 use crate::passes::HOOKED;
 use crate::{Failure, Options, findings};
-use corolith_llvm::{Complaint, LLVMModuleRef, LLVMTargetMachineRef, Optimizer, OwnedModule};
+use corolith_llvm::{Complaint, LLVMModuleRef, LLVMTargetMachineRef, Module, Optimizer, OwnedModule};
 use corolith_report::{Diagnostic, Location, Report, Severity};
 
 /// How [`lower`] writes its result.
@@ -69,6 +70,7 @@ fn contained<T>(options: &Options, work: impl FnOnce() -> Result<T, Failure>) ->
 
 /// `complaints` are those that LLVM has made so far.
 fn run(optimizer: &Optimizer, options: &Options, mut complaints: Vec<Complaint>) -> Result<Report, Failure> {
+    refuse_custom_abi(optimizer.module())?;
     findings::begin();
     complaints.extend(optimizer.run(options.level.letter(), &HOOKED));
     let mut report = findings::finish().unwrap_or_default();
@@ -82,6 +84,19 @@ fn run(optimizer: &Optimizer, options: &Options, mut complaints: Vec<Complaint>)
         .verify()
         .map_err(|error| Failure::new(internal_error("", &format!("lowering gave {error}"))))?;
     Ok(report)
+}
+
+/// No other plugin takes part here, and LLVM's own passes would crash on such a coroutine.
+fn refuse_custom_abi(module: Module) -> Result<(), Failure> {
+    let declarations = intrinsic::declarations(module).into_iter();
+    let begins = declarations.filter(|&(intrinsic, _)| intrinsic == Intrinsic::CustomBegin);
+    let Some(begin) = begins.flat_map(|(_, declaration)| declaration.call_sites()).next() else {
+        return Ok(());
+    };
+    Err(Failure::new(format!(
+        "cannot lower coroutine '{}': its custom ABI belongs to another plugin, so load both in opt or clang",
+        begin.function().name()
+    )))
 }
 
 fn rejection(complaint: Complaint) -> Failure {

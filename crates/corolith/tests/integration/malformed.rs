@@ -15,6 +15,10 @@ pub fn trials() -> Vec<Trial> {
         is_diagnosed("two-final-suspends"),
         is_diagnosed("suspend-not-dominated"),
         is_diagnosed("mixed-abis"),
+        is_diagnosed("retcon-wrong-yield"),
+        is_diagnosed("retcon-tiny-buffer"),
+        is_diagnosed("async-foreign-descriptor"),
+        leaves_a_custom_abi_to_its_plugin,
         drops_the_mark_from_an_ordinary_function,
     ]
 }
@@ -45,4 +49,13 @@ fn drops_the_mark_from_an_ordinary_function(sh: &Shell) {
         assert_lowered(&printed.stdout);
         assert_contains(&printed.stdout, "ret i32 7");
     }
+}
+
+fn leaves_a_custom_abi_to_its_plugin(sh: &Shell) {
+    let custom = fixture("programs/custom-abi.ll");
+    let printed = opt(sh, "corolith").arg("-pass-remarks-missed=corolith").arg(&custom).succeeds();
+    assert_contains(&printed.stderr, "Left 'custom' alone");
+    assert_eq!(printed.stdout, opt(sh, "verify").arg(&custom).succeeds().stdout);
+    // No other plugin is there to finish it.
+    assert_contains(&cmd!(sh, "{COROLITH} lower {custom}").exits_with(1).stderr, "'custom'");
 }
