@@ -51,6 +51,8 @@ fn compile(headers: &str) {
         .define("NDEBUG", None)
         .debug(false)
         .opt_level(1)
-        .files(["analysis", "debug", "edit", "passes"].map(|name| format!("bridge/{name}.cpp")))
+        .files(
+            ["analysis", "debug", "debug_types", "edit", "passes"].map(|name| format!("bridge/{name}.cpp")),
+        )
         .compile("corolith-bridge");
 }

@@ -121,8 +121,51 @@ void bridge_record_set_operand(DbgVariableRecord *record, unsigned index, Value 
   DIExpression::appendOffset(steps, offset);
   if (steps.empty())
     return;
-  bool computed = !record->isDbgDeclare() && !record->getExpression()->startsWithDeref();
+  bool computed = !bridge_record_describes_memory(record);
   record->setExpression(DIExpression::appendOpsToArg(record->getExpression(), steps, index, computed));
+}
+
+// The operand becomes what is at `base + offset`: the variable itself if `size` is 0, or else an integer.
+void bridge_record_load_operand(DbgVariableRecord *record, unsigned index, Value *base, uint64_t offset, unsigned size,
+                                bool isSigned) {
+  record->replaceVariableLocationOp(index, base);
+  SmallVector<uint64_t> steps;
+  DIExpression::appendOffset(steps, offset);
+  if (size)
+    steps.append({dwarf::DW_OP_deref_size, size});
+  else
+    steps.push_back(dwarf::DW_OP_deref);
+  if (uint64_t sign = isSigned ? uint64_t(1) << (8 * size - 1) : 0)
+    steps.append({dwarf::DW_OP_constu, sign, dwarf::DW_OP_xor, dwarf::DW_OP_constu, sign, dwarf::DW_OP_minus});
+  bool computed = size && !bridge_record_describes_memory(record);
+  record->setExpression(DIExpression::appendOpsToArg(record->getExpression(), steps, index, computed));
+}
+
+// Returns where the variable was inlined, and sets the first bit and the size of a fragment.
+DILocation *bridge_record_piece(DbgVariableRecord *record, uint64_t *bits) {
+  if (auto fragment = record->getFragment()) {
+    bits[0] = fragment->OffsetInBits;
+    bits[1] = fragment->SizeInBits;
+  }
+  return record->getDebugLoc().getInlinedAt();
+}
+
+bool bridge_record_is_plain(DbgVariableRecord *record) {
+  return !record->hasArgList() && record->getExpression()->getNumElements() == (record->getFragment() ? 3 : 0);
+}
+
+bool bridge_records_agree(DbgVariableRecord *first, DbgVariableRecord *second) {
+  return first->getRawLocation() == second->getRawLocation() && first->getExpression() == second->getExpression();
+}
+
+void bridge_record_make_temporary(DbgVariableRecord *record) {
+  record->Type = DbgVariableRecord::LocationType::Value;
+  record->setExpression(DIExpression::append(record->getExpression(), {dwarf::DW_OP_deref}));
+}
+
+void bridge_record_move_before(DbgRecord *record, Instruction *place) {
+  record->removeFromParent();
+  place->getParent()->insertDbgRecordBefore(record, place->getIterator());
 }
 
 void bridge_record_kill(DbgVariableRecord *record) { record->setKillLocation(); }

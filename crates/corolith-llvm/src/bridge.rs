@@ -113,6 +113,38 @@ unsafe extern "C" {
     pub fn bridge_record_operand_count(record: Record) -> u32;
     pub fn bridge_record_operand(record: Record, index: u32) -> Value;
     pub fn bridge_record_set_operand(record: Record, index: u32, base: Value, load: bool, offset: i64);
+    pub fn bridge_record_load_operand(
+        record: Record,
+        index: u32,
+        base: Value,
+        offset: u64,
+        size: u32,
+        is_signed: bool,
+    );
+    pub fn bridge_record_piece(record: Record, bits: &mut [u64; 2]) -> LLVMMetadataRef;
+    pub fn bridge_record_is_plain(record: Record) -> bool;
+    pub fn bridge_records_agree(first: Record, second: Record) -> bool;
+    pub fn bridge_record_make_temporary(record: Record);
+    pub fn bridge_record_move_before(record: Record, place: Value);
+    pub fn bridge_variable_scope_holds(variable: LLVMMetadataRef, location: LLVMMetadataRef) -> bool;
+    pub fn bridge_variable_is_parameter(variable: LLVMMetadataRef) -> bool;
+    pub fn bridge_type_element_count(ty: LLVMMetadataRef) -> u32;
+    pub fn bridge_type_member(ty: LLVMMetadataRef, index: u32) -> LLVMMetadataRef;
+    pub fn bridge_type_bits(ty: LLVMMetadataRef) -> u64;
+    pub fn bridge_void_pointer(builder: LLVMDIBuilderRef, bits: u64) -> LLVMMetadataRef;
+    pub fn bridge_full_subprogram(function: Value) -> LLVMMetadataRef;
+    pub fn bridge_retained_count(subprogram: LLVMMetadataRef) -> u32;
+    pub fn bridge_retained_variable(subprogram: LLVMMetadataRef, index: u32) -> LLVMMetadataRef;
+    pub fn bridge_retain(subprogram: LLVMMetadataRef, nodes: *const LLVMMetadataRef, count: usize);
+    pub fn bridge_declare(variable: LLVMMetadataRef, address: Value, offset: u64, place: Value) -> Record;
+    pub fn bridge_label(
+        subprogram: LLVMMetadataRef,
+        name: *const u8,
+        length: usize,
+        number: u32,
+        location: LLVMMetadataRef,
+        place: Value,
+    ) -> LLVMMetadataRef;
     pub fn bridge_record_kill(record: Record);
     pub fn bridge_stop_tracking_assignments(function: Value);
 

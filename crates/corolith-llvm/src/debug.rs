@@ -4,6 +4,7 @@ use crate::bridge::*;
 use crate::{Block, Function, Instruction, Value, Variable, non_null};
 use llvm_sys::debuginfo::*;
 use llvm_sys::prelude::*;
+use std::ops::Range;
 
 /// A place in the source.
 #[derive(Clone, Copy)]
@@ -11,7 +12,34 @@ pub struct Location(pub(crate) LLVMMetadataRef);
 
 /// A debug record, which says where a variable or a label is.
 #[derive(Clone, Copy)]
-pub struct Record(LLVMDbgRecordRef);
+pub struct Record(pub(crate) LLVMDbgRecordRef);
+
+/// What a record speaks of: all or some bits of one variable, in one copy of its function.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Piece {
+    /// The variable, and the call that it was inlined through.
+    pub instance: (Variable, LLVMMetadataRef),
+    /// The first bit and the number of bits.
+    bits: Option<(u64, u64)>,
+}
+
+impl Piece {
+    pub fn is_inlined(self) -> bool {
+        !self.instance.1.is_null()
+    }
+
+    /// The bytes that it touches, unless it is the whole variable.
+    pub fn bytes(self) -> Option<Range<u64>> {
+        self.bits.map(|(first, count)| first / 8..(first + count).div_ceil(8))
+    }
+
+    /// Of two pieces of one instance.
+    pub fn overlaps(self, other: Piece) -> bool {
+        self.bytes()
+            .zip(other.bytes())
+            .is_none_or(|(own, other)| own.start < other.end && other.start < own.end)
+    }
+}
 
 impl Instruction {
     pub fn location(self) -> Option<Location> {
@@ -34,6 +62,10 @@ impl Function {
     /// A location in it that belongs to no line, if it has debug information.
     pub fn artificial_location(self) -> Option<Location> {
         non_null(llvm!(bridge_artificial_location(self.raw()))).map(Location)
+    }
+
+    pub fn describes_variables(self) -> bool {
+        !llvm!(bridge_full_subprogram(self.raw())).is_null()
     }
 
     /// Turns its assignment records into declarations and value records.
@@ -72,6 +104,44 @@ impl Record {
     /// The operand becomes `*holder + offset`.
     pub fn set_operand_indirect(self, index: usize, holder: Value, offset: i64) {
         llvm!(bridge_record_set_operand(self.0, index as u32, holder.0, true, offset));
+    }
+
+    /// The operand becomes the `size` bytes at `base + offset`, extended if they have a `sign`. Returns whether
+    /// that can be said.
+    pub fn load_operand(self, index: usize, base: Value, offset: u64, size: u64, sign: Option<bool>) -> bool {
+        let is_location = sign.is_none() && self.is_plain() && !self.is_declaration();
+        let is_possible = is_location || size <= 8;
+        if is_possible {
+            let size = if is_location { 0 } else { size as u32 };
+            llvm!(bridge_record_load_operand(self.0, index as u32, base.0, offset, size, sign == Some(true)));
+        }
+        is_possible
+    }
+
+    pub fn piece(self) -> Option<Piece> {
+        let (variable, mut bits) = (self.variable()?, [0; 2]);
+        let inlined_at = llvm!(bridge_record_piece(self.0, &mut bits));
+        Some(Piece { instance: (variable, inlined_at), bits: (bits[1] > 0).then_some(bits.into()) })
+    }
+
+    /// Whether its one operand is the piece or its address, with no arithmetic between.
+    pub fn is_plain(self) -> bool {
+        self.variable().is_some() && llvm!(bridge_record_is_plain(self.0))
+    }
+
+    /// Of two records for the same piece.
+    pub fn says_the_same(self, other: Record) -> bool {
+        self.0 == other.0 || llvm!(bridge_records_agree(self.0, other.0))
+    }
+
+    /// Turns a declaration into a record that holds only until the next.
+    pub fn make_temporary(self) {
+        assert!(self.is_declaration());
+        llvm!(bridge_record_make_temporary(self.0));
+    }
+
+    pub fn move_before(self, place: Instruction) {
+        llvm!(bridge_record_move_before(self.0, place.raw()));
     }
 
     /// Says that the variable is unavailable. The record has operands.

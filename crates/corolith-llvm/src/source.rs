@@ -1,7 +1,7 @@
 //! What debug information and symbols say of the source.
 
 use crate::bridge::*;
-use crate::{Function, Location, Type, message, non_null};
+use crate::{Function, Location, SourceType, Type, message, non_null};
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::*;
 use llvm_sys::prelude::*;
@@ -56,19 +56,38 @@ impl Variable {
         llvm!(bridge_variable_subprogram(self.0)) == llvm!(LLVMGetSubprogram(function.raw()))
     }
 
+    /// Whether it has been declared by `location`, in a scope around that.
+    pub fn is_visible_at(self, location: Location) -> bool {
+        let line = llvm!(LLVMDILocationGetLine(location.0));
+        llvm!(bridge_variable_scope_holds(self.0, location.0))
+            && (line == 0
+                || llvm!(LLVMDIVariableGetLine(self.0)) <= line
+                || llvm!(bridge_variable_is_parameter(self.0)))
+    }
+
+    pub fn ty(self) -> Option<SourceType> {
+        non_null(llvm!(bridge_type_within(self.0))).map(SourceType)
+    }
+
     pub fn type_name(self) -> String {
         spell_type(llvm!(bridge_type_within(self.0)))
     }
 }
 
+impl SourceType {
+    pub(crate) fn own_name(self) -> String {
+        borrowed(|length| {
+            let mut wide = 0;
+            let bytes = llvm!(LLVMDITypeGetName(self.0, &mut wide));
+            *length = wide as u32;
+            bytes
+        })
+    }
+}
+
 fn spell_type(ty: LLVMMetadataRef) -> String {
     let Some(ty) = non_null(ty) else { return "void".into() };
-    let name = borrowed(|length| {
-        let mut wide = 0;
-        let bytes = llvm!(LLVMDITypeGetName(ty, &mut wide));
-        *length = wide as u32;
-        bytes
-    });
+    let name = SourceType(ty).own_name();
     let inner = || spell_type(llvm!(bridge_type_within(ty)));
     // These are DWARF's tags.
     match llvm!(LLVMGetDINodeTag(ty)) {

@@ -5,13 +5,19 @@
 //! need a fence between them, because accessors that are inlined later bring their types back.
 
 use crate::occupancy::Arrival;
-use crate::{Action, Coroutine, Item, LocalId, Plan, Step};
+use crate::{Action, Coroutine, Item, Plan, Step};
 use std::collections::BTreeSet;
 
 pub fn place(coroutine: &Coroutine, arrivals: &[Arrival], plan: &mut Plan) {
-    plan.sharing = overlapping(coroutine, plan, |_| true);
-    let fenced = overlapping(coroutine, plan, |local| coroutine.locals[local].exposed);
-    for arrival in arrivals.iter().filter(|arrival| fenced.contains(&arrival.local)) {
+    plan.overlapping = overlapping(coroutine, plan, |_| true);
+    plan.sharing = overlapping(coroutine, plan, |item| item.local().is_some())
+        .into_iter()
+        .filter_map(Item::local)
+        .collect();
+    let fenced = overlapping(coroutine, plan, |item| {
+        item.local().is_some_and(|local| coroutine.locals[local].exposed)
+    });
+    for arrival in arrivals.iter().filter(|arrival| fenced.contains(&Item::Local(arrival.local))) {
         let steps = &mut plan.steps[arrival.block];
         let fence = Step { at: arrival.at, action: Action::Fence(arrival.local) };
         let after = steps.partition_point(|step| step.at <= fence.at);
@@ -21,22 +27,20 @@ pub fn place(coroutine: &Coroutine, arrivals: &[Arrival], plan: &mut Plan) {
     }
 }
 
-/// The chosen locals that share a byte with another chosen one.
-fn overlapping(coroutine: &Coroutine, plan: &Plan, chosen: impl Fn(LocalId) -> bool) -> BTreeSet<LocalId> {
-    let mut spans: Vec<_> = (plan.frame.offsets.iter())
-        .filter_map(|(&item, &start)| match item {
-            Item::Local(local) if chosen(local) => Some((start, start + coroutine.extent(item).size, local)),
-            _ => None,
-        })
-        .collect();
+/// The chosen items that share a byte with another chosen one.
+fn overlapping(coroutine: &Coroutine, plan: &Plan, chosen: impl Fn(Item) -> bool) -> BTreeSet<Item> {
+    let span = |(&item, &start): (&Item, &u64)| {
+        (start, start + plan.frame.economy.extent(coroutine, item).size, item)
+    };
+    let mut spans: Vec<_> = plan.frame.offsets.iter().filter(|(item, _)| chosen(**item)).map(span).collect();
     spans.sort();
     let mut overlapping = BTreeSet::new();
     let mut furthest = None;
-    for (start, end, local) in spans {
+    for (start, end, item) in spans {
         if let Some((_, other)) = furthest.filter(|&(reach, _)| reach > start) {
-            overlapping.extend([local, other]);
+            overlapping.extend([item, other]);
         }
-        furthest = furthest.max(Some((end, local)));
+        furthest = furthest.max(Some((end, item)));
     }
     overlapping
 }

@@ -48,6 +48,7 @@ pub fn plan(coroutine: &Coroutine) -> Plan {
     plan.frame = layout::pack(coroutine, &occupancy.tenants);
     fences::place(coroutine, &occupancy.arrivals, &mut plan);
     plan.tenancies = reasons::find(coroutine, &plan.frame, occupancy.tenants);
+    plan.holders = occupancy.holders;
     plan.interrupted = occupancy.interrupted;
     plan
 }

@@ -28,6 +28,8 @@ pub struct Coroutine {
     pub locals: PrimaryMap<LocalId, Local>,
     pub fields: PrimaryMap<FieldId, Field>,
     pub blocks: PrimaryMap<BlockId, Block>,
+    /// Whether the plan is to list what holds its bytes at each block, which only debuggers need.
+    pub wants_holders: bool,
 }
 
 /// Size and alignment in bytes.
@@ -123,6 +125,24 @@ pub enum Event {
     Overwrite(LocalId),
     /// Until the local ends, any code may access it.
     Capture(LocalId),
+}
+
+impl Event {
+    pub fn local(self) -> Option<LocalId> {
+        match self {
+            Event::Define(_) | Event::Use(_) => None,
+            Event::Start(local)
+            | Event::End(local)
+            | Event::Access(local)
+            | Event::Overwrite(local)
+            | Event::Capture(local) => Some(local),
+        }
+    }
+
+    /// Whether it uses the contents or the address of a local.
+    pub fn touches(self) -> bool {
+        matches!(self, Event::Access(_) | Event::Overwrite(_) | Event::Capture(_))
+    }
 }
 
 /// Something that may take bytes of the frame.

@@ -12,9 +12,13 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+/// The most entries that the lists of holders may have together.
+const HOLDER_LIMIT: usize = 200_000;
+
 pub struct Occupancy {
     pub tenants: Vec<Tenant>,
     pub arrivals: Vec<Arrival>,
+    pub holders: SecondaryMap<BlockId, Vec<Item>>,
     /// The locals that may be in scope at a suspend.
     pub interrupted: BTreeSet<LocalId>,
 }
@@ -92,8 +96,9 @@ impl Occupancy {
         let (residents, permanent) = analysis.residents(steps);
         let sharing = analysis.sets.difference(residents, permanent);
         let (points, arrivals) = analysis.points(sharing);
+        let holders = analysis.holders(sharing);
         let suspended = || coroutine.blocks.keys().filter(|&block| coroutine.is_suspended(block));
-        let waiting: Vec<_> = suspended().map(|block| analysis.waiting_at(block)).collect();
+        let waiting: Vec<_> = suspended().map(|block| analysis.occupying_on_entry(block)).collect();
         let [captured, in_scope] = [|history: History| history.captured, |history: History| history.in_scope]
             .map(|part| {
                 suspended()
@@ -116,7 +121,7 @@ impl Occupancy {
         let tenants = sets.members(residents).into_iter().map(tenant).collect();
         let interrupted =
             sets.members(in_scope).into_iter().filter_map(|number| coroutine.item(number).local());
-        Occupancy { tenants, arrivals, interrupted: interrupted.collect() }
+        Occupancy { tenants, arrivals, holders, interrupted: interrupted.collect() }
     }
 }
 
@@ -299,7 +304,7 @@ impl Analysis<'_> {
         for &block in &self.order.blocks {
             let mut history = self.history_in[block];
             if self.coroutine.is_suspended(block) {
-                let waiting = self.waiting_at(block);
+                let waiting = self.occupying_on_entry(block);
                 residents = self.sets.union(residents, waiting);
             }
             let last_capture =
@@ -331,8 +336,23 @@ impl Analysis<'_> {
         (self.sets.difference(residents, on_stack), self.sets.union(permanent, exclusive))
     }
 
-    fn waiting_at(&mut self, suspend: BlockId) -> Set {
-        self.occupying(self.history_in[suspend], self.needed_in[suspend])
+    fn holders(&mut self, residents: Set) -> SecondaryMap<BlockId, Vec<Item>> {
+        let (mut holders, mut total) = (SecondaryMap::<_, Vec<_>>::new(), 0);
+        for &block in self.order.blocks.iter().filter(|_| self.coroutine.wants_holders) {
+            let present = self.occupying_on_entry(block);
+            let present = self.sets.intersection(present, residents);
+            holders[block] =
+                self.sets.members(present).into_iter().map(|number| self.coroutine.item(number)).collect();
+            total += holders[block].len();
+            if total > HOLDER_LIMIT {
+                return SecondaryMap::new();
+            }
+        }
+        holders
+    }
+
+    fn occupying_on_entry(&mut self, block: BlockId) -> Set {
+        self.occupying(self.history_in[block], self.needed_in[block])
     }
 
     /// The residents that meet at each point, and where the exposed ones arrive.

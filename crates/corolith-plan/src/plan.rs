@@ -10,6 +10,10 @@ pub struct Plan {
     pub frame: Frame,
     /// One for each item in the frame. All other bytes are padding.
     pub tenancies: BTreeMap<Item, Tenancy>,
+    /// The items that have a byte in common with another.
+    pub(crate) overlapping: BTreeSet<Item>,
+    /// What holds its bytes on entry to each block, if that was asked for and is not too much to list.
+    pub holders: SecondaryMap<BlockId, Vec<Item>>,
     /// What to add to each block, in order.
     pub steps: Steps,
     /// Values that are built again from their recipe at each use.
@@ -114,6 +118,10 @@ impl Frame {
 }
 
 impl Plan {
+    pub fn shares_bytes(&self, item: Item) -> bool {
+        self.overlapping.contains(&item)
+    }
+
     /// Calls `visit` with each value that must be in a register for a use of `value`.
     pub(crate) fn sources(&self, coroutine: &Coroutine, value: ValueId, visit: &mut impl FnMut(ValueId)) {
         match &coroutine.values[value].recipe {

@@ -12,7 +12,7 @@ use crate::intrinsic::Intrinsic;
 use crate::marker::{HAS_OWNER, Marker, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY, continuation_type};
 use crate::shape::{Shape, StateId};
 use crate::{Map, Set, describe, diagnostics, options, prepare};
-use corolith_llvm::{Block, Builder, Call, Convention, Function, Host, Module, Value};
+use corolith_llvm::{Block, Builder, Call, Convention, Copier, Function, Host, Module, Value};
 use corolith_plan::{BlockId, Coroutine, Extent, Field, FieldId, Frame, Item};
 use corolith_report::{self as report, SlotKind};
 use cranelift_entity::PrimaryMap;
@@ -98,16 +98,6 @@ impl<'a> Switch<'a> {
         frame.set_number("align", self.frame.align);
         function.parameter(0).set_name("frame");
         function
-    }
-
-    /// It differs from `destroy` only in its address, by which the frame knows not to free itself.
-    fn add_cleanup(&self, resume: Function, destroy: Function) -> Function {
-        let cleanup = self.add_function(".cleanup");
-        let builder = Builder::at_end(cleanup.append_block(""));
-        Marker::Keeps.call(&builder, &[resume.value()]);
-        builder.call(destroy, &[cleanup.parameter(0)]).attributes().add("noinline");
-        builder.ret(None);
-        cleanup
     }
 
     fn begin(&self, builder: &Builder, memory: Value, allocates: Value) -> Value {
@@ -315,7 +305,7 @@ impl Abi for Switch<'_> {
             Some(Index { offset, ty, is_for_finals: frame.economy.shares_fields })
         }));
         if self.optimizing && self.may_skip_allocation() {
-            self.cleanup = Some(self.add_cleanup(resume, destroy));
+            self.cleanup = Some(self.add_function(".cleanup"));
             destroy.attributes().set_text(PRIVATE_SLOTS, &self.private_slots(coroutine));
             self.states
                 .signs_of_finishing(self.module)
@@ -392,6 +382,20 @@ impl Abi for Switch<'_> {
             builder.ret(None);
         }
         is_continuation
+    }
+
+    /// Builds the cleanup function. It differs from `destroy` only in its address, by which the frame knows
+    /// not to free itself.
+    fn complete(&self) {
+        let (Some(cleanup), Some(resume), Some(destroy)) = (self.cleanup, self.resume, self.destroy) else {
+            return;
+        };
+        // Debuggers find the types of a frame and its promise in the scope of this function.
+        drop(Copier::new(self.shape.function, cleanup));
+        let builder = Builder::at_end(cleanup.append_block(""));
+        Marker::Keeps.call(&builder, &[resume.value()]);
+        builder.call(destroy, &[cleanup.parameter(0)]).attributes().add("noinline");
+        builder.ret(None);
     }
 
     fn allocation(&self) -> Extent {

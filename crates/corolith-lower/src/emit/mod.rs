@@ -1,6 +1,8 @@
 //! Builds the ramp and the continuations as the plan says, by copying the blocks that each reaches.
 
+mod bindings;
 mod debug;
+mod frame_type;
 mod memory;
 mod operands;
 
@@ -17,6 +19,8 @@ use crate::shape::{Ending, Shape};
 use crate::{Map, Set, describe, findings};
 use corolith_llvm::{Block, Builder, Copier, Function, Instruction, Opcode, Value};
 use corolith_plan::{Action, BlockId, LocalId, Plan, Position, Step};
+use debug::{Variables, Whereabouts};
+use frame_type::FrameType;
 pub use memory::{BORROWED, FENCE};
 use operands::{Operand, Registers};
 
@@ -27,7 +31,8 @@ pub fn emit(shape: &Shape, reading: &Reading, plan: &Plan, abi: &mut dyn Abi) ->
     let functions = abi.declare(&reading.coroutine, &plan.frame, &continuations)?;
     findings::record(|report| report.coroutines.push(describe::coroutine(shape, reading, plan, abi)));
     let original: Vec<_> = shape.function.blocks().collect();
-    let declarations = debug::declarations(shape, reading);
+    let mut variables = Variables::of(shape, reading, plan);
+    FrameType { shape, reading, plan, abi }.declare(&mut variables);
     for ((part, nodes), function) in reading.parts.iter().zip([shape.function].into_iter().chain(functions)) {
         let entry = function.append_block("entry");
         let mut emitter = Emitter {
@@ -46,6 +51,8 @@ pub fn emit(shape: &Shape, reading: &Reading, plan: &Plan, abi: &mut dyn Abi) ->
                 .collect(),
             frame: None,
             given: Map::default(),
+            variables: &variables,
+            whereabouts: Whereabouts::default(),
             stack: Map::default(),
             twinned: Set::default(),
             registers: Registers::default(),
@@ -53,7 +60,7 @@ pub fn emit(shape: &Shape, reading: &Reading, plan: &Plan, abi: &mut dyn Abi) ->
             incoming: Vec::new(),
             current: nodes.values().next().copied().unwrap_or(reading.coroutine.entry()),
         };
-        emitter.emit_part(&declarations);
+        emitter.emit_part();
     }
     shape.function.delete_blocks(&original);
     abi.complete();
@@ -74,6 +81,8 @@ struct Emitter<'a> {
     blocks: Map<BlockId, Block>,
     frame: Option<Value>,
     given: Map<Value, Value>,
+    variables: &'a Variables,
+    whereabouts: Whereabouts,
     /// This function's copies of the allocas.
     stack: Map<LocalId, Value>,
     /// Locals in the frame that this function also needs when the frame may be gone.
@@ -98,7 +107,7 @@ impl<'a> Emitter<'a> {
         self.frame.expect("coro.begin dominates every use of the frame")
     }
 
-    fn emit_part(&mut self, declarations: &debug::Declarations) {
+    fn emit_part(&mut self) {
         let entry = Builder::at_end(self.entry);
         Entry { frame: self.frame, given: self.given } =
             self.abi.enter(&entry, self.part.continuation.as_ref());
@@ -108,7 +117,7 @@ impl<'a> Emitter<'a> {
             self.current = id;
             self.emit_block();
         }
-        self.declare_variables(declarations);
+        self.declare_variables();
 
         let start = |block: Block| self.blocks[&self.nodes[&(false, block)]];
         match &self.part.continuation {
@@ -134,12 +143,15 @@ impl<'a> Emitter<'a> {
         let (node, builder) = (self.node(), Builder::at_end(self.block()));
         self.enter_block();
         let mut steps = self.plan.steps[self.current].as_slice();
-        let mut events_done = 0;
+        let (mut events_done, first_free_place) = (0, node.block.first_free_place());
         for instruction in node.block.instructions() {
             builder
                 .set_location(self.copier.location_of(instruction).or(self.function.artificial_location()));
             let events_before = events_done;
             events_done += node.sites[events_done..].iter().take_while(|&&site| site == instruction).count();
+            if Some(instruction) == first_free_place {
+                self.begin_tracking();
+            }
             if !instruction.opcode().leads_block() {
                 let is_due = |step: &Step| match (step.at, step.action) {
                     (Position::After(events), Action::Store(_)) => events <= events_before,
@@ -151,15 +163,21 @@ impl<'a> Emitter<'a> {
                 } else {
                     steps.iter().take_while(|step| is_due(step)).count()
                 };
-                steps[..due].iter().for_each(|step| self.act(&builder, step.action));
-                steps = &steps[due..];
                 self.copy_records(instruction);
+                for (index, step) in steps[..due].iter().enumerate() {
+                    self.act(&builder, step.action);
+                    self.track_step(step.action, steps[index + 1..].iter().map(|later| later.action));
+                }
+                steps = &steps[due..];
             }
             if instruction.is_terminator() {
                 self.take_snapshots(&builder);
                 self.emit_terminator(&builder, instruction);
             } else if self.part.needed.contains(&instruction) && !self.is_rebuilt_or_dropped(instruction) {
                 self.emit_instruction(&builder, instruction);
+            }
+            if !instruction.is_terminator() && !instruction.opcode().leads_block() {
+                self.track_locals(events_before..events_done);
             }
         }
     }

@@ -142,10 +142,7 @@ impl Locals {
 }
 
 fn touched(event: &Event) -> Option<LocalId> {
-    match *event {
-        Event::Access(local) | Event::Overwrite(local) | Event::Capture(local) => Some(local),
-        _ => None,
-    }
+    event.local().filter(|_| event.touches())
 }
 
 /// The accesses of one instruction overlap in time, so each local is touched again after the others.

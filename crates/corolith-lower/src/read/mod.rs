@@ -69,6 +69,7 @@ pub fn read(shape: &Shape, abi: &mut dyn Abi, restores: &Restores, optimizing: b
     let coroutine = Coroutine {
         values: values.described.clone(),
         locals: locals.described.clone(),
+        wants_holders: shape.function.describes_variables(),
         ..Coroutine::default()
     };
     let prologue = || shape.prologue.iter().flat_map(|block| block.instructions());

@@ -1,0 +1,95 @@
+// Source types, variables and labels in debug information.
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/DIBuilder.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/Function.h"
+
+using namespace llvm;
+
+namespace {
+
+// Looks through typedefs, qualifiers and members.
+DIType *underlying(DIType *type) {
+  while (auto *derived = dyn_cast_or_null<DIDerivedType>(type)) {
+    if (derived->getSizeInBits())
+      break;
+    type = derived->getBaseType();
+  }
+  return type;
+}
+
+DINodeArray elements(DIType *type) {
+  auto *composite = dyn_cast_or_null<DICompositeType>(underlying(type));
+  return composite ? composite->getElements() : DINodeArray();
+}
+
+} // namespace
+
+extern "C" {
+
+unsigned bridge_type_element_count(DIType *type) { return elements(type).size(); }
+
+// Null unless that element is a field or a base class.
+DIDerivedType *bridge_type_member(DIType *type, unsigned index) {
+  auto *member = dyn_cast_or_null<DIDerivedType>(elements(type)[index]);
+  bool takesBytes = member && !member->isStaticMember() && !member->isVirtual() &&
+                    (member->getTag() == dwarf::DW_TAG_member || member->getTag() == dwarf::DW_TAG_inheritance);
+  return takesBytes ? member : nullptr;
+}
+
+uint64_t bridge_type_bits(DIType *type) {
+  type = underlying(type);
+  return type ? type->getSizeInBits() : 0;
+}
+
+DIType *bridge_void_pointer(DIBuilder *builder, uint64_t bits) { return builder->createPointerType(nullptr, bits); }
+
+bool bridge_variable_is_parameter(DILocalVariable *variable) { return variable->isParameter(); }
+
+bool bridge_variable_scope_holds(DILocalVariable *variable, DILocation *location) {
+  DIScope *scope = location->getScope();
+  while (scope != variable->getScope() && isa<DILexicalBlockBase>(scope))
+    scope = scope->getScope();
+  return scope == variable->getScope();
+}
+
+DISubprogram *bridge_full_subprogram(Function *function) {
+  DISubprogram *subprogram = function->getSubprogram();
+  return subprogram && subprogram->getUnit()->getEmissionKind() == DICompileUnit::FullDebug ? subprogram : nullptr;
+}
+
+unsigned bridge_retained_count(DISubprogram *subprogram) { return subprogram->getRetainedNodes().size(); }
+
+DILocalVariable *bridge_retained_variable(DISubprogram *subprogram, unsigned index) {
+  return dyn_cast<DILocalVariable>(subprogram->getRetainedNodes()[index]);
+}
+
+void bridge_retain(DISubprogram *subprogram, Metadata **nodes, size_t count) {
+  SetVector<Metadata *> all;
+  for (DINode *node : subprogram->getRetainedNodes())
+    all.insert(node);
+  all.insert(nodes, nodes + count);
+  subprogram->replaceRetainedNodes(MDTuple::get(subprogram->getContext(), all.getArrayRef()));
+}
+
+DbgRecord *bridge_declare(DILocalVariable *variable, Value *address, uint64_t offset, Instruction *place) {
+  LLVMContext &context = place->getContext();
+  SmallVector<uint64_t> steps;
+  DIExpression::appendOffset(steps, offset);
+  DILocation *location = DILocation::get(context, variable->getLine(), 0, variable->getScope());
+  auto *record = DbgVariableRecord::createDVRDeclare(address, variable, DIExpression::get(context, steps), location);
+  place->getParent()->insertDbgRecordBefore(record, place->getIterator());
+  return record;
+}
+
+DILabel *bridge_label(DISubprogram *subprogram, const char *name, size_t length, unsigned number, DILocation *at,
+                      Instruction *place) {
+  LLVMContext &context = place->getContext();
+  auto *label = DILabel::get(context, subprogram, StringRef(name, length), at->getFile(), at->getLine(),
+                             at->getColumn(), true, number);
+  auto *record = new DbgLabelRecord(label, DebugLoc(DILocation::get(context, at->getLine(), at->getColumn(), subprogram)));
+  place->getParent()->insertDbgRecordBefore(record, place->getIterator());
+  return label;
+}
+}
