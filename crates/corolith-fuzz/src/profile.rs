@@ -47,6 +47,8 @@ pub enum Feature {
     SwiftErrors,
     /// `llvm.coro.alloca.alloc`.
     DynamicAllocas,
+    /// Retcon ramps that may be inlined, which stock LLVM cannot do inside another coroutine.
+    InlinedRamps,
 }
 
 /// Together with a seed, this determines a program.

@@ -125,6 +125,7 @@ impl Generator<'_> {
             storage_size,
             storage_alignment: self.pick(&[8, 16, 16, 64]),
             is_moved: abi != Abi::Async && self.recipe.allows(Feature::MovingBuffers) && self.one_in(3),
+            may_be_inlined: !self.one_in(3) && self.recipe.allows(Feature::InlinedRamps),
             // LLVM allows several ends only in the form of `coro.end.async`.
             shares_end: abi != Abi::Async || self.rng.bool(),
             ends_with_tail_call: self.rng.bool(),

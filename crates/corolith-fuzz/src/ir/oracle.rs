@@ -61,11 +61,13 @@ impl Machine<'_> {
         self.seen.entered[index] = true;
         self.errors.push(0);
         let is_shared = function.error_slot == Some(ErrorSlot::Parameter);
+        let error_slot = if is_shared { error_slot } else { self.errors.len() - 1 };
+        self.errors[error_slot] = 0;
         let zeros = function.variables[arguments.len()..].iter().map(|&ty| Value::spread(ty, 0));
         let mut activation = Activation {
             variables: arguments.into_iter().chain(zeros).collect(),
             locals: HashMap::new(),
-            error_slot: if is_shared { error_slot } else { self.errors.len() - 1 },
+            error_slot,
             waiter,
         };
         match activation.block(self, &function.body) {

@@ -44,6 +44,8 @@ pub struct Function {
     pub storage_alignment: u64,
     /// Whether callers move the buffer between calls, so that no address in it may be kept.
     pub is_moved: bool,
+    /// Whether a retcon ramp lacks `noinline`.
+    pub may_be_inlined: bool,
     /// Whether all exits lead to one `coro.end`.
     pub shares_end: bool,
     /// Whether `coro.end.async` makes the call that returns to the caller.
@@ -64,7 +66,7 @@ impl Function {
 /// Where a function keeps its `swifterror` value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorSlot {
-    /// In the slot of its caller.
+    /// In the slot of its caller, who clears it before the first call, as Swift's convention demands.
     Parameter,
     Alloca,
 }

@@ -55,9 +55,10 @@ impl Printer<'_> {
             function.storage_size,
             function.storage_alignment
         ));
+        let attribute = if function.may_be_inlined { "" } else { " noinline" };
         let parameters = arguments(function, &buffer, &Operand::parameters(function.parameters()));
         format!(
-            "define {convention} {} {name}({parameters}) presplitcoroutine",
+            "define {convention} {} {name}({parameters}) presplitcoroutine{attribute}",
             aggregate(&ramp_results(function))
         )
     }
@@ -90,6 +91,9 @@ impl Printer<'_> {
         let callee = &self.program.functions[call.callee];
         let limit = self.remainder(&consume.limit, 4);
         let values = self.values(&call.arguments);
+        if callee.error_slot == Some(ErrorSlot::Parameter) {
+            self.code.line("store ptr null, ptr %error");
+        }
         let buffer = self.new_buffer(callee, *buffer_is_alloca);
         let ramp =
             self.code.call("ptr", format_args!("@llvm.coro.prepare.retcon(ptr {})", self.name(call.callee)));
