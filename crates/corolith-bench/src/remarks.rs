@@ -15,9 +15,10 @@ pub fn frames(diagnostics: &str) -> Option<Frames> {
     Some(Frames { largest: *sizes.values().max()?, total: sizes.values().sum() })
 }
 
-/// Parses `Split 'NAME' (frame_size=N, align=M)`.
+/// Parses `Split 'NAME' (frame_size=N, align=M)`. For LLVM IR, the location follows `remark:`.
 fn split_remark(line: &str) -> Option<(&str, u64)> {
-    let (_, rest) = line.split_once("remark: Split '")?;
+    let (_, rest) = line.split_once("remark: ")?;
+    let (_, rest) = rest.split_once("Split '")?;
     let (name, rest) = rest.split_once("' (frame_size=")?;
     let (size, _) = rest.split_once(',')?;
     Some((name, size.parse().ok()?))
@@ -37,6 +38,12 @@ a.cpp:5:11: remark: Split '_Z4rootv' (frame_size=392, align=16) [-Rpass=corolith
 a.cpp:4:11: remark: Split '_Z4leafm' (frame_size=56, align=8) [-Rpass=coro-split]
 ";
         assert_eq!(frames(diagnostics), Some(Frames { largest: 392, total: 448 }));
+    }
+
+    #[test]
+    fn a_remark_needs_no_source_location() {
+        let diagnostics = "remark: <unknown>:0:0: Split 'serve' (frame_size=24, align=8) [-Rpass=coro-split]";
+        assert_eq!(frames(diagnostics), Some(Frames { largest: 24, total: 24 }));
     }
 
     #[test]

@@ -18,14 +18,14 @@ pub struct Program {
     pub source: PathBuf,
     /// The same work without coroutines: the file of the same name in `by-hand/`.
     pub by_hand: Option<PathBuf>,
-    /// From `// flags:`, for compiling and for linking.
+    /// From `// flags:` (`; flags:` in LLVM IR), for compiling and for linking.
     pub flags: Vec<String>,
     /// From `// packages:`, the installed environments to search, in order.
     pub packages: Vec<String>,
 }
 
 impl Suite {
-    /// Every `.cpp` file in the suite's directory is a program. No filters select them all.
+    /// Every `.cpp` or `.ll` file in the suite's directory is a program. No filters select them all.
     pub fn discover(name: &str, filters: &[String]) -> Result<Self> {
         let directory = Path::new(SUITES).join(name);
         let entries = fs::read_dir(directory).with_context(|| format!("cannot open the suite `{name}`"))?;
@@ -33,13 +33,13 @@ impl Suite {
         let mut mentions_elidable = false;
         for entry in entries {
             let path = entry?.path();
-            let Some(extension @ ("cpp" | "hpp")) = path.extension().and_then(|e| e.to_str()) else {
+            let Some(extension @ ("cpp" | "hpp" | "ll")) = path.extension().and_then(|e| e.to_str()) else {
                 continue;
             };
             let text =
                 fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
             mentions_elidable |= text.contains("ELIDABLE");
-            if extension == "cpp" {
+            if extension != "hpp" {
                 programs.push(Program::new(path, &text));
             }
         }
@@ -63,14 +63,19 @@ impl Program {
     fn new(source: PathBuf, text: &str) -> Self {
         let name = source.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let by_hand = source.with_file_name(format!("by-hand/{name}.cpp"));
+        let comment = if is_ir(&source) { ";" } else { "//" };
         Self {
             name,
             source,
             by_hand: by_hand.is_file().then_some(by_hand),
-            flags: directive(text, "// flags:"),
-            packages: directive(text, "// packages:"),
+            flags: directive(text, &format!("{comment} flags:")),
+            packages: directive(text, &format!("{comment} packages:")),
         }
     }
+}
+
+pub fn is_ir(source: &Path) -> bool {
+    source.extension().is_some_and(|extension| extension == "ll")
 }
 
 /// The words of every line that starts with `prefix`.
@@ -99,6 +104,17 @@ mod tests {
         assert_eq!(names, ["many-sleepers", "task-chain"]);
         assert!(suite.mentions_elidable);
         assert!(suite.programs.iter().all(|program| program.by_hand.is_some()));
+    }
+
+    #[test]
+    fn programs_in_ir_are_built_by_stock_and_corolith_only() {
+        use crate::variant::{Variant, select};
+        let suite = Suite::discover("abis", &[]).unwrap();
+        for program in &suite.programs {
+            let mut variants = select(&suite, false);
+            variants.retain(|variant| variant.source(program).is_some());
+            assert_eq!(variants, [Variant::Stock, Variant::Corolith]);
+        }
     }
 
     #[test]

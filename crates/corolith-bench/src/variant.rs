@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
-use crate::suite::{Program, Suite};
+use crate::suite::{Program, Suite, is_ir};
 
 /// In the order of the report's columns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,6 +21,7 @@ impl Variant {
     pub fn source(self, program: &Program) -> Option<&Path> {
         match self {
             Self::ByHand => program.by_hand.as_deref(),
+            Self::Elidable | Self::Gcc if is_ir(&program.source) => None,
             _ => Some(&program.source),
         }
     }
