@@ -369,6 +369,12 @@ impl Analysis<'_> {
                     let present = self.sets.intersection(present, residents);
                     points.push(self.sets.with(present, moment.item));
                 }
+                // It may be captured on some paths only, and have lost its bytes on the others.
+                let restarts =
+                    moment.effect == Effect::Start && self.sets.contains(history.captured, moment.item);
+                if restarts && self.sets.contains(exposed, moment.item) {
+                    arrivals.extend(self.arrival(moment.item, block, moment.at));
+                }
                 history = self.after(history, moment);
             }
         }
