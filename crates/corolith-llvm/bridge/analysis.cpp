@@ -58,7 +58,12 @@ bool bridge_fixed_size(Module *module, Type *type, uint64_t *stored, uint64_t *a
 }
 
 unsigned bridge_alloca_address_space(Module *module) { return module->getDataLayout().getAllocaAddrSpace(); }
+unsigned bridge_program_address_space(Module *module) { return module->getDataLayout().getProgramAddressSpace(); }
 bool bridge_is_static_alloca(AllocaInst *alloca) { return alloca->isStaticAlloca(); }
+bool bridge_is_argument_block(Value *value) {
+  auto *alloca = dyn_cast<AllocaInst>(value);
+  return alloca && alloca->isUsedWithInAlloca();
+}
 bool bridge_is_swift_error(Value *value) { return value->isSwiftError(); }
 bool bridge_is_speculatable(Instruction *instruction) { return isSafeToSpeculativelyExecute(instruction); }
 bool bridge_may_throw(Instruction *instruction) { return instruction->mayThrow(); }

@@ -2,6 +2,7 @@
 
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/EHPersonalities.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/ProfDataUtils.h"
@@ -93,6 +94,20 @@ CallBase *bridge_remove_bundle(CallBase *call, const char *tag, size_t length) {
   if (auto bundle = call->getOperandBundle(StringRef(tag, length)))
     return supersede(call, CallBase::removeOperandBundle(call, bundle->getTagID(), call->getIterator()));
   return call;
+}
+
+void bridge_bind_calls_to_funclets(Function *function) {
+  for (auto &[block, funclets] : colorEHFunclets(*function)) {
+    Value *pad = funclets.size() == 1 ? dyn_cast<FuncletPadInst>(funclets.front()->getFirstNonPHIIt()) : nullptr;
+    if (!pad)
+      continue;
+    for (Instruction &instruction : make_early_inc_range(*block)) {
+      auto *call = dyn_cast<CallBase>(&instruction);
+      if (call && !call->isInlineAsm() && !call->getIntrinsicID())
+        supersede(call, CallBase::addOperandBundle(call, LLVMContext::OB_funclet, OperandBundleDef("funclet", pad),
+                                                   call->getIterator()));
+    }
+  }
 }
 
 // A call or invoke like `old`, with its bundles but not its attributes, placed before it.

@@ -30,7 +30,9 @@ unsafe extern "C" {
         allocated: &mut u64,
     ) -> bool;
     pub fn bridge_alloca_address_space(module: LLVMModuleRef) -> u32;
+    pub fn bridge_program_address_space(module: LLVMModuleRef) -> u32;
     pub fn bridge_is_static_alloca(alloca: Value) -> bool;
+    pub fn bridge_is_argument_block(value: Value) -> bool;
     pub fn bridge_is_swift_error(value: Value) -> bool;
     pub fn bridge_is_speculatable(instruction: Value) -> bool;
     pub fn bridge_may_throw(instruction: Value) -> bool;
@@ -79,6 +81,7 @@ unsafe extern "C" {
     pub fn bridge_ssa_free(updater: Object);
     pub fn bridge_ssa_define(updater: Object, block: Block, value: Value);
     pub fn bridge_ssa_on_entry(updater: Object, block: Block) -> Value;
+    pub fn bridge_bind_calls_to_funclets(function: Value);
     pub fn bridge_add_bundle(call: Value, tag: *const u8, length: usize) -> Value;
     pub fn bridge_remove_bundle(call: Value, tag: *const u8, length: usize) -> Value;
     pub fn bridge_call_like(

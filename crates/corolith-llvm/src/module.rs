@@ -100,6 +100,11 @@ impl Module {
         Type(llvm!(LLVMPointerTypeInContext(self.context(), bridge_alloca_address_space(self.0))))
     }
 
+    /// The type of a function's address.
+    pub fn code_pointer(self) -> Type {
+        Type(llvm!(LLVMPointerTypeInContext(self.context(), bridge_program_address_space(self.0))))
+    }
+
     pub fn pointer_size(self) -> u64 {
         llvm!(LLVMPointerSize(self.layout())).into()
     }

@@ -118,6 +118,13 @@ impl Function {
         llvm!(bridge_remove_unreachable(self.raw()));
     }
 
+    /// Gives each call in a funclet the bundle that names it. The back end deletes a call without one.
+    pub fn bind_calls_to_funclets(self) {
+        if self.has_personality() && !self.has_landing_pad_personality() {
+            llvm!(bridge_bind_calls_to_funclets(self.raw()));
+        }
+    }
+
     /// No other block may jump to these.
     pub fn delete_blocks(self, blocks: &[Block]) {
         llvm!(bridge_delete_blocks(blocks.as_ptr().cast(), blocks.len()));

@@ -132,6 +132,11 @@ impl Value {
         llvm!(bridge_is_swift_error(self.0))
     }
 
+    /// Whether it is an `inalloca` alloca, which must be on top of the stack at its call.
+    pub fn is_argument_block(self) -> bool {
+        llvm!(bridge_is_argument_block(self.0))
+    }
+
     /// The value of an integer constant of at most 64 bits, zero-extended.
     pub fn as_integer(self) -> Option<u64> {
         let fits = self.ty().integer_bits().is_some_and(|bits| bits <= 64);

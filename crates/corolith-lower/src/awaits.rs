@@ -25,16 +25,18 @@ pub fn call_wrapper(call: Call) -> Result<Call> {
     let Some(suspend) = suspend else { return Ok(call) };
 
     let (function, none) = (call.function(), call.ty().null());
+    let unknown = call.module().code_pointer().null();
     let earlier = transfer_before(suspend);
     if earlier.is_none() && leads_straight(call.block(), suspend.block()) {
         Marker::Transfer
-            .call(&Builder::before(*suspend), &[call.value(), none])
+            .call(&Builder::before(*suspend), &[call.value(), unknown])
             .argument_attributes(0)
             .add("nonnull");
         return Ok(call);
     }
     // Only some of the ways to the suspend pass this call.
-    let transfer = earlier.unwrap_or_else(|| Marker::Transfer.call(&Builder::before(*suspend), &[none; 2]));
+    let transfer =
+        earlier.unwrap_or_else(|| Marker::Transfer.call(&Builder::before(*suspend), &[none, unknown]));
     let (next, start) = (Builder::at_entry(function).variable(call.ty()), save_of(suspend).unwrap_or(*call));
     Builder::before(start).store(none, *next);
     Builder::before(after_call(*call)).store(call.value(), *next);
@@ -89,7 +91,12 @@ pub fn expose(host: Host, coroutine: Function) -> Result<()> {
         if host.can_inline(coroutine, wrapper) && wrapper.instructions().all(is_quiet) {
             if flag(suspend) {
                 // The wrapper may ask whether the coroutine is done.
-                header::store(&Builder::before(save), begin.value(), Slot::Resume, begin.ty().null());
+                header::store(
+                    &Builder::before(save),
+                    begin.value(),
+                    Slot::Resume,
+                    coroutine.module().code_pointer().null(),
+                );
             }
             save.move_before(*suspend);
             call_wrapper(call)?.without_handler().inline();

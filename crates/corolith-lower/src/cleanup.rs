@@ -44,6 +44,7 @@ pub fn module(host: Host, module: Module) -> bool {
 
     for function in module.functions() {
         remove_traces(function);
+        function.bind_calls_to_funclets();
         if touched.contains(&function) && host.speed_level() > 0 {
             host.run(function, "instsimplify,simplifycfg,early-cse<memssa>");
         }

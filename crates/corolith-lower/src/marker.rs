@@ -88,13 +88,16 @@ impl Marker {
             return function;
         }
         let (pointer, flag, number) = (module.pointer(), module.integer(1), module.integer(64));
+        let code = module.code_pointer();
         let signature = match self {
-            Marker::Resume | Marker::Destroy | Marker::Keeps => continuation_type(module),
-            Marker::Transfer | Marker::Owns => module.void().function(&[pointer; 2]),
+            Marker::Resume | Marker::Destroy => continuation_type(module),
+            Marker::Keeps => module.void().function(&[code]),
+            Marker::Transfer => module.void().function(&[pointer, code]),
+            Marker::Owns => module.void().function(&[pointer; 2]),
             Marker::Allocates => flag.function(&[]),
             Marker::Link => pointer.function(&[]),
-            Marker::Frame => pointer.function(&[pointer, flag, pointer, pointer, pointer, number, number]),
-            Marker::Allocated => pointer.function(&[pointer; 3]),
+            Marker::Frame => pointer.function(&[pointer, flag, code, code, code, number, number]),
+            Marker::Allocated => pointer.function(&[pointer, code, code]),
         };
         let function = module.add_function([PREFIX, self.suffix()].concat(), signature);
         let attributes = function.attributes();

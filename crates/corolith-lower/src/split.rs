@@ -112,13 +112,14 @@ fn refuse_unstorable(module: Module, reading: &Reading, plan: &Plan) -> Result<(
     for item in plan.frame.offsets.keys() {
         let Item::Value(id) = *item else { continue };
         let value = reading.values.originals[id];
-        if module.stored_size(value.ty()).is_none() {
-            let what = if value.ty().is_token() { "a token" } else { "a value of no fixed size" };
-            return Err(Malformed {
-                place: value.as_instruction(),
-                rule: format!("{what} cannot live across a suspend"),
-            });
-        }
+        let what = match () {
+            _ if value.ty().is_token() => "a token",
+            _ if value.is_argument_block() => "the `inalloca` arguments of a call",
+            _ if module.stored_size(value.ty()).is_none() => "a value of no fixed size",
+            _ => continue,
+        };
+        let rule = format!("{what} cannot live across a suspend");
+        return Err(Malformed { place: value.as_instruction(), rule });
     }
     Ok(())
 }

@@ -39,7 +39,7 @@ fn address(builder: &Builder, frame: Value, slot: Slot) -> Value {
 }
 
 pub fn load(builder: &Builder, frame: Value, slot: Slot) -> Value {
-    *builder.load(builder.module().pointer(), address(builder, frame, slot))
+    *builder.load(builder.module().code_pointer(), address(builder, frame, slot))
 }
 
 pub fn store(builder: &Builder, frame: Value, slot: Slot, function: Value) {

@@ -90,7 +90,7 @@ impl States {
     /// What a frame holds if and only if it has finished: the offset of each field and its value.
     pub fn signs_of_finishing(&self, module: Module) -> Option<Vec<(u64, Value)>> {
         let number = self.number(self.finished()?);
-        let done = self.full_index().is_none().then(|| (0, module.pointer().null()));
+        let done = self.full_index().is_none().then(|| (0, module.code_pointer().null()));
         Some(
             done.into_iter()
                 .chain(self.index.map(|index| (index.offset, index.ty.constant(number))))
@@ -108,7 +108,7 @@ impl States {
             builder.store(index.ty.constant(self.number(state)), builder.offset(frame, index.offset as i64));
         }
         if is_final {
-            header::store(builder, frame, Slot::Resume, frame.ty().null());
+            header::store(builder, frame, Slot::Resume, builder.module().code_pointer().null());
         }
     }
 

@@ -151,8 +151,8 @@ impl<'a> Switch<'a> {
     fn begin(&self, builder: &Builder, memory: Value, allocates: Value) -> Value {
         let mut frame =
             if self.original_at.is_some() { builder.align_up(memory, self.frame.align) } else { memory };
-        let [resume, destroy] =
-            [self.resume, self.destroy].map(|part| part.map_or(memory.ty().null(), Function::value));
+        let absent = self.module.code_pointer().null();
+        let [resume, destroy] = [self.resume, self.destroy].map(|part| part.map_or(absent, Function::value));
         match self.cleanup {
             Some(cleanup) => {
                 let [size, align] =

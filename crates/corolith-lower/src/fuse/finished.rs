@@ -26,7 +26,7 @@ pub fn note_signs(destroy: Function, signs: &[(u64, Value)]) {
 fn signs_of(destroy: Function) -> Option<Vec<(i64, Value)>> {
     let numbers: Vec<u64> = destroy.attributes().text(SIGNS)?.split(',').flat_map(str::parse).collect();
     let sign = |&[offset, bits, value]: &[u64; 3]| match bits {
-        0 => (offset as i64, destroy.module().pointer().null()),
+        0 => (offset as i64, destroy.module().code_pointer().null()),
         _ => (offset as i64, destroy.module().integer(bits as u32).constant(value)),
     };
     Some(numbers.as_chunks().0.iter().map(sign).collect())

@@ -51,7 +51,7 @@ impl Fusion {
             .expect_successor(0);
         outcome.add_incoming(suspend.ty().constant(RESUMED), builder.block());
         self.marker.set_operand(0, next);
-        self.marker.set_operand(1, module.pointer().null());
+        self.marker.set_operand(1, module.code_pointer().null());
         self.marker.argument_attributes(0).remove("nonnull");
         for call in weaver.steps {
             let step = call.called_function().expect("a direct call");

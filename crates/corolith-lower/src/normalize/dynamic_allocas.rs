@@ -35,7 +35,7 @@ fn dynamic(function: Function) -> Vec<Instruction> {
 /// An alloca of constant size that runs at most once may as well be in the entry block.
 pub fn hoist_constant(function: Function) {
     for alloca in dynamic(function).into_iter().filter(|alloca| alloca.allocated_size().is_some()) {
-        if !is_in_loop(alloca.block()) {
+        if !is_in_loop(alloca.block()) && !alloca.is_argument_block() {
             alloca.move_before(function.entry().instructions().next().expect("a terminator at least"));
         }
     }

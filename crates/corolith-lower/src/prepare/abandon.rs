@@ -74,7 +74,7 @@ fn add_suspend(end: Call, begin: Call, abandoned: Instruction) {
     let [cleanup, unwind] = branch.successors().collect::<Vec<_>>()[..] else {
         unreachable!("a conditional branch")
     };
-    header::store(&Builder::before(*end), begin.value(), Slot::Resume, module.pointer().null());
+    header::store(&Builder::before(*end), begin.value(), Slot::Resume, module.code_pointer().null());
     end.erase();
 
     let (waiting, destroyed) =

@@ -57,7 +57,8 @@ fn lower_function_address(address: Call) {
         }
     }
     if address.is_used() {
-        address.replace_uses_with(header::load(&Builder::before(*address), handle, slot));
+        let builder = Builder::before(*address);
+        address.replace_uses_with(builder.cast_pointer(header::load(&builder, handle, slot), address.ty()));
     }
     address.erase();
 }

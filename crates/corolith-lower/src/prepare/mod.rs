@@ -11,7 +11,7 @@ use crate::diagnostics::{self, Result};
 use crate::intrinsic::{self, Calls, Intrinsic, UNSPLIT, flag};
 use crate::marker::VOUCHED;
 use crate::{Set, allocator, thread_identity, validate};
-use corolith_llvm::{Call, Function, Host, Module, Opcode};
+use corolith_llvm::{Builder, Call, Function, Host, Module, Opcode};
 use corolith_plan::Extent;
 
 /// On a module that has had to do with coroutines, until the cleanup stage.
@@ -123,7 +123,7 @@ fn prepare(host: Host, function: Function) -> Result<()> {
     set_promise_extent(function, promise);
     allocator::note(begin, &calls);
     drop_call_scoped_attributes(function);
-    id.set_operand(2, function.value());
+    id.set_operand(2, Builder::before(*id).cast_pointer(function.value(), id.operand(2).ty()));
     // The promise is reached through both the handle and its memory.
     begin.result_attributes().remove("noalias");
     for (intrinsic, call) in calls.iter() {

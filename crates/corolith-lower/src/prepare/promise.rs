@@ -34,6 +34,7 @@ pub fn move_into_frame(id: Call, begin: Call) -> Result<Option<Extent>> {
     let dominators = Dominators::of(id.function());
     let builder = Builder::after(*begin);
     let place = builder.offset(begin.value(), promise_offset(module, extent.align) as i64);
+    let place = builder.cast_pointer(place, alloca.ty());
     if alloca.uses().into_iter().all(|used| dominators.dominates_use(*begin, used)) {
         alloca.replace_with(place);
         return Ok(Some(extent));

@@ -115,6 +115,7 @@ impl Locals {
                 }
             }
         }
+        bound_to_stack |= alloca.is_argument_block();
         let residence = match () {
             _ if bound_to_stack || alloca.is_tagged(OUTSIDE_FRAME) => Residence::Stack,
             _ if (scoped || alloca.operand(0).is_local()) && !alloca.is_tagged(OWN_LOCAL) => {
