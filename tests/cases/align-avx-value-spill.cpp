@@ -1,5 +1,6 @@
 // A 256-bit vector value live across a suspend must not be saved with an aligned store
 // into a frame that is only 16-byte aligned. Needs a CPU with AVX.
+// targets: x86_64 i686
 // flags: -mavx
 #include "coroutines.hpp"
 #include "misaligning-new.hpp"

@@ -1,4 +1,5 @@
 // An __int128 live across a suspend must be placed and reloaded with consistent alignment.
+// targets: x86_64 aarch64
 #include "coroutines.hpp"
 
 struct Wide { __int128 v; long tail; };

@@ -2,7 +2,11 @@
 #include "coroutines.hpp"
 
 static inline int checked_double(int x) {
+#ifdef __aarch64__
+  asm goto("adds %w0, %w0, %w0; b.vs %l[overflow]" : "+r"(x) : : "cc" : overflow);
+#else
   asm goto("addl %0, %0; jo %l[overflow]" : "+r"(x) : : "cc" : overflow);
+#endif
   return x;
 overflow:
   std::abort();

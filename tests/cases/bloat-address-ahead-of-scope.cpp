@@ -14,13 +14,13 @@ static Job turns(long count, long& out) {
   }
   for (long i = 0; i < count; ++i) {
     long first[32];
-    fill(reinterpret_cast<std::uintptr_t>(first) + 8, i);
+    fill(reinterpret_cast<std::uintptr_t>(first) + sizeof(long), i);
     co_await std::suspend_always{};
     *sum += first[1];
   }
   for (long i = 0; i < count; ++i) {
     long second[32];
-    fill(reinterpret_cast<std::uintptr_t>(second) + 8, 10 * i);
+    fill(reinterpret_cast<std::uintptr_t>(second) + sizeof(long), 10 * i);
     co_await std::suspend_always{};
     *sum += second[1];
   }

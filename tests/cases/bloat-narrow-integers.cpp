@@ -2,11 +2,11 @@
 #include "coroutines.hpp"
 #include "counting-new.hpp"
 
-NOINLINE static void add(long& out, long value) noexcept { out = out * 3 + value; }
+NOINLINE static void add(std::int64_t& out, std::int64_t value) noexcept { out = out * 3 + value; }
 
-static Job narrow(unsigned long a, long b, long& out) {
-  long low = opaque(a) % 200, negative = opaque(b) >> 52;
-  for (long turn = 0; turn < 1000; ++turn) {
+static Job narrow(std::uint64_t a, std::int64_t b, std::int64_t& out) {
+  std::int64_t low = opaque(a) % 200, negative = opaque(b) >> 52;
+  for (std::int64_t turn = 0; turn < 1000; ++turn) {
     co_await std::suspend_always{};
     add(out, turn);
     add(out, low);
@@ -16,12 +16,12 @@ static Job narrow(unsigned long a, long b, long& out) {
 }
 
 int main() {
-  long out = 0, expected = 0;
-  Job job = opaque(narrow)(399, -(5L << 52), out);
+  std::int64_t out = 0, expected = 0;
+  Job job = opaque(narrow)(399, -(5LL << 52), out);
   at_most("frame", last_size, 32);
   while (!job.h.done()) resume_deeper(job.h);
   job.h.destroy();
-  for (long turn = 0; turn < 1000; ++turn) expected = (((expected * 3 + turn) * 3 + 199) * 3 - 5) & 0xFFFF;
+  for (std::int64_t turn = 0; turn < 1000; ++turn) expected = (((expected * 3 + turn) * 3 + 199) * 3 - 5) & 0xFFFF;
   CHECK(out == expected);
   std::puts("ok");
 }

@@ -1,4 +1,5 @@
-// A naked function uses its parameters without saying so. (x86-64 only.)
+// A naked function uses its parameters without saying so.
+// targets: x86_64
 #include "coroutines.hpp"
 
 __attribute__((naked, noinline)) static void set_to_seven(long*) { asm("movq $7, (%rdi); ret"); }

@@ -47,7 +47,7 @@ static Task tree(long low, long high) {
 // The finished leaf stays alive, and is read, while its sibling goes all the way down.
 static Task spine(long depth, bool leaf) {
   Local local(depth);
-  if (leaf) co_return depth;
+  if (leaf) co_return depth % 1000;
   if (depth == 0) { co_await Park{}; co_return 0; }
   Task side = spine(depth, true), down = spine(depth - 1, false);
   co_await side;
@@ -70,7 +70,7 @@ int main() {
     CHECK(live_locals == 0);
     check_balance(true);
   }
-  CHECK(drive(spine(opaque(200'000), false), 1) == 20'000'100'000);
+  CHECK(drive(spine(opaque(200'000), false), 1) == 99'900'000);
   // Destructors nest, so these must be shallow enough for the native stack.
   for (long depth = 0; depth < 3000; depth += depth < 20 ? 1 : 997) CHECK(drive(spine(depth, false), 0) == -1);
   CHECK(fibonacci(opaque(20)).run() == 6765);

@@ -20,12 +20,12 @@ NOINLINE static void note_depth() {
 NOINLINE Task leaf(long i) { note_depth(); co_return i; }
 NOINLINE Task root(long n) {
   long sum = 0;
-  for (long i = 0; i < n; ++i) sum += co_await leaf(i);
+  for (long i = 0; i < n; ++i) sum += co_await leaf(i % 10);
   co_return sum;
 }
 
 int main() {
-  CHECK(root(100000).run() == 4999950000);
+  CHECK(root(100000).run() == 450000);
   CHECK(highest - lowest < 4096);
   std::puts("ok");
 }

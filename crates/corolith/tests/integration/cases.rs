@@ -11,15 +11,18 @@ use crate::support::{
     front_end_ir, opt, trial,
 };
 
-pub fn trials() -> Vec<Trial> {
+pub fn all() -> Vec<PathBuf> {
     let entries = fs::read_dir(fixture("cases")).unwrap();
     let mut cases: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
     cases.retain(|case| is_ir(case) || case.extension().is_some_and(|suffix| suffix == "cpp"));
     cases.sort();
     assert!(!cases.is_empty(), "tests/cases holds no program");
+    cases
+}
 
+pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
-    for case in &cases {
+    for case in &all() {
         let mut add = |label: &str, flags: String, test: fn(&Shell, &Path, &str)| {
             let name = format!("{}{label} {flags}", case.file_name().unwrap().display());
             let case = case.clone();
@@ -40,18 +43,20 @@ pub fn trials() -> Vec<Trial> {
     trials
 }
 
-fn is_ir(case: &Path) -> bool {
+pub fn is_ir(case: &Path) -> bool {
     case.extension().is_some_and(|suffix| suffix == "ll")
 }
 
+/// What follows `key:` in each comment line that starts so.
+pub fn header_lines(case: &Path, key: &str) -> Vec<String> {
+    let marker = format!("{} {key}:", if is_ir(case) { ";" } else { "//" });
+    let text = fs::read_to_string(case).unwrap();
+    text.lines().filter_map(|line| Some(line.strip_prefix(&marker)?.trim().to_owned())).collect()
+}
+
 /// The case's `flags:` lines, or one empty line if it has none.
-fn variants(case: &Path) -> Vec<String> {
-    let marker = if is_ir(case) { "; flags:" } else { "// flags:" };
-    let mut variants: Vec<_> = fs::read_to_string(case)
-        .unwrap()
-        .lines()
-        .filter_map(|line| Some(line.strip_prefix(marker)?.trim().to_owned()))
-        .collect();
+pub fn variants(case: &Path) -> Vec<String> {
+    let mut variants = header_lines(case, "flags");
     if variants.is_empty() {
         variants.push(String::new());
     }

@@ -4,7 +4,7 @@ use libtest_mimic::Trial;
 use xshell::Shell;
 
 use crate::support::Compiler::{self, Corolith, Gcc, Stock};
-use crate::support::{Outcome, assert_program_passes, fixture, plugin};
+use crate::support::{Outcome, assert_program_passes_under, fixture, plugin};
 
 pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
@@ -23,18 +23,18 @@ pub fn trials() -> Vec<Trial> {
 
 fn links_with(sh: &Shell, other: Compiler, level: &str) {
     compile_sides(sh, other, level);
-    check_both_link_orders(sh, level, None);
+    check_both_link_orders(sh, level, None, "");
 }
 
 fn links_under_lto(sh: &Shell, other: Compiler, level: &str, lto: &str) {
     let flags = format!("{level} {lto}");
     compile_sides(sh, other, &flags);
-    check_both_link_orders(sh, &flags, None);
+    check_both_link_orders(sh, &flags, None, "");
     let load_plugin = format!("-Wl,--load-pass-plugin={}", plugin());
-    check_both_link_orders(sh, &flags, Some(&load_plugin));
+    check_both_link_orders(sh, &flags, Some(&load_plugin), "");
 }
 
-fn compile_sides(sh: &Shell, other: Compiler, flags: &str) {
+pub fn compile_sides(sh: &Shell, other: Compiler, flags: &str) {
     let source = fixture("programs/interop/side.cpp");
     for (compiler, side) in [(Corolith, "-DFIRST -o first.o"), (other, "-o second.o")] {
         let compile = compiler.cxx(sh, &format!("{flags} -c {side}"));
@@ -43,10 +43,10 @@ fn compile_sides(sh: &Shell, other: Compiler, flags: &str) {
 }
 
 /// The order decides whose copy of the shared inline coroutine is kept.
-fn check_both_link_orders(sh: &Shell, flags: &str, linker_flag: Option<&str>) {
+pub fn check_both_link_orders(sh: &Shell, flags: &str, linker_flag: Option<&str>, emulator: &str) {
     for objects in [["first.o", "second.o"], ["second.o", "first.o"]] {
         let link = Stock.cxx(sh, flags).args(linker_flag);
         link.args(objects).succeeds();
-        assert_program_passes(sh);
+        assert_program_passes_under(sh, emulator);
     }
 }

@@ -22,6 +22,7 @@ mod optimiser;
 mod plugin;
 mod scale;
 mod support;
+mod targets;
 
 use std::process::ExitCode;
 
@@ -38,6 +39,7 @@ fn main() -> ExitCode {
         optimiser::trials(),
         fusion::trials(),
         interop::trials(),
+        targets::trials(),
         scale::trials(),
         cases::trials(),
     ];

@@ -108,8 +108,15 @@ impl Outcome for Cmd<'_> {
 /// Runs the self-checking program that was just linked.
 #[track_caller]
 pub fn assert_program_passes(sh: &Shell) {
+    assert_program_passes_under(sh, "");
+}
+
+/// The same, with the words of `emulator` in front of the program's name.
+#[track_caller]
+pub fn assert_program_passes_under(sh: &Shell, emulator: &str) {
+    let emulator = emulator.split_whitespace();
     // A miscompiled coroutine can loop for ever.
-    let stdout = cmd!(sh, "timeout 120 ./a.out").succeeds().stdout;
+    let stdout = cmd!(sh, "timeout 120 {emulator...} ./a.out").succeeds().stdout;
     assert!(stdout.trim_end().ends_with("ok"), "no `ok` in:\n{stdout}");
 }
 

@@ -1,0 +1,184 @@
+//! Targets other than the host. Two are run under an emulator, and the rest only compiled for.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use libtest_mimic::Trial;
+use xshell::{Cmd, Shell, cmd};
+
+use crate::support::Compiler::{Corolith, Stock};
+use crate::support::{
+    Outcome, assert_contains, assert_lowered, assert_program_passes_under, exhaustive, fixture, opt, trial,
+};
+use crate::{cases, interop};
+
+/// An architecture that runs Linux, and its name in QEMU.
+#[derive(Clone, Copy)]
+struct Emulated(&'static str, &'static str);
+
+const EMULATED: [Emulated; 2] = [Emulated("aarch64", "aarch64"), Emulated("i686", "i386")];
+
+/// The cases that depend most on sizes, alignments and calling conventions.
+const REPRESENTATIVE: [&str; 10] = [
+    "align-promise-64",
+    "alloca-dynamic-across-suspends",
+    "await-suspend-forms",
+    "bloat-narrow-integers",
+    "fusion-exception-two-levels-down",
+    "param-byval-alignment",
+    "recursion-two-children-alive",
+    "relay-pipeline",
+    "rethrow-then-destroy",
+    "symmetric-transfer-deep-recursion",
+];
+
+const WINDOWS_32: &str = "i686-pc-windows-msvc";
+
+pub fn trials() -> Vec<Trial> {
+    let mut trials = trials![refuses_a_suspend_among_arguments_built_in_place];
+    for level in ["-O0", "-O2"] {
+        for target in EMULATED {
+            let name = format!("links_with_stock {} {level}", target.0);
+            trials.push(trial(module_path!(), &name, move |sh| target.links_with_stock(sh, level)));
+            trials.extend(target.cases(level));
+        }
+        for debug in ["-g0", "-g"] {
+            trials.extend(trials![
+                compiles("x86_64-pc-windows-msvc", level, debug, true),
+                compiles(WINDOWS_32, level, debug, true),
+                compiles("arm64-apple-macosx", level, debug, true),
+                compiles("wasm32 -fno-exceptions", level, debug, false),
+                compiles("wasm32 -fno-exceptions -mtail-call", level, debug, true),
+                compiles("wasm32 -fwasm-exceptions", level, debug, false),
+                compiles("wasm32 -fwasm-exceptions -mtail-call", level, debug, true),
+            ]);
+        }
+    }
+    for passes in ["corolith", "default<O0>", "default<O2>"] {
+        trials.extend(trials![
+            respects_address_spaces("A5", passes),
+            respects_address_spaces("p5:32:32-A5", passes),
+            respects_address_spaces("P1-A5", passes),
+        ]);
+    }
+    trials
+}
+
+impl Emulated {
+    fn flags(self, others: &str) -> String {
+        format!("--target={}-linux-gnu {others}", self.0)
+    }
+
+    fn emulator(self) -> String {
+        let root = format!("/usr/{}-linux-gnu", self.0);
+        // Otherwise the loader may find the host's own 32-bit libc, with which threads hang.
+        format!("qemu-{} -L {root} -E LD_LIBRARY_PATH={root}/lib", self.1)
+    }
+
+    fn runs(self, case: &Path) -> bool {
+        let names_this = |line: &String| line.split_whitespace().any(|name| name == self.0);
+        let is_chosen = exhaustive() || REPRESENTATIVE.iter().any(|&name| case.file_stem().unwrap() == name);
+        is_chosen && !cases::is_ir(case) && cases::header_lines(case, "targets").iter().all(names_this)
+    }
+
+    fn cases(self, level: &str) -> Vec<Trial> {
+        let mut trials = Vec::new();
+        for case in cases::all().into_iter().filter(|case| self.runs(case)) {
+            // The runtimes of sanitizers and profilers are installed for the host alone.
+            let needs_runtime = |flags: &String| flags.contains("-fsanitize") || flags.contains("-fprofile");
+            for variant in cases::variants(&case).into_iter().filter(|flags| !needs_runtime(flags)) {
+                let (case, flags) = (case.clone(), format!("{level} {variant}"));
+                let name = format!("{} {} {flags}", case.file_name().unwrap().display(), self.0);
+                trials.push(trial(module_path!(), &name, move |sh| {
+                    Corolith.cxx(sh, &self.flags(&flags)).arg(case).succeeds();
+                    assert_program_passes_under(sh, &self.emulator());
+                }));
+            }
+        }
+        trials
+    }
+
+    fn links_with_stock(self, sh: &Shell, level: &str) {
+        interop::compile_sides(sh, Stock, &self.flags(level));
+        interop::check_both_link_orders(sh, &self.flags(level), None, &self.emulator());
+    }
+}
+
+/// Makes IR of a program in `programs/targets`, with no headers but our own.
+fn freestanding<'a>(sh: &'a Shell, program: &str, flags: &str) -> Cmd<'a> {
+    let clang =
+        Corolith.cxx(sh, &format!("{flags} -fno-discard-value-names -S -emit-llvm -o - -nostdinc -I"));
+    clang.arg(fixture("support/freestanding")).arg(fixture("programs/targets").join(program))
+}
+
+fn compiles(sh: &Shell, target: &str, level: &str, debug: &str, has_tail_calls: bool) {
+    let flags = format!("--target={target} {level} {debug}");
+    let printed = freestanding(sh, "freestanding.cpp", &format!("{flags} -Rpass-missed=coro")).succeeds();
+    let ir = printed.stdout;
+    assert_lowered(&ir);
+    assert_eq!(ir.contains("musttail call"), has_tail_calls);
+    assert_eq!(printed.stderr.contains("the target has no tail calls"), !has_tail_calls);
+    assert_eq!(
+        ir.contains("= catchswitch"),
+        target.contains("windows") || target.contains("wasm-exceptions")
+    );
+    assert_eq!(ir.contains("alloca inalloca"), target == WINDOWS_32);
+    for definition in ir.split("\ndefine ").skip(1) {
+        let (body, _) = definition.split_once("\n}").unwrap();
+        assert_calls_name_their_funclets(body);
+        assert_stack_operands_are_allocas(body);
+    }
+
+    let back_end = Stock.cxx(sh, &format!("{flags} -Xclang -disable-llvm-passes -c -x ir - -o lowered.o"));
+    back_end.stdin(ir).succeeds();
+    assert_contains(&cmd!(sh, "llvm-nm-22 lowered.o").succeeds().stdout, ".resume");
+}
+
+/// The verifier accepts a call that does not, and the back end then deletes it.
+fn assert_calls_name_their_funclets(body: &str) {
+    let blocks: BTreeMap<_, _> = body.split("\n\n").filter_map(|block| block.split_once(':')).collect();
+    let is_pad = |code: &str| code.contains("= catchpad") || code.contains("= cleanuppad");
+    let mut pending: Vec<_> = blocks.values().copied().filter(|code| is_pad(code)).collect();
+    let mut seen = BTreeSet::new();
+    while let Some(code) = pending.pop() {
+        for line in code.lines().filter(|line| !line.contains("catchret ")) {
+            let is_call = line.contains(" call ") || line.contains(" invoke ");
+            let is_bound = ["\"funclet\"(", "@llvm.", " asm "].iter().any(|text| line.contains(text));
+            assert!(!is_call || is_bound, "no funclet bundle on `{line}` in:\n{body}");
+            let labels = line.split("label %").skip(1).filter_map(|rest| rest.split([' ', ',', ']']).next());
+            pending.extend(labels.filter(|&label| seen.insert(label)).map(|label| blocks[label]));
+        }
+    }
+}
+
+/// The back end takes a caught object or an argument block to be on the stack, wherever the operand points.
+fn assert_stack_operands_are_allocas(body: &str) {
+    for line in body.lines().skip(1) {
+        let operand = match line.split_once("(ptr inalloca(").or(line.split_once("= catchpad within")) {
+            Some((_, rest)) if line.contains("inalloca") => rest.split_once("}>) ").map(|(_, rest)| rest),
+            Some((_, rest)) => rest.split_once('[').map(|(_, rest)| rest),
+            None => None,
+        };
+        let local = operand.and_then(|rest| rest.split([')', ']']).next()?.rsplit_once('%'));
+        if let Some((_, name)) = local {
+            assert_contains(body, &format!("%{name} = alloca "));
+        }
+    }
+}
+
+fn refuses_a_suspend_among_arguments_built_in_place(sh: &Shell) {
+    for level in ["-O0", "-O2"] {
+        let clang = freestanding(sh, "argument-block.cpp", &format!("--target={WINDOWS_32} {level}"));
+        assert_contains(&clang.exits_with(1).stderr, "arguments of a call cannot live across a suspend");
+    }
+}
+
+fn respects_address_spaces(sh: &Shell, layout: &str, passes: &str) {
+    let lowering = opt(sh, passes).args(["-data-layout", layout]);
+    let ir = lowering.arg(fixture("programs/targets/address-spaces.ll")).succeeds().stdout;
+    assert_lowered(&ir);
+    let code = if layout.contains("P1") { "ptr addrspace(1)" } else { "ptr" };
+    assert_contains(&ir, &format!("store {code} @body.resume"));
+    assert_contains(&ir, &format!("load {code}, ptr %h"));
+    assert_contains(&ir, "to ptr addrspace(5)");
+}
