@@ -94,3 +94,13 @@ fn shrinking_keeps_only_what_the_failure_needs() {
     let shrunk = shrink(case, |case| Ok(yields(case) > 0)).unwrap();
     assert_eq!(yields(&shrunk), 1);
 }
+
+#[test]
+fn a_wrong_trace_of_a_program_in_ir_is_pinned_to_its_seed() {
+    for abi in [Abi::Retcon, Abi::RetconOnce, Abi::Async] {
+        let recipe = Recipe { abi, without: vec![Feature::OverAlignment], ..Recipe::default() };
+        let mut cases: Vec<_> = (0..3).map(|seed| Case::generate(seed, &recipe)).collect();
+        cases[1].runs[0].events.push(0);
+        assert_eq!(failures(&clang(None, "0"), &cases), [(vec![1], Symptom::RunFailed)], "{abi:?}");
+    }
+}
