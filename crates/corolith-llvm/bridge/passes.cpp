@@ -38,6 +38,8 @@ struct Host {
   bool revisit = false;
 };
 
+enum class RemarkKind : unsigned { Passed, Missed, Analysis };
+
 enum class Hook : unsigned { None, ModuleStart, AfterInlining, ModuleEnd };
 
 struct ForeignPass {
@@ -248,14 +250,21 @@ bool bridge_supports_tail_call(Host *host, Function *like, CallBase *call) {
 }
 
 // `parts` alternates keys and values; the message is the values joined. `pass` must be static.
-void bridge_remark(const char *pass, Text name, bool missed, Function *function, Instruction *place,
+void bridge_remark(const char *pass, Text name, RemarkKind kind, Function *function, Instruction *place,
                    const Text *parts, size_t count) {
   DiagnosticLocation location = place ? DiagnosticLocation(place->getDebugLoc()) : function->getSubprogram();
   BasicBlock *block = place ? place->getParent() : &function->getEntryBlock();
-  if (missed)
+  if (kind == RemarkKind::Analysis)
+    emit(function, OptimizationRemarkAnalysis(pass, name, location, block), parts, count);
+  else if (kind == RemarkKind::Missed)
     emit(function, OptimizationRemarkMissed(pass, name, location, block), parts, count);
   else
     emit(function, OptimizationRemark(pass, name, location, block), parts, count);
+}
+
+bool bridge_wants_analysis(const char *pass, Function *function) {
+  LLVMContext &context = function->getContext();
+  return context.getLLVMRemarkStreamer() || context.getDiagHandlerPtr()->isAnalysisRemarkEnabled(pass);
 }
 
 void bridge_error(Function *function, Instruction *place, Text message) {

@@ -45,7 +45,7 @@ pub use llvm_sys::target_machine::LLVMTargetMachineRef;
 pub use module::Module;
 pub use optimizer::Optimizer;
 pub use owned::OwnedModule;
-pub use passes::{Hook, Host, Pass, PassBuilder, Remark};
+pub use passes::{Hook, Host, Pass, PassBuilder, Remark, RemarkKind};
 pub use setting::Setting;
 pub use source::{Variable, demangle};
 pub use transform::{Dominators, IntegerRanges, SsaUpdater};

@@ -74,11 +74,18 @@ impl PassBuilder {
 #[repr(transparent)]
 pub struct Host(Object);
 
+#[derive(Clone, Copy)]
+#[repr(u32)]
+pub enum RemarkKind {
+    Passed,
+    Missed,
+    Analysis,
+}
+
 pub struct Remark<'a> {
     pub pass: &'static CStr,
     pub name: &'a str,
-    /// Whether it reports an optimisation that was not made.
-    pub missed: bool,
+    pub kind: RemarkKind,
     pub function: Function,
     pub place: Option<Instruction>,
     /// The message is the values joined. The keys appear in optimisation records.
@@ -143,6 +150,11 @@ impl Host {
         llvm!(bridge_supports_tail_call(self.0, like.raw(), call.raw()))
     }
 
+    /// Whether analysis remarks of `pass` are shown or recorded.
+    pub fn wants_analysis(self, pass: &CStr, function: Function) -> bool {
+        llvm!(bridge_wants_analysis(pass.as_ptr(), function.raw()))
+    }
+
     pub fn remark(self, remark: Remark<'_>) {
         let parts: Vec<_> =
             remark.parts.iter().flat_map(|&(key, value)| [Text::of(key), Text::of(value)]).collect();
@@ -150,7 +162,7 @@ impl Host {
         llvm!(bridge_remark(
             pass,
             name,
-            remark.missed,
+            remark.kind as u32,
             remark.function.raw(),
             place,
             parts.as_ptr(),

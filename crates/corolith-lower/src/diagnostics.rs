@@ -2,8 +2,10 @@
 
 use crate::intrinsic::UNSPLIT;
 use crate::{describe, findings};
-use corolith_llvm::{Builder, Function, Host, Instruction, Remark};
+use corolith_llvm::{Builder, Function, Host, Instruction, Remark, RemarkKind};
 use corolith_report::{Diagnostic, Severity};
+
+const PASS: &std::ffi::CStr = c"corolith";
 
 /// A rule that a coroutine breaks.
 pub struct Malformed {
@@ -46,7 +48,7 @@ pub fn passed(
     place: Option<Instruction>,
     parts: &[(&str, &str)],
 ) {
-    host.remark(Remark { pass: c"corolith", name, missed: false, function, place, parts });
+    host.remark(Remark { pass: PASS, name, kind: RemarkKind::Passed, function, place, parts });
 }
 
 /// Reports what could not be done.
@@ -57,5 +59,30 @@ pub fn missed(
     place: Option<Instruction>,
     parts: &[(&str, &str)],
 ) {
-    host.remark(Remark { pass: c"corolith", name, missed: true, function, place, parts });
+    host.remark(Remark { pass: PASS, name, kind: RemarkKind::Missed, function, place, parts });
+}
+
+/// Whether anyone will read what is found out about `function`.
+pub fn wants_facts(host: Host, function: Function) -> bool {
+    findings::is_gathering() || host.wants_analysis(PASS, function)
+}
+
+/// Reports a fact.
+pub fn analysis(
+    host: Host,
+    name: &str,
+    function: Function,
+    place: Option<Instruction>,
+    parts: &[(&str, &str)],
+) {
+    host.remark(Remark { pass: PASS, name, kind: RemarkKind::Analysis, function, place, parts });
+}
+
+/// Reports code that is valid, but likely not what was meant.
+pub fn warn(host: Host, name: &str, place: Instruction, message: &str) {
+    analysis(host, name, place.function(), Some(place), &[("String", message)]);
+    let location = describe::location(place);
+    findings::record(|report| {
+        report.diagnostics.push(Diagnostic { severity: Severity::Warning, message: message.into(), location })
+    });
 }

@@ -18,15 +18,11 @@ pub fn finish() -> Option<Report> {
     REPORT.take()
 }
 
+pub fn is_gathering() -> bool {
+    REPORT.with_borrow(Option::is_some)
+}
+
 /// Runs `add` only if a report is being gathered.
 pub fn record(add: impl FnOnce(&mut Report)) {
     REPORT.with_borrow_mut(|report| report.as_mut().map(add));
-}
-
-/// Runs `trial` and leaves it out of the report.
-pub fn without<T>(trial: impl FnOnce() -> T) -> T {
-    let report = finish();
-    let result = trial();
-    REPORT.set(report);
-    result
 }

@@ -52,6 +52,7 @@ mod shape;
 mod split;
 mod standalone;
 mod thread_identity;
+mod thread_locals;
 mod twins;
 mod validate;
 

@@ -13,9 +13,12 @@ use crate::normalize::scoped_allocas;
 use crate::normalize::yields::{self, StandIns};
 use crate::read::{Reading, read};
 use crate::shape::Shape;
-use crate::{emit, normalize, prepare, thread_identity, twins, validate};
+use crate::{describe, emit, normalize, prepare, thread_identity, twins, validate};
 use corolith_llvm::{Call, Function, Host, Instruction, Module};
 use corolith_plan::{Extent, Item, Plan};
+
+/// On a copy of a coroutine that is split only to see what comes of it.
+pub const TRIAL: &str = "corolith-split-trial";
 
 #[derive(Default)]
 pub struct Split {
@@ -122,7 +125,13 @@ fn split(
         corolith_plan::check(&reading.coroutine, &plan).unwrap_or_else(|fault| panic!("{fault}"));
     }
 
-    emit::emit(&shape, &reading, &plan, abi)?;
+    let continuations: Vec<_> =
+        reading.parts.iter().filter_map(|(part, _)| part.continuation.as_ref()).collect();
+    let continuations = abi.declare(&reading.coroutine, &plan.frame, &continuations)?;
+    if !function.attributes().has(TRIAL) && diagnostics::wants_facts(host, function) {
+        describe::publish(host, &shape, &reading, &plan, abi);
+    }
+    emit::emit(&shape, &reading, &plan, abi, continuations);
     if optimizing {
         abi.functions().into_iter().chain([function]).for_each(twins::merge);
     }
@@ -147,13 +156,14 @@ fn refuse_unstorable(module: Module, reading: &Reading, plan: &Plan) -> Result<(
     for item in plan.frame.offsets.keys() {
         let Item::Value(id) = *item else { continue };
         let value = reading.values.originals[id];
-        if module.stored_size(value.ty()).is_none() {
-            let what = if value.ty().is_token() { "a token" } else { "a value of no fixed size" };
-            return Err(Malformed {
-                place: value.as_instruction(),
-                rule: format!("{what} cannot live across a suspend"),
-            });
-        }
+        let what = match () {
+            _ if value.ty().is_token() => "a token",
+            _ if value.is_argument_block() => "the `inalloca` arguments of a call",
+            _ if module.stored_size(value.ty()).is_none() => "a value of no fixed size",
+            _ => continue,
+        };
+        let rule = format!("{what} cannot live across a suspend");
+        return Err(Malformed { place: value.as_instruction(), rule });
     }
     Ok(())
 }

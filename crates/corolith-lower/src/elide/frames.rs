@@ -4,7 +4,7 @@ use crate::Map;
 use crate::abi::header::{self, Slot};
 use crate::graph::closure;
 use crate::marker::Marker;
-use corolith_llvm::{Builder, Call, Function, Instruction, Opcode, Value, demangle};
+use corolith_llvm::{Builder, Call, Function, Instruction, Opcode, Value};
 use corolith_plan::Extent;
 
 /// On the alloca of an elided frame: its resume and destroy functions.
@@ -98,9 +98,8 @@ impl Known {
             .and_then(|(origin, _)| Known::at(origin))
     }
 
-    /// The demangled name of the coroutine.
-    pub fn name(self) -> String {
-        demangle(&coroutine_symbol(self.resume.value()))
+    pub fn symbol(self) -> String {
+        coroutine_symbol(self.resume.value())
     }
 
     pub fn is_embedded(self) -> bool {

@@ -3,12 +3,14 @@
 //! A frame that stays on the heap may yet be elided once its creator is inlined, so the obstacle
 //! is only noted on the call, and reported when inlining is over.
 
-use super::frames::Site;
+use super::frames::{Known, Site};
 use super::verdict::Obstacle;
-use crate::diagnostics;
+use crate::addresses::{SCOPE_START, calls};
 use crate::marker::{Marker, RAMP};
 use crate::recursion::TENANT;
-use corolith_llvm::{Call, Function, Host};
+use crate::{describe, diagnostics, findings};
+use corolith_llvm::{Call, Function, Host, Instruction, demangle};
+use corolith_report::Outcome;
 
 const OBSTACLE: &str = "corolith-obstacle";
 
@@ -24,6 +26,46 @@ pub fn elided(host: Host, site: Site) {
         ("String", " bytes)"),
     ];
     diagnostics::passed(host, "Elided", caller, Some(*site.0), &parts);
+    findings::record(|report| report.calls.push(call_at(*site.0, &site.name(), Outcome::Embedded, None)));
+}
+
+/// Reports that the code of an embedded frame is now its caller's.
+pub fn fused(host: Host, frame: Known) {
+    let (caller, callee) = (frame.origin.function(), frame.symbol());
+    // The frame's scope starts where the call was.
+    let place = frame.origin.users().find(|&user| calls(user, SCOPE_START)).unwrap_or(frame.origin);
+    let parts = [
+        ("String", "'"),
+        ("callee", &callee),
+        ("String", "' fused into '"),
+        ("caller", &caller.name()),
+        ("String", "'"),
+    ];
+    diagnostics::passed(host, "Fused", caller, Some(place), &parts);
+    findings::record(|report| {
+        let embedded = call_at(place, &callee, Outcome::Embedded, None);
+        report
+            .calls
+            .iter_mut()
+            .rfind(|call| **call == embedded)
+            .into_iter()
+            .for_each(|call| call.outcome = Outcome::Fused);
+    });
+}
+
+fn call_at(
+    place: Instruction,
+    callee: &str,
+    outcome: Outcome,
+    reason: Option<&str>,
+) -> corolith_report::Call {
+    let caller = place.function().name().into_owned();
+    let coroutine = [".resume", ".destroy"]
+        .iter()
+        .find_map(|suffix| caller.split_once(suffix))
+        .map_or(&*caller, |(coroutine, _)| coroutine);
+    let (location, reason) = (describe::location(place), reason.map(String::from));
+    corolith_report::Call { callee: demangle(callee), caller: demangle(coroutine), location, outcome, reason }
 }
 
 pub fn recycled(host: Host, site: Site) {
@@ -59,15 +101,23 @@ pub fn allocation(host: Host, call: Call) {
         return;
     }
     let fallback = if is_part_of(caller, &callee) { Obstacle::Recursive } else { fallback };
+    let reason = noted.as_deref().unwrap_or(fallback.explanation());
     let parts = [
         ("String", "'"),
         ("callee", &callee),
         ("String", "' allocates its frame in '"),
         ("caller", &caller.name()),
         ("String", "': "),
-        ("reason", noted.as_deref().unwrap_or(fallback.explanation())),
+        ("reason", reason),
     ];
     diagnostics::missed(host, "Allocated", caller, Some(*call), &parts);
+    findings::record(|report| {
+        // The ramp and the continuations may each have a copy of the call.
+        let allocated = call_at(*call, &callee, Outcome::Allocated, Some(reason));
+        if allocated.location.is_none() || !report.calls.contains(&allocated) {
+            report.calls.push(allocated);
+        }
+    });
 }
 
 fn is_part_of(function: Function, coroutine: &str) -> bool {

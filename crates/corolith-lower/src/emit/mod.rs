@@ -9,14 +9,13 @@ mod operands;
 use crate::abi::{Abi, Entry};
 use crate::addresses::is_scope_marker;
 use crate::awaits::is_transfer;
-use crate::diagnostics::Result;
 use crate::intrinsic::{Intrinsic, results_of};
 use crate::prepare::OWN_LOCAL;
 use crate::read::regions::{Part, state_after};
 use crate::read::values::is_settled;
 use crate::read::{Node, Nodes, Reading, inputs, result_arriving_in};
 use crate::shape::{Ending, Shape};
-use crate::{Map, Set, describe, findings};
+use crate::{Map, Set};
 use corolith_llvm::{Block, Builder, Copier, Function, Instruction, Opcode, Value};
 use corolith_plan::{Action, BlockId, LocalId, Plan, Position, Step};
 use debug::{Variables, Whereabouts};
@@ -25,15 +24,13 @@ pub use memory::{BORROWED, FENCE};
 use operands::{Operand, Registers};
 
 /// Replaces the body of the coroutine by its ramp, and fills in its continuations.
-pub fn emit(shape: &Shape, reading: &Reading, plan: &Plan, abi: &mut dyn Abi) -> Result<()> {
-    let continuations: Vec<_> =
-        reading.parts.iter().filter_map(|(part, _)| part.continuation.as_ref()).collect();
-    let functions = abi.declare(&reading.coroutine, &plan.frame, &continuations)?;
-    findings::record(|report| report.coroutines.push(describe::coroutine(shape, reading, plan, abi)));
+pub fn emit(shape: &Shape, reading: &Reading, plan: &Plan, abi: &dyn Abi, continuations: Vec<Function>) {
     let original: Vec<_> = shape.function.blocks().collect();
     let mut variables = Variables::of(shape, reading, plan);
     FrameType { shape, reading, plan, abi }.declare(&mut variables);
-    for ((part, nodes), function) in reading.parts.iter().zip([shape.function].into_iter().chain(functions)) {
+    for ((part, nodes), function) in
+        reading.parts.iter().zip([shape.function].into_iter().chain(continuations))
+    {
         let entry = function.append_block("entry");
         let mut emitter = Emitter {
             shape,
@@ -64,7 +61,6 @@ pub fn emit(shape: &Shape, reading: &Reading, plan: &Plan, abi: &mut dyn Abi) ->
     }
     shape.function.delete_blocks(&original);
     abi.complete();
-    Ok(())
 }
 
 struct Emitter<'a> {

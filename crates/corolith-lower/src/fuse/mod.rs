@@ -10,18 +10,18 @@ mod relocate;
 mod step;
 mod transfer;
 
-use crate::Map;
 use crate::abi::header::Slot;
+use crate::{Map, Set};
 
 use crate::elide::allowance::{can_scan, spend};
 use crate::elide::footprint::Footprint;
 use crate::elide::frames::{Known, Site, call_directly, known_calls};
-use crate::elide::recycle;
+use crate::elide::{recycle, report};
 use crate::graph::is_in_loop;
 use crate::intrinsic::UNSPLIT;
 use crate::marker::Marker;
 use crate::paths::usual_blocks;
-use corolith_llvm::{Call, Function, Host};
+use corolith_llvm::{Call, Function, Host, Instruction};
 use finished::Finished;
 pub use relocate::RELOCATION_LIMIT;
 use relocate::Relocation;
@@ -40,11 +40,13 @@ pub struct Fuser {
     budget: usize,
     /// Whether a function has been inlined or become the callee of a direct call.
     changed: bool,
+    /// The frames that have been reported as fused.
+    fused: Set<Instruction>,
 }
 
 impl Fuser {
     pub fn new(host: Host, function: Function) -> Fuser {
-        Fuser { host, function, budget: 0, changed: false }
+        Fuser { host, function, budget: 0, changed: false, fused: Set::default() }
     }
 
     /// Inlines as much as there is `room` for of the calls of embedded frames, and tells whether there were any.
@@ -62,6 +64,7 @@ impl Fuser {
             let child = Known::behind(marker.operand(0)).filter(|child| child.is_embedded());
             let affords = |resume| self.affords(resume, SIZE_LIMIT);
             if let Some(fusion) = child.and_then(|child| transfer::Fusion::of(marker, child, affords)) {
+                fusion.frames().into_iter().for_each(|frame| self.note_fused(frame));
                 fusion.apply(self.host);
                 inlined = true;
             }
@@ -156,7 +159,16 @@ impl Fuser {
         if is_wanted {
             call_directly(call, frame, slot);
         }
+        if is_wanted && slot == Slot::Resume {
+            self.note_fused(frame);
+        }
         is_wanted && call.inline()
+    }
+
+    fn note_fused(&mut self, frame: Known) {
+        if self.fused.insert(frame.origin) {
+            report::fused(self.host, frame);
+        }
     }
 
     fn affords(&mut self, callee: Function, limit: usize) -> bool {

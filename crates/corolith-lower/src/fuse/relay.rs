@@ -29,6 +29,10 @@ impl Relay {
             Search { suspend, seen: run_by_parent.map(|frame| frame.origin).collect(), frames: 0 };
         search.relay(child, affords)
     }
+
+    pub fn frames(&self) -> Vec<Known> {
+        [self.step.frame].into_iter().chain(self.sources.iter().flat_map(Relay::frames)).collect()
+    }
 }
 
 struct Search {

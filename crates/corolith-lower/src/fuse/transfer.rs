@@ -28,6 +28,10 @@ impl Fusion {
         Some(Fusion { marker, suspend, relay: Relay::of(child, suspend, &mut affords)? })
     }
 
+    pub fn frames(&self) -> Vec<Known> {
+        self.relay.frames()
+    }
+
     pub fn apply(self, host: Host) {
         let (module, parent, suspend) = (self.marker.module(), self.marker.function(), self.suspend);
         let own_handle = Calls::of(parent).first(Intrinsic::Begin).expect("a coroutine").value();
@@ -51,7 +55,7 @@ impl Fusion {
             .expect_successor(0);
         outcome.add_incoming(suspend.ty().constant(RESUMED), builder.block());
         self.marker.set_operand(0, next);
-        self.marker.set_operand(1, module.pointer().null());
+        self.marker.set_operand(1, module.code_pointer().null());
         self.marker.argument_attributes(0).remove("nonnull");
         for call in weaver.steps {
             let step = call.called_function().expect("a direct call");

@@ -12,7 +12,7 @@ use crate::diagnostics::{self, Result};
 use crate::intrinsic::{self, Calls, Intrinsic, UNSPLIT, flag};
 use crate::marker::VOUCHED;
 use crate::{Set, allocator, thread_identity, validate};
-use corolith_llvm::{Call, Function, Host, Module, Opcode};
+use corolith_llvm::{Builder, Call, Function, Host, Module, Opcode};
 use corolith_plan::Extent;
 
 /// On a module that has had to do with coroutines, until the cleanup stage.
@@ -127,7 +127,8 @@ fn prepare(host: Host, function: Function) -> Result<()> {
     begin.result_attributes().remove("noalias");
     for (intrinsic, call) in calls.iter() {
         match intrinsic {
-            Intrinsic::Id => call.set_operand(2, function.value()),
+            Intrinsic::Id => call
+                .set_operand(2, Builder::before(*call).cast_pointer(function.value(), call.operand(2).ty())),
             Intrinsic::AsyncId => asynchronous::Contract::of(call)?.descriptor.set_unsettled(true),
             Intrinsic::Frame => call.replace_with(begin.value()),
             Intrinsic::Free => call.set_operand(0, id.value()),
