@@ -94,7 +94,10 @@ impl Emitter<'_> {
             instruction.records().into_iter().filter(|&record| fixed_address(self.reading, record).is_none())
         {
             self.variables.bindings.note(&mut self.whereabouts.bound, record);
-            self.place_record(record);
+            // LLVM's back end loses the locations that come just before a label, in optimised code.
+            if record.variable().is_some() || self.function.attributes().has("optnone") {
+                self.place_record(record);
+            }
         }
     }
 
@@ -227,7 +230,9 @@ impl Emitter<'_> {
                     copy().set_operand_indirect(0, holder, start + address.offset)
                 }
                 (Some(start), None, Some(frame), _) => {
+                    // In optimised code, LLVM drops a declaration of anything but an alloca.
                     let copy = copy();
+                    copy.make_temporary();
                     copy.set_operand(0, frame, start + address.offset);
                     self.frame_made().into_iter().for_each(|place| copy.move_before(place));
                 }

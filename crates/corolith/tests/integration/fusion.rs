@@ -11,7 +11,10 @@ pub fn trials() -> Vec<Trial> {
         leaves_no_frame("generators"),
         leaves_no_frame("throwing_stages"),
         leaves_no_frame("tasks"),
-        says_what_is_elided_and_why_not
+        says_what_is_elided_and_why_not,
+        records_each_slot,
+        warns_of_kept_thread_locals("-O0"),
+        warns_of_kept_thread_locals("-O2")
     ]
 }
 
@@ -34,6 +37,25 @@ fn leaves_no_frame(sh: &Shell, function: &str) {
 fn says_what_is_elided_and_why_not(sh: &Shell) {
     let remarks = compile(sh, "-Rpass=corolith -Rpass-missed=corolith").stderr;
     assert_contains(&remarks, "'_ZL6squarel' elided in '_ZL7squaresl'");
+    assert_contains(&remarks, "'_ZL6squarel' fused into '_ZL7squaresl'");
     assert_contains(&remarks, "'_ZL3jobv' allocates its frame in 'keeps': its handle is returned, or kept");
     assert_eq!(remarks.matches("allocates its frame").count(), 1, "{remarks}");
+}
+
+fn records_each_slot(sh: &Shell) {
+    let flags = "-O2 -g -c -o a.o -fsave-optimization-record -foptimization-record-passes=corolith";
+    Corolith.cxx(sh, flags).arg(fixture("programs/debugged.cpp")).succeeds();
+    let record = sh.read_file("a.opt.yaml").unwrap();
+    let slot = record.split("--- !Analysis").find(|remark| remark.contains(" first\n")).expect("a slot");
+    for fact in ["Slot", "'32'", "long[]", "address passed to `fill`", "debugged.cpp:"] {
+        assert_contains(slot, fact);
+    }
+}
+
+fn warns_of_kept_thread_locals(sh: &Shell, level: &str) {
+    let clang = Corolith.cxx(sh, &format!("{level} -c -Rpass-analysis=corolith"));
+    let remarks = clang.arg(fixture("programs/thread-local-kept.cpp")).succeeds().stderr;
+    assert_contains(&remarks, "`counter` is kept across a suspend in 'keeps_counter()'");
+    assert_contains(&remarks, "`errno` is kept across a suspend in 'keeps_errno()'");
+    assert_eq!(remarks.matches("is kept across").count(), 2, "{remarks}");
 }

@@ -13,6 +13,7 @@ macro_rules! trials {
 
 mod cases;
 mod command;
+mod debugger;
 mod fusion;
 mod interop;
 mod library;
@@ -38,6 +39,7 @@ fn main() -> ExitCode {
         malformed::trials(),
         optimiser::trials(),
         fusion::trials(),
+        debugger::trials(),
         interop::trials(),
         targets::trials(),
         scale::trials(),
