@@ -33,6 +33,9 @@ NOINLINE Task outer() {
   co_return co_await inner(opaque(7L));  // outer wait
 }
 
+#ifdef APART
+NOINLINE
+#endif
 static Generator counter(long from) {
   for (long i = opaque(from);; ++i) co_yield i;  // yield
 }

@@ -124,9 +124,9 @@ fn keeps_the_index_if_asked(sh: &Shell) {
         "continue 2",
         "python print(Coroutine.of(gdb.parse_and_eval('handle')).members)",
     ];
-    build(sh, "-O2 -fno-inline -mllvm -corolith-keep-index");
+    build(sh, "-O2 -DAPART -mllvm -corolith-keep-index");
     assert_contains(&gdb(sh, &commands), "'__coro_index'");
-    build(sh, "-O2 -fno-inline");
+    build(sh, "-O2 -DAPART");
     let shown = gdb(sh, &[&commands[..], &["coro print handle"]].concat());
     assert!(!shown.contains("'__coro_index'"), "{shown}");
     assert_contains(&shown, &place(sh, "yield"));
