@@ -160,3 +160,7 @@ pub fn is_suspend(instruction: Instruction) -> bool {
 pub fn save_of(suspend: Call) -> Option<Instruction> {
     suspend.operand(0).as_instruction()
 }
+
+pub fn is_of_switch_abi(coroutine: Function) -> bool {
+    Calls::of(coroutine).first(Intrinsic::Id).is_some()
+}

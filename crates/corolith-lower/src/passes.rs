@@ -2,9 +2,9 @@
 
 use crate::bugs::{catch_panic, internal_error};
 use crate::diagnostics::{Malformed, Result};
-use crate::intrinsic::{Calls, Intrinsic, UNSPLIT};
+use crate::intrinsic::UNSPLIT;
 use crate::recursion::{self, Chain};
-use crate::{awaits, cleanup, elide, hidden, prepare, registration, split, thread_identity};
+use crate::{awaits, cleanup, elide, prepare, registration, split, thread_identity};
 use corolith_llvm::{Function, Hook, Host, Module, Pass};
 
 /// The passes that take part in LLVM's standard pipelines.
@@ -47,7 +47,7 @@ fn visit(host: Host, function: Function) -> bool {
     }
     let optimizing = split::may_optimize(host, function);
     if !prepare::is_prepared(function) {
-        let revealed = hidden::reveal(function);
+        let revealed = crate::hidden::reveal(function);
         if revealed {
             host.revisit();
         }
@@ -82,7 +82,7 @@ fn optimize(host: Host, coroutine: Function) -> Result<Option<Chain>> {
     awaits::expose(host, coroutine)?;
     thread_identity::pin_coroutine(host, coroutine);
     host.simplify(coroutine);
-    if Calls::of(coroutine).first(Intrinsic::Id).is_none() {
+    if !crate::intrinsic::is_of_switch_abi(coroutine) {
         return Ok(None);
     }
     if elide::function(host, coroutine) {
