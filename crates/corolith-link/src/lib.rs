@@ -6,6 +6,3 @@
 //!
 //! It is a crate and not a feature because Cargo gives all packages of one build the same features, and
 //! the plugin must go on taking LLVM from its host.
-
-#[link(name = "LLVM-22", kind = "dylib")]
-unsafe extern "C" {}

@@ -64,6 +64,7 @@ bool bridge_is_argument_block(Value *value) {
   auto *alloca = dyn_cast<AllocaInst>(value);
   return alloca && alloca->isUsedWithInAlloca();
 }
+bool bridge_is_intrinsic(Function *function) { return function->isIntrinsic(); }
 bool bridge_is_swift_error(Value *value) { return value->isSwiftError(); }
 bool bridge_is_speculatable(Instruction *instruction) { return isSafeToSpeculativelyExecute(instruction); }
 bool bridge_may_throw(Instruction *instruction) { return instruction->mayThrow(); }

@@ -47,8 +47,9 @@ impl Function {
         llvm!(LLVMIsDeclaration(self.raw())) != 0
     }
 
+    /// Whether its name is reserved for one, be it one that this LLVM does not know.
     pub fn is_intrinsic(self) -> bool {
-        llvm!(LLVMGetIntrinsicID(self.raw())) != 0
+        llvm!(bridge_is_intrinsic(self.raw()))
     }
 
     /// Whether this very body is the one that will run.

@@ -31,6 +31,7 @@ mod source;
 mod transform;
 mod types;
 mod value;
+pub mod version;
 
 pub use attributes::Attributes;
 pub use builder::Builder;

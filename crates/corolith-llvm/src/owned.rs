@@ -3,7 +3,6 @@
 use crate::bridge::*;
 use crate::{Complaint, Optimizer, complaints, message};
 use llvm_sys::core::*;
-use llvm_sys::ir_reader::LLVMParseIRInContext2;
 use llvm_sys::prelude::*;
 use std::ffi::{CStr, CString};
 use std::ptr::null_mut;
@@ -38,9 +37,12 @@ impl Context {
         let (mut module, mut complaint) = (null_mut(), null_mut());
         let _alone = UPGRADE_SWITCH.lock().unwrap_or_else(PoisonError::into_inner);
         let upgrade = llvm!(bridge_set_upgrade_on_parse(false));
-        let failed = llvm!(LLVMParseIRInContext2(self.0, buffer, &mut module, &mut complaint)) != 0;
+        // This takes over the buffer.
+        #[expect(deprecated, reason = "LLVM 21 lacks its successor")]
+        let failed =
+            llvm!(llvm_sys::ir_reader::LLVMParseIRInContext(self.0, buffer, &mut module, &mut complaint))
+                != 0;
         llvm!(bridge_set_upgrade_on_parse(upgrade));
-        llvm!(LLVMDisposeMemoryBuffer(buffer));
         if failed {
             return Err(parse_error(&message(complaint), name));
         }
@@ -84,7 +86,6 @@ impl OwnedModule {
         let bytes =
             llvm!(std::slice::from_raw_parts(LLVMGetBufferStart(buffer).cast(), LLVMGetBufferSize(buffer)))
                 .to_vec();
-        llvm!(LLVMDisposeMemoryBuffer(buffer));
         bytes
     }
 }

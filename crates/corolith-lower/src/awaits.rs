@@ -7,6 +7,7 @@
 use crate::abi::header::{self, Slot};
 use crate::addresses::{self, SCOPE_END, all_uses, role};
 use crate::diagnostics::{Result, malformed};
+use crate::dialect::{mark_scope, scope_object};
 use crate::effects::is_quiet;
 use crate::graph::{after_call, closure, following};
 use crate::intrinsic::{Calls, Intrinsic, flag, is_suspend, save_of};
@@ -141,8 +142,9 @@ fn copy_awaiter(call: Call, wrapper: Function, save: Instruction) -> Option<()> 
     // The wrapper may still be running when the coroutine goes on, and must then see its writes.
     let writers: Vec<_> =
         uses.iter().filter(|&&used| used.user != *call && role(used).writes).map(|used| used.user).collect();
-    let ends_scope =
-        |instruction: Instruction| addresses::calls(instruction, SCOPE_END) && instruction.operand(0) == base;
+    let ends_scope = |instruction: Instruction| {
+        addresses::calls(instruction, SCOPE_END) && scope_object(instruction) == base
+    };
     let later = closure([save], |current| if ends_scope(current) { Vec::new() } else { following(current) });
     if writers.iter().any(|writer| later.contains(writer)) {
         return None;
@@ -151,9 +153,9 @@ fn copy_awaiter(call: Call, wrapper: Function, save: Instruction) -> Option<()> 
     let copy = Builder::at_entry(call.function())
         .alloca(awaiter.allocated_type().array(awaiter.operand(0).as_integer()?), awaiter.alignment());
     let builder = Builder::before(save);
-    builder.call_intrinsic(addresses::SCOPE_START, &[copy.ty()], &[*copy]);
+    mark_scope(&builder, addresses::SCOPE_START, copy);
     builder.copy_memory(*copy, base, size, awaiter.alignment());
     call.set_operand(0, builder.offset(*copy, offset));
-    Builder::before(after_call(*call)).call_intrinsic(SCOPE_END, &[copy.ty()], &[*copy]);
+    mark_scope(&Builder::before(after_call(*call)), SCOPE_END, copy);
     Some(())
 }

@@ -28,6 +28,7 @@ mod cleanup;
 mod collections;
 mod describe;
 mod diagnostics;
+mod dialect;
 mod effects;
 mod elide;
 mod emit;

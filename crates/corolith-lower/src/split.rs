@@ -6,6 +6,7 @@ use crate::abi::retcon::{self, Retcon};
 use crate::abi::switch::Switch;
 use crate::allocator::Allocator;
 use crate::diagnostics::{self, Malformed, Result};
+use crate::dialect::drop_indirect_scopes;
 use crate::intrinsic::{Calls, Intrinsic};
 use crate::marker::VOUCHED;
 use crate::normalize::dynamic_allocas::{self, Restores};
@@ -67,6 +68,7 @@ pub fn coroutine(host: Host, function: Function) -> Result<Split> {
         alloc.move_before(begin.operand(0).as_instruction().and_then(Instruction::next).expect("validated"));
         calls.to(Intrinsic::Alloc).skip(1).for_each(|other| other.replace_with(alloc.value()));
     }
+    drop_indirect_scopes(function);
     let stand_ins = unify(function, begin)?;
     if may_optimize(host, function) {
         normalize::handover::shorten_ramp(function, begin);

@@ -3,6 +3,7 @@
 use crate::c_options::OptionsHandle;
 use crate::c_report::ResultHandle;
 use crate::c_strings;
+use corolith_llvm::version;
 use corolith_lower::{Failure, Format, LLVMModuleRef, LLVMTargetMachineRef};
 use std::ffi::{c_char, c_int};
 
@@ -12,6 +13,9 @@ unsafe extern "C" fn corolith_lower_module(
     machine: LLVMTargetMachineRef,
     options: Option<&OptionsHandle>,
 ) -> Box<ResultHandle> {
+    if let Err(mismatch) = version::check() {
+        return misuse(&mismatch);
+    }
     if module.is_null() {
         return misuse("corolith_lower_module: the module is null");
     }
@@ -30,6 +34,9 @@ unsafe extern "C" fn corolith_lower_buffer(
     format: c_int,
     options: Option<&OptionsHandle>,
 ) -> Box<ResultHandle> {
+    if let Err(mismatch) = version::check() {
+        return misuse(&mismatch);
+    }
     let format = match format {
         0 => Format::Text,
         1 => Format::Bitcode,

@@ -6,30 +6,25 @@ mod c_report;
 mod c_strings;
 
 use corolith_llvm::PassBuilder;
+use corolith_llvm::version::{self, PluginInfo};
 use corolith_lower::{options, passes};
-use std::ffi::{c_char, c_void};
+use std::ffi::CStr;
 
-/// `llvm::PassPluginLibraryInfo`.
-#[repr(C)]
-pub struct PluginInfo {
-    api_version: u32,
-    name: *const c_char,
-    version: *const c_char,
-    register: extern "C" fn(PassBuilder),
-    before_code_generation: *const c_void,
-}
+const VERSION: &CStr = match CStr::from_bytes_with_nul(concat!(env!("CARGO_PKG_VERSION"), "\0").as_bytes()) {
+    Ok(version) => version,
+    Err(_) => panic!("a version holds no NUL"),
+};
 
 #[unsafe(no_mangle)]
 pub extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
     extern "C" fn register(builder: PassBuilder) {
         passes::HOOKED.iter().chain(&passes::NAMED).for_each(|pass| builder.register(pass));
     }
-    options::register();
-    PluginInfo {
-        api_version: 2,
-        name: c"Corolith".as_ptr(),
-        version: concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast(),
-        register,
-        before_code_generation: std::ptr::null(),
+    if let Err(mismatch) = version::check() {
+        // This function has no way to fail, and another LLVM's diagnostics cannot be called.
+        eprintln!("error: {mismatch}");
+        std::process::exit(1);
     }
+    options::register();
+    PluginInfo::new(c"Corolith", VERSION, register)
 }

@@ -6,6 +6,7 @@
 use super::frames::Known;
 use crate::abi::{DESTROYED, RESUMED};
 use crate::addresses::{self, SCOPE_END};
+use crate::dialect::scope_object;
 use crate::effects::is_runtime_call;
 use crate::intrinsic::{Intrinsic, flag};
 use crate::marker::{IN_DESTRUCTOR, Marker};
@@ -154,7 +155,7 @@ impl Walk<'_> {
     /// Returns whether the path goes on in this block.
     fn step(&mut self, instruction: Instruction, path: &mut Path) -> Result<bool, Gap> {
         let ends_scope =
-            addresses::calls(instruction, SCOPE_END) && Known::at(instruction.operand(0)).is_some();
+            addresses::calls(instruction, SCOPE_END) && Known::at(scope_object(instruction)).is_some();
         match (Marker::of(*instruction), Intrinsic::of(*instruction)) {
             (Some(Marker::Destroy), _) if path.is_over && path.is_handle(instruction.operand(0)) => {
                 return Err(Gap::DestroyedTwice);

@@ -17,6 +17,7 @@ pub mod verdict;
 
 use crate::abi::header::Slot;
 use crate::addresses::{SCOPE_END, SCOPE_START};
+use crate::dialect::mark_scope;
 use crate::fuse::Fuser;
 use crate::graph::after_call;
 use crate::intrinsic::UNSPLIT;
@@ -165,12 +166,12 @@ fn embed(host: Host, site: Site, lifetime: &Lifetime) {
     storage.set_tagged(OWN_LOCAL, function.attributes().has(UNSPLIT));
 
     let builder = Builder::before(*site.0);
-    builder.call_intrinsic(SCOPE_START, &[storage.ty()], &[*storage]);
+    mark_scope(&builder, SCOPE_START, storage);
     // A frame may still be read between asking for its memory and freeing that.
     let is_last =
         |&(end, &always): &(&Instruction, &bool)| always && Marker::of(**end) != Some(Marker::Allocated);
     for (&end, _) in lifetime.ends.iter().filter(is_last) {
-        Builder::before(after_call(end)).call_intrinsic(SCOPE_END, &[storage.ty()], &[*storage]);
+        mark_scope(&Builder::before(after_call(end)), SCOPE_END, storage);
     }
     let allocates = site.allocates().expect("judged");
     site.settle(builder.cast_pointer(*storage, module.pointer()), true);

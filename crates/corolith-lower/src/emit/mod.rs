@@ -9,6 +9,7 @@ mod operands;
 use crate::abi::{Abi, Entry};
 use crate::addresses::is_scope_marker;
 use crate::awaits::is_transfer;
+use crate::dialect::scope_object;
 use crate::intrinsic::{Intrinsic, results_of};
 use crate::prepare::OWN_LOCAL;
 use crate::read::regions::{Part, state_after};
@@ -194,7 +195,7 @@ impl<'a> Emitter<'a> {
     fn is_rebuilt_or_dropped(&self, instruction: Instruction) -> bool {
         let locals = &self.reading.locals;
         if is_scope_marker(instruction) {
-            let local = locals.addresses.get(&instruction.operand(0)).and_then(|address| address.local);
+            let local = locals.addresses.get(&scope_object(instruction)).and_then(|address| address.local);
             // In a continuation, a scope that began before the suspend would seem never to have.
             let is_lost = |local| {
                 self.frame_offset(local).is_some()

@@ -4,6 +4,7 @@ use super::step::Step;
 use crate::Set;
 use crate::abi::header::Slot;
 use crate::addresses::{self, SCOPE_END, SCOPE_START, all_uses};
+use crate::dialect::scope_object;
 use crate::elide::frames::{Known, choices};
 use crate::graph::{closure, following};
 use crate::marker::Marker;
@@ -73,7 +74,7 @@ fn frames_given_to(frame: Known) -> Vec<Known> {
 /// Whether the bytes of `object` are its own on every way to `place`, so that no other has its address.
 fn is_alive_at(object: Instruction, place: Instruction) -> bool {
     let ends = object.users().filter(|&user| addresses::calls(user, SCOPE_END));
-    let starts = |call: Instruction| addresses::calls(call, SCOPE_START) && call.operand(0) == *object;
+    let starts = |call: Instruction| addresses::calls(call, SCOPE_START) && scope_object(call) == *object;
     let dead = closure(
         ends.chain([object]),
         |current| if starts(current) { Vec::new() } else { following(current) },

@@ -7,6 +7,7 @@
 use crate::Set;
 use crate::abi::header::Slot;
 use crate::addresses::{SCOPE_END, SCOPE_START, all_uses, moves_bytes};
+use crate::dialect::mark_scope;
 use crate::elide::footprint::{Access, Fact, Footprint, Offset, overlap};
 use crate::elide::frames::{EMBEDDED, Known, skip_frees};
 use crate::elide::positions::Positions;
@@ -76,7 +77,7 @@ impl Relocation {
                 .alloca(original.allocated_type(), original.alignment());
             copy.set_annotation(EMBEDDED, &original.annotation(EMBEDDED));
             let builder = Builder::before(*destroy);
-            builder.call_intrinsic(SCOPE_START, &[copy.ty()], &[*copy]);
+            mark_scope(&builder, SCOPE_START, copy);
             builder.copy_memory(*copy, *original, self.size, original.alignment());
             let copying = destroy.previous().expect("just built");
             for &field in self.footprint.fields.keys() {
@@ -87,7 +88,7 @@ impl Relocation {
                     .store(builder.select(builder.is_null(position), module.pointer().null(), target), place);
             }
             let ready = builder.freeze(module.boolean(true)).as_instruction().expect("never folded");
-            Builder::before(after_call(*destroy)).call_intrinsic(SCOPE_END, &[copy.ty()], &[*copy]);
+            mark_scope(&Builder::before(after_call(*destroy)), SCOPE_END, copy);
             destroy.set_operand(0, *copy);
             if run(destroy, Known::at(*copy).expect("annotated")) {
                 self.keep_private_slots(copy, copying, ready);

@@ -5,6 +5,7 @@
 
 use crate::Set;
 use crate::abi::{DESTROYED, RESUMED, SUSPENDED};
+use crate::dialect::in_ramp;
 use crate::effects::calls_setjmp;
 use crate::graph::closure;
 use crate::intrinsic::{Calls, Intrinsic, flag};
@@ -73,7 +74,7 @@ fn hand_over(cut: Block, leaving: Block, begin: Call) {
     Builder::at_end(nowhere).unreachable();
     let jump = cut.terminator();
     let builder = Builder::before(jump);
-    builder.branch(builder.call_intrinsic("llvm.coro.is_in_ramp", &[], &[]).value(), waiting, rest);
+    builder.branch(in_ramp(&builder), waiting, rest);
     jump.erase();
 
     builder.move_to_end(waiting);

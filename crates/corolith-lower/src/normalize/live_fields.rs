@@ -4,6 +4,7 @@
 //! captured, the bytes that are still wanted cross each suspend as values, and the rest is dropped.
 
 use crate::addresses::{SCOPE_START, all_uses, calls, is_scope_marker, moves_bytes, role};
+use crate::dialect::mark_scope;
 use crate::graph::{following, preceding};
 use crate::intrinsic::{Calls, Intrinsic, OUTSIDE_FRAME, flag, is_suspend, save_of};
 use crate::{Map, Set};
@@ -95,7 +96,7 @@ fn split_local(alloca: Instruction, windows: &Set<Instruction>, budget: &mut usi
     let saves_enough = totals().max().is_some_and(|most| most + alloca.alignment().max(size / 4) <= size);
     (saves_enough && totals().sum::<u64>() <= COPY_LIMIT).then_some(())?;
     if !uses.iter().any(|used| calls(used.user, SCOPE_START)) {
-        Builder::after(alloca).call_intrinsic(SCOPE_START, &[alloca.ty()], &[*alloca]);
+        mark_scope(&Builder::after(alloca), SCOPE_START, alloca);
     }
     kept.iter().for_each(|(suspend, ranges)| carry(alloca, *suspend, ranges));
     Some(())
@@ -147,7 +148,7 @@ fn carry(alloca: Instruction, suspend: Instruction, ranges: &[Range<u64>]) {
         save_of(call).or(crate::awaits::transfer_before(call).map(|marker| *marker)).unwrap_or(suspend),
     );
     let after = Builder::after(suspend);
-    after.call_intrinsic(SCOPE_START, &[alloca.ty()], &[*alloca]);
+    mark_scope(&after, SCOPE_START, alloca);
     for bytes in ranges {
         let ty = piece_type(alloca, bytes);
         let value = before.load(ty, before.offset(*alloca, bytes.start as i64));

@@ -11,7 +11,7 @@ use crate::addresses::erase_scope_markers;
 use crate::diagnostics::{self, Result};
 use crate::intrinsic::{self, Calls, Intrinsic, UNSPLIT, flag};
 use crate::marker::VOUCHED;
-use crate::{Set, allocator, thread_identity, validate};
+use crate::{Set, allocator, dialect, thread_identity, validate};
 use corolith_llvm::{Builder, Call, Function, Host, Module, Opcode};
 use corolith_plan::Extent;
 
@@ -116,6 +116,8 @@ fn prepare(host: Host, function: Function) -> Result<()> {
         return Ok(());
     };
     validate::final_suspends(&calls)?;
+    dialect::replace_results_of_ends(&calls);
+    dialect::drop_indirect_scopes(function);
 
     let id = begin.operand(0).as_call().expect("validated");
     let is_switch = Intrinsic::of(id.value()) == Some(Intrinsic::Id);

@@ -4,6 +4,7 @@
 //! but destroys it along with the promise. In a continuation, that runs the destructor on stack
 //! that never held the object. So only the ramp runs that cleanup, on its way out at the latest.
 
+use crate::dialect::in_ramp;
 use crate::graph::run_only_if;
 use crate::intrinsic::{Calls, Intrinsic, OUTSIDE_FRAME, flag};
 use crate::{Map, Set};
@@ -29,11 +30,7 @@ pub fn destroy_in_ramp(function: Function) {
         }
         for destructor in destructors {
             let clearing = Builder::after(destructor).store(module.boolean(false), *is_alive);
-            run_only_if(
-                |builder| builder.call_intrinsic("llvm.coro.is_in_ramp", &[], &[]).value(),
-                destructor,
-                clearing,
-            );
+            run_only_if(in_ramp, destructor, clearing);
         }
     }
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use libtest_mimic::Trial;
 use xshell::Shell;
 
+use crate::llvm::respell;
 use crate::support::{
     ALL_LEVELS, Compiler, Outcome, assert_ir_passes, assert_program_passes, exhaustive, fixture,
     front_end_ir, opt, trial,
@@ -27,7 +28,7 @@ pub fn trials() -> Vec<Trial> {
             let name = format!("{}{label} {flags}", case.file_name().unwrap().display());
             let case = case.clone();
             trials.push(trial(module_path!(), &name, move |sh| {
-                test(sh, &case, &flags);
+                test(sh, &if is_ir(&case) { respell(sh, &case) } else { case }, &flags);
             }));
         };
         for variant in variants(case) {

@@ -17,6 +17,7 @@ mod debugger;
 mod fusion;
 mod interop;
 mod library;
+mod llvm;
 mod lower;
 mod malformed;
 mod optimiser;

@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 use libtest_mimic::Trial;
 use xshell::{Cmd, Shell, cmd};
 
+use crate::llvm::tool;
+
 pub const COROLITH: &str = env!("CARGO_BIN_EXE_corolith");
 pub const ALL_LEVELS: [&str; 6] = ["-O0", "-O1", "-O2", "-O3", "-Os", "-Oz"];
 
@@ -54,7 +56,7 @@ impl Compiler {
         let clang = ["-fuse-ld=lld", "-fno-crash-diagnostics", "-fverify-intermediate-code"];
         let driver = match self {
             Self::Corolith => cmd!(sh, "{COROLITH} c++ {clang...}"),
-            Self::Stock => cmd!(sh, "clang++-22 {clang...}"),
+            Self::Stock => sh.cmd(tool("clang++")).args(clang),
             Self::Gcc => cmd!(sh, "g++"),
         };
         driver.args(["-std=c++20", "-w", "-I"]).arg(fixture("support")).args(flags.split_whitespace())
@@ -63,8 +65,8 @@ impl Compiler {
 
 /// `opt` with the plugin loaded, printing text.
 pub fn opt<'a>(sh: &'a Shell, passes: &str) -> Cmd<'a> {
-    let plugin = plugin();
-    cmd!(sh, "opt-22 -load-pass-plugin={plugin} -passes={passes} -S")
+    let (opt, plugin) = (tool("opt"), plugin());
+    cmd!(sh, "{opt} -load-pass-plugin={plugin} -passes={passes} -S")
 }
 
 /// The IR of `source` as clang's front end makes it, before any pass.
@@ -125,7 +127,7 @@ pub fn assert_program_passes_under(sh: &Shell, emulator: &str) {
 pub fn assert_ir_passes(sh: &Shell, ir: &str, linked: Option<PathBuf>) {
     assert_lowered(ir);
     // Parts of libstdc++ exist only as always_inline definitions.
-    let inline = cmd!(sh, "opt-22 -passes=always-inline -o lowered.bc");
+    let inline = sh.cmd(tool("opt")).args(["-passes=always-inline", "-o", "lowered.bc"]);
     inline.stdin(ir).succeeds();
     let back_end = Compiler::Stock.cxx(sh, "-Xclang -disable-llvm-passes lowered.bc");
     back_end.args(linked).succeeds();

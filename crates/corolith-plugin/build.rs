@@ -1,0 +1,9 @@
+//! Lets the plugin load into an LLVM of another version, far enough to say so.
+
+fn main() {
+    // LLVM's C++ functions change with each version. Bound at once, as Rust has it by default, a missing
+    // one would stop the loader before the version is checked.
+    if std::env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system == "linux") {
+        println!("cargo::rustc-link-arg-cdylib=-Wl,-z,lazy");
+    }
+}
