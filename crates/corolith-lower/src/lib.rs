@@ -48,6 +48,7 @@ mod prepare;
 mod read;
 mod recursion;
 mod registration;
+mod report_file;
 mod shape;
 mod split;
 mod standalone;

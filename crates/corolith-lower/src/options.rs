@@ -4,6 +4,7 @@ use crate::Level;
 use corolith_llvm::Setting;
 use std::cell::RefCell;
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::{LazyLock, Mutex, MutexGuard, Once, PoisonError};
 
 /// Makes [`Options`] and [`DEFINITIONS`] of rows `"name" field: Type = "default", "help";`.
@@ -42,6 +43,7 @@ options! {
         "Function that allocates dynamic allocas that live across a suspend";
     "alloca-deallocator" alloca_deallocator: String = "free", "Function that frees dynamic allocas";
     "keep-index" keep_index: bool = "false", "Keep the state's index in every frame, for debuggers";
+    "report" report: Option<PathBuf> = "", "File that gets the frames, calls and diagnostics, as JSON";
 }
 
 /// One option. On LLVM's command line its name has `corolith-` before it.
@@ -77,6 +79,13 @@ impl OptionValue for String {
     const EXPECTED: &str = "a name";
     fn parse(text: &str) -> Option<String> {
         (!text.is_empty()).then(|| text.to_owned())
+    }
+}
+
+impl OptionValue for Option<PathBuf> {
+    const EXPECTED: &str = "a file's name";
+    fn parse(text: &str) -> Option<Self> {
+        Some(String::parse(text).map(PathBuf::from))
     }
 }
 

@@ -4,12 +4,12 @@ use crate::bugs::{catch_panic, internal_error};
 use crate::diagnostics::{Malformed, Result};
 use crate::intrinsic::UNSPLIT;
 use crate::recursion::{self, Chain};
-use crate::{awaits, cleanup, elide, prepare, registration, split, thread_identity};
+use crate::{awaits, cleanup, elide, prepare, registration, report_file, split, thread_identity};
 use corolith_llvm::{Function, Hook, Host, Module, Pass};
 
 /// The passes that take part in LLVM's standard pipelines.
 pub static HOOKED: [&Pass; 3] = [
-    &Pass::on_module(Hook::ModuleStart, |host, module| guard(host, None, || prepare::module(host, module))),
+    &Pass::on_module(Hook::ModuleStart, |host, module| guard(host, None, || start(host, module))),
     &Pass::after_inlining(|host, function| guard(host, Some(function), || visit(host, function))),
     &Pass::on_module(Hook::ModuleEnd, |host, module| guard(host, None, || finish(host, module))),
 ];
@@ -17,7 +17,7 @@ pub static HOOKED: [&Pass; 3] = [
 /// The passes that a pipeline can name.
 pub static NAMED: [&Pass; 5] = [
     &Pass::named("corolith", false, |host, module| {
-        guard(host, None, || prepare::module(host, module) | finish(host, module))
+        guard(host, None, || start(host, module) | finish(host, module))
     }),
     &Pass::named("corolith-prepare", true, |host, module| {
         guard(host, None, || prepare::module(host, module))
@@ -38,6 +38,11 @@ pub fn guard(host: Host, function: Option<Function>, stage: impl FnOnce() -> boo
         host.give_up(&internal_error(&place, &cause));
         false
     })
+}
+
+fn start(host: Host, module: Module) -> bool {
+    report_file::begin();
+    prepare::module(host, module)
 }
 
 /// What happens to each function once its callees are done and inlined.
@@ -109,5 +114,7 @@ fn elide_all(host: Host, module: Module) -> bool {
 
 /// The walk over the call graph misses coroutines that nothing refers to.
 fn finish(host: Host, module: Module) -> bool {
-    module.is_flagged(prepare::ACTIVE) && split_all(host, module) | cleanup::module(host, module)
+    let changed =
+        module.is_flagged(prepare::ACTIVE) && split_all(host, module) | cleanup::module(host, module);
+    report_file::write(host) && changed
 }

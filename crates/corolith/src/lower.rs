@@ -38,12 +38,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         output::write(None, plugin.known_options().map(describe).collect::<String>().as_bytes())?;
         return Ok(ExitCode::SUCCESS);
     }
-    let mut chosen = plugin.options();
-    chosen.set("level", &options.level)?;
-    for setting in &options.settings {
-        let (name, value) = setting.split_once('=').unwrap_or((setting, ""));
-        chosen.set(name, value)?;
-    }
+    let chosen = plugin.options(&options.level, &options.settings)?;
     let source = file_unless_dash(&options.input);
     let name = source.unwrap_or(Path::new("<stdin>"));
     let input = read(source).with_context(|| format!("cannot read {}", name.display()))?;
@@ -62,7 +57,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
 }
 
 /// A diagnostic that has no place of its own is put down to the input as a whole.
-fn render(diagnostic: &Diagnostic, input: &str) -> String {
+pub fn render(diagnostic: &Diagnostic, input: &str) -> String {
     let place = diagnostic.location.as_ref().map_or(input.to_owned(), ToString::to_string);
     let severity = match diagnostic.severity {
         Severity::Error => "error",
@@ -71,7 +66,7 @@ fn render(diagnostic: &Diagnostic, input: &str) -> String {
     format!("{place}: {severity}: {}", diagnostic.message)
 }
 
-fn file_unless_dash(path: &Path) -> Option<&Path> {
+pub fn file_unless_dash(path: &Path) -> Option<&Path> {
     (path.as_os_str() != "-").then_some(path)
 }
 

@@ -1,6 +1,7 @@
 //! The `corolith` command.
 
 mod clang;
+mod inspect;
 mod lower;
 mod output;
 mod plugin;
@@ -32,6 +33,8 @@ enum Command {
     Cc { args: Vec<OsString> },
     /// Lower every coroutine in an LLVM IR module
     Lower(lower::Options),
+    #[command(flatten)]
+    Inspect(inspect::Command),
 }
 
 impl Command {
@@ -58,6 +61,7 @@ impl Command {
             Self::Cxx { args } => clang::exec("clang++-22", args),
             Self::Cc { args } => clang::exec("clang-22", args),
             Self::Lower(options) => lower::run(&options),
+            Self::Inspect(command) => Ok(command.run()),
         }
     }
 }

@@ -90,10 +90,16 @@ impl Plugin {
         (0..).map_while(|index| unsafe { Some((self.option_at)(index).as_ref()?.map(|text| copy(text))) })
     }
 
-    /// The options at their defaults.
-    pub fn options(&self) -> Options<'_> {
+    /// Each of `settings` is `NAME=VALUE`, or the name of a switch.
+    pub fn options(&self, level: &str, settings: &[String]) -> Result<Options<'_>> {
         // SAFETY: the function asks nothing of its caller.
-        Options { plugin: self, handle: unsafe { (self.options_create)() } }
+        let mut options = Options { plugin: self, handle: unsafe { (self.options_create)() } };
+        options.set("level", level)?;
+        for setting in settings {
+            let (name, value) = setting.split_once('=').unwrap_or((setting, ""));
+            options.set(name, value)?;
+        }
+        Ok(options)
     }
 
     /// Lowers a module given as text or bitcode.

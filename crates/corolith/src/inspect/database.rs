@@ -1,0 +1,88 @@
+//! Reads a `compile_commands.json`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use anyhow::{Context, Result, bail, ensure};
+use regex_lite::Regex;
+use serde::Deserialize;
+
+use super::flags::{CXX_EXTENSIONS, is_input};
+use super::inputs::{Unit, has_extension};
+use super::sources::read_text;
+
+#[derive(Deserialize)]
+struct Entry {
+    directory: PathBuf,
+    file: PathBuf,
+    arguments: Option<Vec<String>>,
+    command: Option<String>,
+}
+
+/// The entries that compile C++. `path` is the database or its directory.
+pub fn read(path: &Path) -> Result<Vec<Unit>> {
+    let path = if path.is_dir() { path.join("compile_commands.json") } else { path.to_owned() };
+    let name = path.display();
+    ensure!(path.exists(), "there is no {name}; CMake writes one with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON");
+    let entries: Vec<Entry> = serde_json::from_str(&read_text(&path)?)
+        .with_context(|| format!("{name} is not a compilation database (a JSON array, in UTF-8)"))?;
+    let home = fs::canonicalize(&path).unwrap_or(path.clone()).with_file_name("");
+    let mut units = Vec::new();
+    for (index, entry) in entries.iter().enumerate() {
+        let place = || format!("{name}: entry {} ({})", index + 1, entry.file.display());
+        units.extend(entry.unit(&home).with_context(place)?);
+    }
+    ensure!(!units.is_empty(), "{name} has no entry that compiles C++");
+    Ok(units)
+}
+
+impl Entry {
+    /// A relative `directory` starts at `home`.
+    fn unit(&self, home: &Path) -> Result<Option<Unit>> {
+        let mut words = match (&self.arguments, &self.command) {
+            (Some(arguments), _) => arguments.clone(),
+            (None, Some(command)) => shlex::split(command).context("its command has an unclosed quote")?,
+            (None, None) => bail!("it has neither `command` nor `arguments`"),
+        };
+        // Whatever launches the compiler comes before it, as in `ccache g++` or `corolith c++`.
+        let is_program = |word: &&String| !word.starts_with(['-', '@']) && !is_input(word);
+        let programs = words.iter().take_while(is_program).count();
+        let mut flags = words.split_off(programs);
+        let compiler =
+            words.last().and_then(|word| word.rsplit('/').next()).context("it names no compiler")?;
+        if !self.compiles_cxx(compiler, &flags) {
+            return Ok(None);
+        }
+        ensure!(
+            !matches!(compiler.trim_end_matches(".exe"), "cl" | "clang-cl"),
+            "{compiler} takes MSVC's flags, and only those of clang++ and g++ are understood"
+        );
+        flags.splice(0..0, cross_target(compiler).map(|triple| format!("--target={triple}")));
+        let directory = home.join(&self.directory);
+        let is_foreign = !compiler.contains("clang");
+        Ok(Some(Unit { file: directory.join(&self.file), directory, flags, is_foreign }))
+    }
+
+    /// A precompiled header does not count: its code is generated in the files that use it.
+    fn compiles_cxx(&self, compiler: &str, flags: &[String]) -> bool {
+        let language =
+            flags.iter().enumerate().rev().find_map(|(index, flag)| match flag.strip_prefix("-x")? {
+                "" => flags.get(index + 1).map(String::as_str),
+                joined => Some(joined),
+            });
+        match language.filter(|&language| language != "none") {
+            Some(language) => language.contains("c++") && !language.ends_with("header"),
+            None if has_extension(&self.file, &["c"]) => compiler.contains("++"),
+            None => has_extension(&self.file, CXX_EXTENSIONS),
+        }
+    }
+}
+
+/// The triple in a name such as `aarch64-linux-gnu-g++-12`.
+fn cross_target(compiler: &str) -> Option<&str> {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^(\w+-[\w.-]+)-(g\+\+|gcc|c\+\+|cc|clang\+\+|clang)(-[\w.]+)?$").expect("it is valid")
+    });
+    Some(NAME.captures(compiler)?.get(1)?.as_str())
+}

@@ -1,0 +1,53 @@
+//! `corolith explain` and `corolith check`. See `docs/inspecting.md`.
+
+mod check;
+mod compile;
+mod database;
+mod diagnostics;
+mod examine;
+mod explain;
+mod flags;
+mod html;
+mod inputs;
+mod json;
+mod names;
+mod sources;
+mod survey;
+mod table;
+mod text;
+
+use std::process::ExitCode;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Show what each coroutine's frame holds, and which calls allocate
+    Explain(explain::Options),
+    /// Fail on malformed coroutines, large frames and unwanted allocations
+    Check(check::Options),
+}
+
+/// The exit status.
+#[derive(Clone, Copy)]
+enum Status {
+    Clean = 0,
+    Findings = 1,
+    CouldNotRun = 2,
+}
+
+impl Command {
+    pub fn run(&self) -> ExitCode {
+        let status = match self {
+            Self::Explain(options) => explain::run(options),
+            Self::Check(options) => check::run(options),
+        };
+        let status = status.unwrap_or_else(|error| {
+            crate::report(&format!("corolith: error: {error:#}"));
+            Status::CouldNotRun
+        });
+        ExitCode::from(status as u8)
+    }
+}
+
+fn warn(message: &str) {
+    crate::report(&format!("corolith: warning: {message}"));
+}
