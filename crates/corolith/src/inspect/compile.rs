@@ -14,9 +14,7 @@ use tempfile::TempDir;
 
 use super::flags::{self, Flag};
 use super::inputs::{Inputs, Unit};
-use crate::plugin;
-
-const DRIVER: &str = "clang++-22";
+use crate::{clang, llvm, plugin_file};
 
 pub struct Compilation<'a> {
     unit: &'a Unit,
@@ -48,8 +46,11 @@ impl<'a> Compilation<'a> {
     /// A malformed coroutine fails the compilation, but is an error in the report and not of this call.
     pub fn report(&mut self) -> Result<Report> {
         let path = self.scratch.path().join("report.json");
-        let own =
-            [joined("-fpass-plugin=", &plugin::path()?), "-mllvm".into(), joined("-corolith-report=", &path)];
+        let own = [
+            joined("-fpass-plugin=", &plugin_file::path()?),
+            "-mllvm".into(),
+            joined("-corolith-report=", &path),
+        ];
         let mut finished = self.run(true, &own)?;
         while !finished.status.success() && self.unit.is_foreign && self.drop_refused(&finished.messages) {
             finished = self.run(true, &own)?;
@@ -81,7 +82,8 @@ impl<'a> Compilation<'a> {
 
     fn run(&self, with_plugin: bool, own: &[OsString]) -> Result<Finished> {
         let flags = self.flags.iter().filter(|flag| with_plugin || !flag.needs_plugin);
-        let output = Command::new(DRIVER)
+        let compiler = clang::CXX.find()?;
+        let output = Command::new(&compiler)
             .current_dir(&self.unit.directory)
             .args(flags.flat_map(|flag| &flag.words))
             .args(own)
@@ -91,7 +93,7 @@ impl<'a> Compilation<'a> {
             .arg(self.scratch.path().join("unit.bc"))
             .arg(&self.unit.file)
             .output()
-            .with_context(|| format!("cannot run {DRIVER}; install it with `apt install clang-22`"))?;
+            .with_context(|| format!("cannot run {}", compiler.display()))?;
         Ok(Finished { status: output.status, messages: String::from_utf8_lossy(&output.stderr).into_owned() })
     }
 
@@ -119,7 +121,7 @@ impl Finished {
     fn failure(&self) -> anyhow::Error {
         // After a crash, pages of stack dump follow the cause.
         let cause = self.messages.split("PLEASE submit a bug report").next().unwrap_or_default();
-        anyhow!("{DRIVER} failed ({})\n{}", self.status, cause.trim_end())
+        anyhow!("{} failed ({})\n{}", llvm::CXX, self.status, cause.trim_end())
     }
 }
 

@@ -54,9 +54,13 @@ impl Entry {
         if !self.compiles_cxx(compiler, &flags) {
             return Ok(None);
         }
+        // Its flags begin with a slash, and so have passed for programs.
+        let is_msvc = |word: &String| {
+            matches!(word.trim_end_matches(".exe").rsplit(['/', '\\']).next(), Some("cl" | "clang-cl"))
+        };
         ensure!(
-            !matches!(compiler.trim_end_matches(".exe"), "cl" | "clang-cl"),
-            "{compiler} takes MSVC's flags, and only those of clang++ and g++ are understood"
+            !words.iter().any(is_msvc),
+            "it has MSVC's flags; only those of clang++ and g++ are understood"
         );
         flags.splice(0..0, cross_target(compiler).map(|triple| format!("--target={triple}")));
         let directory = home.join(&self.directory);

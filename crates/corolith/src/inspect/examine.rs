@@ -15,7 +15,8 @@ use super::inputs::{Inputs, Unit};
 use super::sources::shown_path;
 use super::survey::{Failure, Survey};
 use super::{diagnostics, warn};
-use crate::plugin::{self, Plugin};
+use crate::plugin::Plugin;
+use crate::plugin_file;
 
 /// LLVM recurses deeply, and a thread's default stack is a quarter of a process's.
 const STACK_BYTES: usize = 64 << 20;
@@ -31,7 +32,7 @@ struct Examined {
 pub fn survey(inputs: &Inputs, compare: bool) -> Result<Survey> {
     let units = inputs.units()?;
     // Without the plugin every unit would fail alike.
-    plugin::path()?;
+    plugin_file::path()?;
     let plugin = units.iter().any(Unit::is_ir).then(Plugin::load).transpose()?;
     let results = in_parallel(&units, inputs.jobs, |unit| examine(unit, inputs, plugin.as_ref(), compare))?;
 

@@ -14,7 +14,7 @@ pub const CXX_EXTENSIONS: &[&str] =
 const TAKE_A_VALUE: &str = "-o --output -MF -MT -MQ -MJ -dependency-file -serialize-diagnostics \
     --serialize-diagnostics -serialize-diagnostic-file -gen-cdb-fragment-path -index-store-path -dumpdir \
     -dumpbase -dumpbase-ext -fdebug-compilation-dir -opt-record-file -split-dwarf-output -load -mllvm -Xlinker \
-    -include -include-pch -imacros -I -isystem -iquote -idirafter -D -U --param";
+    -Xassembler -Xpreprocessor -include -include-pch -imacros -I -isystem -iquote -idirafter -D -U --param";
 
 /// The flags that are dropped. A `*` at the end stands for anything.
 const DROPPED: &[&str] = &[

@@ -33,13 +33,26 @@ impl fmt::Display for Pattern {
     }
 }
 
-/// `name` less its template arguments, from the innermost out, until it is within `width` or has none.
+/// `name` less its template arguments, from the innermost out, and then less its parameters, as far as
+/// it takes to come within `width`.
 pub fn abbreviate(name: &str, width: usize) -> String {
     if name.len() <= width {
         return name.to_owned();
     }
-    let fitting = (1..4).rev().map(|depth| hide_arguments(name, depth)).find(|short| short.len() <= width);
-    fitting.unwrap_or_else(|| hide_arguments(name, 0))
+    let fitting = (0..4).rev().map(|depth| hide_arguments(name, depth)).find(|short| short.len() <= width);
+    fitting.unwrap_or_else(|| hide_parameters(&hide_arguments(name, 0)))
+}
+
+fn hide_parameters(name: &str) -> String {
+    let mut depth = 0;
+    let opening = name.rmatch_indices(['(', ')']).find(|&(_, bracket)| {
+        depth += if bracket == ")" { 1 } else { -1 };
+        depth == 0
+    });
+    match opening {
+        Some((index, _)) if !name[index..].starts_with("()") => format!("{}(...)", &name[..index]),
+        _ => name.to_owned(),
+    }
 }
 
 /// Hides what is inside more than `most` angle brackets.
@@ -58,4 +71,18 @@ fn hide_arguments(name: &str, most: usize) -> String {
         }
     }
     short
+}
+
+#[cfg(test)]
+mod tests {
+    use super::abbreviate;
+
+    #[test]
+    fn a_name_loses_its_innermost_parts_first() {
+        let name = "S<pair<long, long>>::operator<(void (*)(int), stream&)";
+        assert_eq!(abbreviate(name, 80), name);
+        assert_eq!(abbreviate(name, 50), "S<pair<...>>::operator<(void (*)(int), stream&)");
+        assert_eq!(abbreviate(name, 45), "S<...>::operator<(void (*)(int), stream&)");
+        assert_eq!(abbreviate(name, 10), "S<...>::operator<(...)");
+    }
 }

@@ -15,6 +15,7 @@ mod cases;
 mod command;
 mod debugger;
 mod fusion;
+mod inspect;
 mod interop;
 mod library;
 mod lower;
@@ -33,6 +34,7 @@ fn main() -> ExitCode {
     // The plugin's come first, so that the long Asio build overlaps with the rest.
     let trials = [
         plugin::trials(),
+        inspect::trials(),
         command::trials(),
         lower::trials(),
         library::trials(),

@@ -27,7 +27,8 @@ const bar = (className, size) => element("div", { className, style: { width: `${
 const columns = [
   { title: "Coroutine", className: "code", key: frame => frame.label,
     show: frame => element("a", { href: `#${data.frames.indexOf(frame)}`, title: frame.name }, frame.label) },
-  { title: "Defined at", className: "code faint", key: place },
+  { title: "Defined at", className: "code faint place", key: place,
+    show: frame => element("span", { title: place(frame) }, place(frame).split("/").slice(-2).join("/")) },
   { title: "Suspends", className: "number", key: frame => frame.suspends.length },
   { title: "Allocating calls", className: "number", key: allocations,
     show: frame => (frame.calls.length ? `${allocations(frame)} of ${frame.calls.length}` : "–") },
@@ -105,7 +106,7 @@ function picture(frame) {
       const style = { gridRow, gridColumn: `${start + 2} / ${end + 2}` };
       const title = [slot.label, slot.type, counted(slot.size, "byte"), slot.why].filter(Boolean).join("\n");
       const box = element("div", { className: `slot ${slot.kind}`, style, title, tabIndex: 0 },
-        slot.label, element("small", {}, `${slot.size} B`));
+        slot.name ?? slot.type ?? slot.label, element("small", {}, `${slot.size} B`));
       return linkedSlot(box, slot);
     }));
   const style = {
