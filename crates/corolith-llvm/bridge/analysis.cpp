@@ -57,6 +57,14 @@ bool bridge_fixed_size(Module *module, Type *type, uint64_t *stored, uint64_t *a
   return true;
 }
 
+// The C API has these only from LLVM 20, and an older one must get as far as the check of its version.
+Function *bridge_named_function(Module *module, const char *name, size_t length) {
+  return module->getFunction({name, length});
+}
+GlobalVariable *bridge_named_variable(Module *module, const char *name, size_t length) {
+  return module->getNamedGlobal({name, length});
+}
+
 unsigned bridge_alloca_address_space(Module *module) { return module->getDataLayout().getAllocaAddrSpace(); }
 unsigned bridge_program_address_space(Module *module) { return module->getDataLayout().getProgramAddressSpace(); }
 bool bridge_is_static_alloca(AllocaInst *alloca) { return alloca->isStaticAlloca(); }

@@ -24,7 +24,7 @@ impl Attributes {
     }
 
     fn context(self) -> LLVMContextRef {
-        llvm!(LLVMGetValueContext(self.holder.0))
+        llvm!(LLVMGetTypeContext(self.holder.ty().0))
     }
 
     fn get(self, name: &str) -> Option<LLVMAttributeRef> {

@@ -33,6 +33,8 @@ unsafe extern "C" {
     pub fn bridge_program_address_space(module: LLVMModuleRef) -> u32;
     pub fn bridge_is_static_alloca(alloca: Value) -> bool;
     pub fn bridge_is_argument_block(value: Value) -> bool;
+    pub fn bridge_named_function(module: LLVMModuleRef, name: *const u8, length: usize) -> Value;
+    pub fn bridge_named_variable(module: LLVMModuleRef, name: *const u8, length: usize) -> Value;
     pub fn bridge_is_intrinsic(function: Value) -> bool;
     pub fn bridge_is_swift_error(value: Value) -> bool;
     pub fn bridge_is_speculatable(instruction: Value) -> bool;

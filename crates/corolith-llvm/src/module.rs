@@ -25,12 +25,11 @@ impl Module {
     }
 
     pub fn function(self, name: &str) -> Option<Function> {
-        Value::nullable(llvm!(LLVMGetNamedFunctionWithLength(self.0, name.as_ptr().cast(), name.len())))
-            .map(Function)
+        Value::nullable(llvm!(bridge_named_function(self.0, name.as_ptr(), name.len()))).map(Function)
     }
 
     pub fn variable(self, name: &str) -> Option<Value> {
-        Value::nullable(llvm!(LLVMGetNamedGlobalWithLength(self.0, name.as_ptr().cast(), name.len())))
+        Value::nullable(llvm!(bridge_named_variable(self.0, name.as_ptr(), name.len())))
     }
 
     /// A new external declaration. LLVM changes a name that is taken.

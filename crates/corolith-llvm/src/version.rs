@@ -10,6 +10,9 @@ pub const MAJOR: u32 = match u32::from_str_radix(env!("LLVM_MAJOR"), 10) {
     Err(_) => panic!("the build script gives a number"),
 };
 
+/// Whether clang reads `-mllvm` before it asks a pass plugin for its [`PluginInfo`].
+pub const PARSES_OPTIONS_FIRST: bool = MAJOR == 21;
+
 /// Checks the LLVM in this process. If it is another, nothing else in this crate may be called.
 pub fn check() -> Result<(), String> {
     let (mut major, mut minor, mut patch) = (0, 0, 0);

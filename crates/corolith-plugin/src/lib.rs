@@ -15,6 +15,19 @@ const VERSION: &CStr = match CStr::from_bytes_with_nul(concat!(env!("CARGO_PKG_V
     Err(_) => panic!("a version holds no NUL"),
 };
 
+/// Lets `-fplugin`, which loads the library early and calls nothing in it, bring in the options.
+#[used]
+// SAFETY: the loader calls what is in this section as C functions, once LLVM's own initialisers have run.
+#[unsafe(link_section = ".init_array")]
+static ON_LOAD: extern "C" fn() = {
+    extern "C" fn register_options() {
+        if version::PARSES_OPTIONS_FIRST && version::check().is_ok() {
+            options::register();
+        }
+    }
+    register_options
+};
+
 #[unsafe(no_mangle)]
 pub extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
     extern "C" fn register(builder: PassBuilder) {
