@@ -1,10 +1,16 @@
 //! The `corolith` command.
 
+mod cache;
 mod clang;
+mod doctor;
+mod flags;
 mod inspect;
+mod llvm;
 mod lower;
 mod output;
 mod plugin;
+mod plugin_file;
+mod support_files;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -12,11 +18,10 @@ use std::os::unix::ffi::OsStringExt;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-/// Coroutine lowering for clang 22 and LLVM 22.
 #[derive(Parser)]
-#[command(version)]
+#[command(version, about = format!("Coroutine lowering for clang {0} and LLVM {0}", llvm::MAJOR))]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -26,15 +31,24 @@ struct Cli {
 enum Command {
     /// Print the plugin's absolute path, for -fpass-plugin= and -load-pass-plugin=
     PluginPath,
-    /// Run clang++-22 with the plugin, passing on all arguments
-    #[command(name = "c++")]
+    /// Print the flags that make clang use the plugin
+    Flags(flags::Options),
+    #[command(name = "c++", about = runs(llvm::CXX))]
     Cxx { args: Vec<OsString> },
-    /// Run clang-22 with the plugin, passing on all arguments
+    #[command(about = runs(llvm::CC))]
     Cc { args: Vec<OsString> },
     /// Lower every coroutine in an LLVM IR module
     Lower(lower::Options),
     #[command(flatten)]
     Inspect(inspect::Command),
+    /// Check the compiler, the plugin and a trial compile, and say how to mend what is wrong
+    Doctor,
+    /// Write the CMake package, the pkg-config file, man pages and shell completions
+    SupportFiles(support_files::Options),
+}
+
+fn runs(compiler: &str) -> String {
+    format!("Run {compiler} with the plugin, passing on all arguments")
 }
 
 impl Command {
@@ -53,15 +67,18 @@ impl Command {
     fn run(self) -> Result<ExitCode> {
         match self {
             Self::PluginPath => {
-                let mut line = plugin::path()?.into_os_string().into_vec();
+                let mut line = plugin_file::path()?.into_os_string().into_vec();
                 line.push(b'\n');
                 output::write(None, &line)?;
                 Ok(ExitCode::SUCCESS)
             }
-            Self::Cxx { args } => clang::exec("clang++-22", args),
-            Self::Cc { args } => clang::exec("clang-22", args),
+            Self::Flags(options) => flags::run(&options),
+            Self::Cxx { args } => clang::CXX.exec(args),
+            Self::Cc { args } => clang::CC.exec(args),
             Self::Lower(options) => lower::run(&options),
             Self::Inspect(command) => Ok(command.run()),
+            Self::Doctor => doctor::run(),
+            Self::SupportFiles(options) => support_files::run(&options, Cli::command()),
         }
     }
 }

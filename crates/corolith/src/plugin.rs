@@ -1,32 +1,18 @@
-//! Finds the plugin, loads it and calls its C API.
+//! Loads the plugin and calls its C API.
 
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::mem::ManuallyDrop;
-use std::path::PathBuf;
-use std::{env, fs, slice};
+use std::path::Path;
+use std::slice;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use corolith_report::Report;
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY, RTLD_NOW};
 
-const FILE_NAME: &str = "libcorolith_plugin.so";
-const LLVM_LIBRARY: &str = "libLLVM.so.22.1";
-const OTHER_BUILD: &str = "the plugin is not from the same build as this command";
+use crate::llvm::{LIBRARY, LIBRARY_DIRECTORY, LIBRARY_PACKAGE, MAJOR};
+use crate::plugin_file;
 
-/// The absolute path of the plugin, which lies beside the executable.
-pub fn path() -> Result<PathBuf> {
-    let path = env::current_exe()
-        .and_then(fs::canonicalize)
-        .context("cannot locate the corolith executable")?
-        .with_file_name(FILE_NAME);
-    ensure!(
-        path.is_file(),
-        "the plugin is missing: {}\n\
-         `cargo build --release` builds it; when you move corolith, keep {FILE_NAME} beside it",
-        path.display()
-    );
-    Ok(path)
-}
+const OTHER_BUILD: &str = "the plugin is not from the same build as this command";
 
 type Handle = *mut c_void;
 type Text = *const c_char;
@@ -71,16 +57,21 @@ pub struct Lowered {
 impl Plugin {
     /// Neither library is ever unloaded, because LLVM keeps global pointers into both.
     pub fn load() -> Result<Self> {
-        let path = path()?;
+        let path = plugin_file::path()?;
         // The plugin takes LLVM's symbols from its host, so they must be global before it loads.
         // SAFETY: LLVM's initialisers ask nothing of the process that loads it.
-        let _llvm = unsafe { Library::open(Some(LLVM_LIBRARY), RTLD_LAZY | RTLD_GLOBAL) }
+        let open_llvm = |file: &Path| unsafe { Library::open(Some(file), RTLD_LAZY | RTLD_GLOBAL) };
+        let _llvm = open_llvm(&Path::new(LIBRARY_DIRECTORY).join(LIBRARY))
+            .or_else(|_| open_llvm(Path::new(LIBRARY)))
             .map(ManuallyDrop::new)
-            .context("cannot load LLVM 22; install it with `apt install libllvm22`")?;
+            .with_context(|| {
+                format!("cannot load LLVM {MAJOR}; install it with `apt install {LIBRARY_PACKAGE}`")
+            })?;
         // SAFETY: the plugin's initialisers need only LLVM, which is loaded.
-        let plugin = unsafe { Library::open(Some(&path), RTLD_NOW) }
-            .map(ManuallyDrop::new)
-            .context("cannot load the plugin; rebuild it against the installed LLVM 22")?;
+        let plugin =
+            unsafe { Library::open(Some(&path), RTLD_NOW) }.map(ManuallyDrop::new).with_context(|| {
+                format!("cannot load the plugin; rebuild it against the installed LLVM {MAJOR}")
+            })?;
         Self::bind(&plugin).context(OTHER_BUILD)
     }
 

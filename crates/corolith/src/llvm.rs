@@ -1,0 +1,12 @@
+//! The LLVM that this build is for, and every name that follows from its version.
+
+pub const MAJOR: &str = env!("LLVM_MAJOR");
+pub const CXX: &str = concat!("clang++-", env!("LLVM_MAJOR"));
+pub const CC: &str = concat!("clang-", env!("LLVM_MAJOR"));
+pub const LIBRARY: &str = concat!("libLLVM.so.", env!("LLVM_MAJOR"), ".", env!("LLVM_MINOR"));
+/// Where [`LIBRARY`] was at build time, which the loader may not search.
+pub const LIBRARY_DIRECTORY: &str = env!("LLVM_LIBDIR");
+
+/// The names of Debian's packages.
+pub const CLANG_PACKAGE: &str = CC;
+pub const LIBRARY_PACKAGE: &str = concat!("libllvm", env!("LLVM_MAJOR"));

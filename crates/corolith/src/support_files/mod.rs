@@ -1,0 +1,75 @@
+//! `corolith support-files`: what CMake, pkg-config, man and the shells need to know of Corolith.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap_complete::{Generator, Shell};
+
+use crate::{llvm, output, plugin_file};
+
+const TEMPLATES: [(&str, &str); 3] = [
+    ("lib/cmake/Corolith/CorolithConfig.cmake", include_str!("CorolithConfig.cmake.in")),
+    ("lib/cmake/Corolith/CorolithConfigVersion.cmake", include_str!("CorolithConfigVersion.cmake.in")),
+    ("lib/pkgconfig/corolith.pc", include_str!("corolith.pc.in")),
+];
+
+const COMPLETIONS: [(Shell, &str); 3] = [
+    (Shell::Bash, "share/bash-completion/completions/corolith"),
+    (Shell::Fish, "share/fish/vendor_completions.d/corolith.fish"),
+    (Shell::Zsh, "share/zsh/vendor-completions/_corolith"),
+];
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The directory that holds bin/corolith, such as ~/.cargo
+    prefix: PathBuf,
+}
+
+pub fn run(Options { prefix }: &Options, mut interface: clap::Command) -> Result<ExitCode> {
+    let manuals = prefix.join("share/man/man1");
+    make_directory(&manuals)?;
+    clap_mangen::generate_to(interface.clone(), &manuals)
+        .with_context(|| format!("cannot write to {}", manuals.display()))?;
+
+    interface.set_bin_name("corolith");
+    interface.build();
+    for (shell, file) in COMPLETIONS {
+        let mut script = Vec::new();
+        shell.generate(&interface, &mut script);
+        write(&prefix.join(file), &script)?;
+    }
+
+    let plugin = plugin_for_pkg_config(prefix)?;
+    let values = [
+        ("@VERSION@", env!("CARGO_PKG_VERSION")),
+        ("@LLVM_MAJOR@", llvm::MAJOR),
+        ("@LLVM_LIBRARY@", llvm::LIBRARY),
+        ("@CXX@", llvm::CXX),
+        ("@CLANG_PACKAGE@", llvm::CLANG_PACKAGE),
+        ("@LIBRARY_PACKAGE@", llvm::LIBRARY_PACKAGE),
+        ("@PLUGIN@", &plugin),
+    ];
+    for (file, template) in TEMPLATES {
+        let text = values.iter().fold(template.to_owned(), |text, (name, value)| text.replace(name, value));
+        write(&prefix.join(file), text.as_bytes())?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// A plugin inside the prefix moves with it.
+fn plugin_for_pkg_config(prefix: &Path) -> Result<String> {
+    let plugin = plugin_file::path()?;
+    let inside = plugin.strip_prefix(fs::canonicalize(prefix)?).map(|rest| Path::new("${prefix}").join(rest));
+    Ok(inside.as_ref().unwrap_or(&plugin).display().to_string().replace(' ', "\\ "))
+}
+
+fn write(file: &Path, bytes: &[u8]) -> Result<()> {
+    make_directory(file.parent().unwrap_or(file))?;
+    output::write(Some(file), bytes)
+}
+
+fn make_directory(path: &Path) -> Result<()> {
+    fs::create_dir_all(path).with_context(|| format!("cannot make the directory {}", path.display()))
+}
