@@ -11,17 +11,20 @@ macro_rules! trials {
     };
 }
 
+mod builds;
 mod cases;
 mod command;
 mod debugger;
 mod fusion;
 mod inspect;
+mod install;
 mod interop;
 mod library;
 mod lower;
 mod malformed;
 mod optimiser;
 mod plugin;
+mod project;
 mod scale;
 mod support;
 mod targets;
@@ -35,6 +38,8 @@ fn main() -> ExitCode {
     let trials = [
         plugin::trials(),
         inspect::trials(),
+        install::trials(),
+        builds::trials(),
         command::trials(),
         lower::trials(),
         library::trials(),
