@@ -136,8 +136,12 @@ void bridge_ranges_free(IntegerRanges *ranges) { delete ranges; }
 
 unsigned bridge_significant_bits(IntegerRanges *ranges, Value *integer, bool isSigned) {
   const SCEV *expression = ranges->evolution.getSCEV(integer);
-  return isSigned ? ranges->evolution.getSignedRange(expression).getMinSignedBits()
-                  : ranges->evolution.getUnsignedRange(expression).getActiveBits();
+  ConstantRange range =
+      isSigned ? ranges->evolution.getSignedRange(expression) : ranges->evolution.getUnsignedRange(expression);
+  // In LLVM 21, scalar evolution puts no bound on a remainder.
+  range = range.intersectWith(computeConstantRange(integer, isSigned),
+                              isSigned ? ConstantRange::Signed : ConstantRange::Unsigned);
+  return isSigned ? range.getMinSignedBits() : range.getActiveBits();
 }
 
 bool bridge_has_prefix_data(Module *module) {

@@ -5,7 +5,7 @@
 //! that never held the object. So only the ramp runs that cleanup, on its way out at the latest.
 
 use crate::dialect::in_ramp;
-use crate::graph::run_only_if;
+use crate::graph::{closure, run_only_if};
 use crate::intrinsic::{Calls, Intrinsic, OUTSIDE_FRAME, flag};
 use crate::{Map, Set};
 use corolith_llvm::{Block, Builder, Function, Instruction, Opcode, Value};
@@ -22,9 +22,15 @@ pub fn destroy_in_ramp(function: Function) {
         cleanups.entry(is_alive).or_default().push(destructor);
     }
 
+    // Only the ramp goes on after `coro.end`, so an object that is destroyed there is in no danger.
+    let ends: Vec<_> = Calls::of(function).to(Intrinsic::End).filter(|&end| !flag(end)).collect();
+    let ended = closure(ends.iter().map(|end| end.block()), Block::successors);
+    cleanups
+        .retain(|_, destructors| !destructors.iter().any(|destructor| ended.contains(&destructor.block())));
+
     for (is_alive, destructors) in cleanups {
         Builder::after(is_alive).store(module.boolean(false), *is_alive);
-        for end in Calls::of(function).to(Intrinsic::End).filter(|&end| !flag(end)) {
+        for end in &ends {
             let copy = destructors[0].copy_before(end.next().expect("not a terminator"));
             run_only_if(|builder| *builder.load(module.integer(1), *is_alive), copy, copy);
         }

@@ -1,29 +1,24 @@
 //! The LLVM that the cases run on: the one that `LLVM_CONFIG` chose for the build.
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
-use xshell::{Shell, cmd};
+use xshell::Shell;
 
-static MAJOR: LazyLock<String> = LazyLock::new(|| {
-    let (sh, config) = (Shell::new().unwrap(), option_env!("LLVM_CONFIG").unwrap_or("llvm-config-22"));
-    let version = cmd!(sh, "{config} --version").read().unwrap();
-    version.split('.').next().unwrap().to_owned()
-});
+const MAJOR: &str = env!("LLVM_MAJOR");
 
 /// The name of one of its programs.
 pub fn tool(name: &str) -> String {
-    format!("{name}-{}", *MAJOR)
+    format!("{name}-{MAJOR}")
 }
 
 /// What its clang needs, beside `-fpass-plugin`, to know the options of `plugin`.
 pub fn flag_for_options(plugin: &str) -> Option<String> {
-    (*MAJOR == "21").then(|| format!("-fplugin={plugin}"))
+    (MAJOR == "21").then(|| format!("-fplugin={plugin}"))
 }
 
 /// A file with the IR of `source`, which is written for LLVM 22, as this LLVM spells it.
 pub fn respell(sh: &Shell, source: &Path) -> PathBuf {
-    if *MAJOR != "21" {
+    if MAJOR != "21" {
         return source.to_owned();
     }
     let ir = (sh.read_file(source).unwrap())

@@ -11,11 +11,13 @@ macro_rules! trials {
     };
 }
 
+mod builds;
 mod cases;
 mod command;
 mod debugger;
 mod fusion;
 mod inspect;
+mod install;
 mod interop;
 mod library;
 mod llvm;
@@ -23,6 +25,7 @@ mod lower;
 mod malformed;
 mod optimiser;
 mod plugin;
+mod project;
 mod scale;
 mod support;
 mod targets;
@@ -36,6 +39,8 @@ fn main() -> ExitCode {
     let trials = [
         plugin::trials(),
         inspect::trials(),
+        install::trials(),
+        builds::trials(),
         command::trials(),
         lower::trials(),
         library::trials(),
