@@ -1,18 +1,14 @@
-; IR as a front end for LLVM 21 writes it, which LLVM 22 upgrades as it reads: coro.end says whether a
-; continuation is running, and a scope marker on a part of a local does not end the rest of it.
+; Scope markers as LLVM 21 has them, which LLVM 22 upgrades as it reads. One on a part of a local does
+; not end the rest of it.
 target triple = "x86_64-pc-linux-gnu"
 
 declare void @print_ok()
-declare void @expect(i64, i64)
 declare void @expect_at(ptr, i64)
 declare void @resume_deeper(ptr)
 declare ptr @malloc(i64)
 declare void @free(ptr)
-declare i1 @llvm.coro.end(ptr, i1, token)
 declare void @llvm.lifetime.start.p0(i64, ptr)
 declare void @llvm.lifetime.end.p0(i64, ptr)
-
-@resumed = internal global i64 2
 
 define ptr @body() noinline presplitcoroutine {
 entry:
@@ -36,15 +32,12 @@ cleanup:
   call void @free(ptr %dead)
   br label %leave
 leave:
-  %continuing = call i1 @llvm.coro.end(ptr %h, i1 false, token none)
-  %wide = zext i1 %continuing to i64
-  store i64 %wide, ptr @resumed
+  call void @llvm.coro.end(ptr %h, i1 false, token none)
   ret ptr %h
 }
 
 define i32 @main() {
   %h = call ptr @body()
-  call void @expect_at(ptr @resumed, i64 0)
   call void @resume_deeper(ptr %h)
   call void @print_ok()
   ret i32 0

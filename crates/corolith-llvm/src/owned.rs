@@ -86,6 +86,7 @@ impl OwnedModule {
         let bytes =
             llvm!(std::slice::from_raw_parts(LLVMGetBufferStart(buffer).cast(), LLVMGetBufferSize(buffer)))
                 .to_vec();
+        llvm!(LLVMDisposeMemoryBuffer(buffer));
         bytes
     }
 }
