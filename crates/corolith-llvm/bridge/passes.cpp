@@ -40,7 +40,7 @@ struct Host {
 
 enum class RemarkKind : unsigned { Passed, Missed, Analysis };
 
-enum class Hook : unsigned { None, ModuleStart, AfterInlining, ModuleEnd };
+enum class Hook : unsigned { None, ModuleStart, AfterInlining, ModuleEnd, BeforeThinLink };
 
 struct ForeignPass {
   Text name;
@@ -124,6 +124,13 @@ void hookIn(PassBuilder &builder, const ForeignPass &pass) {
   auto inModule = [&](ModulePassManager &manager, OptimizationLevel level) {
     add<CorolithModulePass>(manager, pass, builder, level);
   };
+  auto inPhase = [&](ThinOrFullLTOPhase wanted) {
+    builder.registerPipelineEarlySimplificationEPCallback(
+        [inModule, wanted](ModulePassManager &manager, OptimizationLevel level, ThinOrFullLTOPhase phase) {
+          if (phase == wanted)
+            inModule(manager, level);
+        });
+  };
   switch (pass.hook) {
   case Hook::None:
     return builder.registerPipelineParsingCallback(
@@ -135,11 +142,9 @@ void hookIn(PassBuilder &builder, const ForeignPass &pass) {
   case Hook::ModuleStart:
     builder.registerPipelineStartEPCallback(inModule);
     // A ThinLTO link has no start callback.
-    return builder.registerPipelineEarlySimplificationEPCallback(
-        [inModule](ModulePassManager &manager, OptimizationLevel level, ThinOrFullLTOPhase phase) {
-          if (phase == ThinOrFullLTOPhase::ThinLTOPostLink)
-            inModule(manager, level);
-        });
+    return inPhase(ThinOrFullLTOPhase::ThinLTOPostLink);
+  case Hook::BeforeThinLink:
+    return inPhase(ThinOrFullLTOPhase::ThinLTOPreLink);
   case Hook::AfterInlining:
     return builder.registerCGSCCOptimizerLateEPCallback([&](CGSCCPassManager &manager, OptimizationLevel level) {
       add<CorolithCallGraphPass>(manager, pass, builder, level);

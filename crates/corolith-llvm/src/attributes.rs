@@ -72,6 +72,13 @@ impl Attributes {
         self.attach(llvm!(LLVMCreateEnumAttribute(self.context(), kind, value)));
     }
 
+    /// Takes those of `names` that `other` has.
+    pub fn copy_texts(self, other: Attributes, names: &[&str]) {
+        for name in names {
+            other.text(name).inspect(|value| self.set_text(name, value));
+        }
+    }
+
     pub fn set_text(self, name: &str, value: &str) {
         let (name_length, value_length) = (name.len() as u32, value.len() as u32);
         let (name, value) = (name.as_ptr().cast(), value.as_ptr().cast());

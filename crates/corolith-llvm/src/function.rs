@@ -66,6 +66,15 @@ impl Function {
         llvm!(bridge_could_be_internal(self.raw()))
     }
 
+    pub fn is_internal(self) -> bool {
+        use llvm_sys::LLVMLinkage::{LLVMInternalLinkage, LLVMPrivateLinkage};
+        matches!(llvm!(LLVMGetLinkage(self.raw())), LLVMInternalLinkage | LLVMPrivateLinkage)
+    }
+
+    pub fn hide(self) {
+        llvm!(LLVMSetVisibility(self.raw(), llvm_sys::LLVMVisibility::LLVMHiddenVisibility));
+    }
+
     pub fn make_internal(self) {
         llvm!(LLVMSetVisibility(self.raw(), llvm_sys::LLVMVisibility::LLVMDefaultVisibility));
         llvm!(LLVMSetDLLStorageClass(self.raw(), llvm_sys::LLVMDLLStorageClass::LLVMDefaultStorageClass));

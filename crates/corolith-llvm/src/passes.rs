@@ -16,6 +16,8 @@ pub enum Hook {
     AfterInlining,
     /// When inlining is over, before the late optimisations.
     ModuleEnd,
+    /// Soon after the start, and only in the compile step of ThinLTO.
+    BeforeThinLink,
 }
 
 /// The layout up to the last two fields is that of `ForeignPass` in the bridge.

@@ -16,6 +16,17 @@ use corolith_llvm::{Block, Builder, Call, Function, Host, Instruction, Opcode};
 /// The largest awaiter that is copied for its wrapper.
 const COPY_LIMIT: u64 = 64;
 
+/// Clang names no processor on a wrapper. Under a generic target machine, nothing would be inlined into it.
+pub fn give_processor(call: Call) {
+    let coroutine = call.function();
+    let wrapper = call.operand(2).as_function().expect("validated");
+    let names = ["target-cpu", "target-features", "tune-cpu"];
+    let is_own = wrapper.is_internal() && wrapper.value().users().all(|user| user.function() == coroutine);
+    if is_own && !names.iter().any(|name| wrapper.attributes().has(name)) {
+        wrapper.attributes().copy_texts(coroutine.attributes(), &names);
+    }
+}
+
 /// Replaces an await intrinsic by a call of its wrapper, and a transfer to what that returns.
 pub fn call_wrapper(call: Call) -> Result<Call> {
     let wrapper = call.operand(2).as_function().expect("validated");

@@ -26,6 +26,7 @@ mod awaits;
 mod bugs;
 mod cleanup;
 mod collections;
+mod deferral;
 mod describe;
 mod diagnostics;
 mod effects;

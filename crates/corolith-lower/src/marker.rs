@@ -1,5 +1,5 @@
 //! Corolith's own markers: calls that carry facts from stage to stage, through inlining. The
-//! cleanup stage replaces them all, so none reaches an object file or LTO bitcode.
+//! cleanup stage replaces them all, so none reaches an object file, or bitcode unless the split is deferred.
 
 use crate::graph::calls_of;
 use corolith_llvm::{Builder, Call, Convention, Function, Module, Type, Value};
@@ -33,6 +33,8 @@ pub enum Marker {
     Given,
     /// `void(target, source)`: the one async function pointer is to get the context size of the other.
     SameSize,
+    /// `void()`, in the bitcode of a deferred split. Only a link without the plugin sees it, as an undefined symbol.
+    Deferred,
 }
 
 /// On a destroy marker: a C++ destructor makes the call.
@@ -53,7 +55,7 @@ pub const PRIVATE_SLOTS: &str = "corolith-private-slots";
 const PREFIX: &str = "corolith.";
 
 impl Marker {
-    pub const ALL: [Marker; 12] = [
+    pub const ALL: [Marker; 13] = [
         Marker::Resume,
         Marker::Destroy,
         Marker::Transfer,
@@ -66,6 +68,7 @@ impl Marker {
         Marker::Hidden,
         Marker::Given,
         Marker::SameSize,
+        Marker::Deferred,
     ];
 
     fn suffix(self) -> &'static str {
@@ -82,6 +85,9 @@ impl Marker {
             Marker::Hidden => "hidden",
             Marker::Given => "given",
             Marker::SameSize => "same.size",
+            Marker::Deferred => {
+                "defer-to-link needs -Wl,--load-pass-plugin=$(corolith plugin-path) and -O1 or more in the link"
+            }
         }
     }
 
@@ -106,6 +112,7 @@ impl Marker {
             Marker::Keeps => module.void().function(&[code]),
             Marker::Transfer => module.void().function(&[pointer, code]),
             Marker::Owns | Marker::SameSize => module.void().function(&[pointer; 2]),
+            Marker::Deferred => module.void().function(&[]),
             Marker::Allocates => flag.function(&[]),
             Marker::Link | Marker::Given => pointer.function(&[]),
             Marker::Hidden => pointer.function(&[pointer]),
@@ -122,6 +129,12 @@ impl Marker {
                 return function;
             }
             Marker::Transfer => {}
+            Marker::Deferred => {
+                // Even a shared library cannot leave a hidden symbol undefined.
+                function.hide();
+                // What follows is then dead, so LLVM's own split never sees a prepared coroutine.
+                attributes.add("noreturn");
+            }
             Marker::Hidden | Marker::Given => attributes.set_number("memory", 0),
             Marker::Allocates | Marker::Link | Marker::Keeps | Marker::SameSize => {
                 attributes.restrict_to_hidden_memory()
@@ -134,7 +147,7 @@ impl Marker {
             Marker::Allocated => attributes.restrict_to_reading_arguments(),
         }
         attributes.add("nounwind");
-        if self != Marker::Transfer {
+        if !matches!(self, Marker::Transfer | Marker::Deferred) {
             ["willreturn", "nosync", "nocallback", "nofree"]
                 .into_iter()
                 .for_each(|name| attributes.add(name));

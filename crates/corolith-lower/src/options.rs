@@ -39,6 +39,13 @@ macro_rules! options {
 }
 
 options! {
+    "elide" elide: bool = "true", "Move frames into their creators, and reuse their blocks";
+    "fuse" fuse: bool = "true", "Inline the code of elided frames";
+    "stack-budget" stack_budget: u64 = "32768", "Most bytes of elided frames on one function's stack";
+    "frame-budget" frame_budget: u64 = "32768", "Most bytes of one elided frame in its parent's frame";
+    "fusion-limit" fusion_limit: usize = "500", "Most instructions of a continuation that is fused";
+    "leave-to-stock" leave_to_stock: Vec<String> = "", "Coroutines that LLVM is to lower, by symbol or by name";
+    "defer-to-link" defer_to_link: bool = "false", "Under ThinLTO, split coroutines in the link";
     "alloca-allocator" alloca_allocator: String = "malloc",
         "Function that allocates dynamic allocas that live across a suspend";
     "alloca-deallocator" alloca_deallocator: String = "free", "Function that frees dynamic allocas";
@@ -86,6 +93,27 @@ impl OptionValue for Option<PathBuf> {
     const EXPECTED: &str = "a file's name";
     fn parse(text: &str) -> Option<Self> {
         Some(String::parse(text).map(PathBuf::from))
+    }
+}
+
+impl OptionValue for Vec<String> {
+    const EXPECTED: &str = "names with commas between them";
+    fn parse(text: &str) -> Option<Vec<String>> {
+        Some(text.split(',').filter(|name| !name.is_empty()).map(String::from).collect())
+    }
+}
+
+impl OptionValue for u64 {
+    const EXPECTED: &str = "a whole number";
+    fn parse(text: &str) -> Option<u64> {
+        text.parse().ok()
+    }
+}
+
+impl OptionValue for usize {
+    const EXPECTED: &str = u64::EXPECTED;
+    fn parse(text: &str) -> Option<usize> {
+        text.parse::<u32>().ok()?.try_into().ok()
     }
 }
 

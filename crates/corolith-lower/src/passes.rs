@@ -2,14 +2,19 @@
 
 use crate::bugs::{catch_panic, internal_error};
 use crate::diagnostics::{Malformed, Result};
-use crate::intrinsic::UNSPLIT;
+use crate::intrinsic::{UNSPLIT, is_of_switch_abi};
 use crate::recursion::{self, Chain};
-use crate::{awaits, cleanup, elide, prepare, registration, report_file, split, thread_identity};
+use crate::{
+    awaits, cleanup, deferral, elide, hidden, prepare, registration, report_file, split, thread_identity,
+};
 use corolith_llvm::{Function, Hook, Host, Module, Pass};
 
 /// The passes that take part in LLVM's standard pipelines.
-pub static HOOKED: [&Pass; 3] = [
+pub static HOOKED: [&Pass; 4] = [
     &Pass::on_module(Hook::ModuleStart, |host, module| guard(host, None, || start(host, module))),
+    &Pass::on_module(Hook::BeforeThinLink, |host, module| {
+        guard(host, None, || deferral::decide(host, module))
+    }),
     &Pass::after_inlining(|host, function| guard(host, Some(function), || visit(host, function))),
     &Pass::on_module(Hook::ModuleEnd, |host, module| guard(host, None, || finish(host, module))),
 ];
@@ -52,7 +57,7 @@ fn visit(host: Host, function: Function) -> bool {
     }
     let optimizing = split::may_optimize(host, function);
     if !prepare::is_prepared(function) {
-        let revealed = crate::hidden::reveal(function);
+        let revealed = hidden::reveal(function);
         if revealed {
             host.revisit();
         }
@@ -61,6 +66,14 @@ fn visit(host: Host, function: Function) -> bool {
         return revealed
             | unpinned
             | (optimizing && !function.attributes().has(UNSPLIT) && elide::function(host, function));
+    }
+    if deferral::is_deferring(function.module()) {
+        // The link imports no wrapper, so they are opened up now.
+        if optimizing && let Err(error) = awaits::expose(host, function) {
+            error.report(host, function);
+        }
+        thread_identity::pin_coroutine(host, function);
+        return true;
     }
     lower(host, function, optimizing).into_iter().for_each(|created| host.adopt(created));
     host.revisit();
@@ -87,7 +100,7 @@ fn optimize(host: Host, coroutine: Function) -> Result<Option<Chain>> {
     awaits::expose(host, coroutine)?;
     thread_identity::pin_coroutine(host, coroutine);
     host.simplify(coroutine);
-    if !crate::intrinsic::is_of_switch_abi(coroutine) {
+    if !is_of_switch_abi(coroutine) {
         return Ok(None);
     }
     if elide::function(host, coroutine) {
@@ -114,7 +127,11 @@ fn elide_all(host: Host, module: Module) -> bool {
 
 /// The walk over the call graph misses coroutines that nothing refers to.
 fn finish(host: Host, module: Module) -> bool {
-    let changed =
-        module.is_flagged(prepare::ACTIVE) && split_all(host, module) | cleanup::module(host, module);
+    let changed = if deferral::is_deferring(module) {
+        deferral::seal(host, module);
+        true
+    } else {
+        module.is_flagged(prepare::ACTIVE) && split_all(host, module) | cleanup::module(host, module)
+    };
     report_file::write(host) && changed
 }

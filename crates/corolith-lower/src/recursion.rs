@@ -58,7 +58,8 @@ impl Memory {
         let calls = Calls::of(coroutine);
         let begin = calls.first(Intrinsic::Begin)?;
         let new = allocator::global_new(begin.operand(1))?;
-        let is_wanted = !coroutine.attributes().has("optsize")
+        let is_wanted = crate::Options::current().elide
+            && !coroutine.attributes().has("optsize")
             && !coroutine.attributes().has("noinline")
             && !coroutine.is_interposable()
             && can_be_tried(coroutine);

@@ -41,18 +41,18 @@ pub struct Entry {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Division {
     /// One function for each state.
-    ByState,
+    States,
     /// One that resumes and one that destroys.
-    ByOutcome,
+    Outcomes,
     /// The same, and one more to resume each state, unless they would repeat too much code.
-    ByOutcomeAndState,
+    Both,
 }
 
 /// The methods are called in the order in which they stand here. The defaults suit an ABI that has a
 /// function for each state, and so need not record the state.
 pub trait Abi {
     fn division(&self) -> Division {
-        Division::ByState
+        Division::States
     }
 
     /// Whether a coroutine in `state` may be entered with `outcome`.

@@ -5,11 +5,11 @@ use super::state::{Index, States};
 use super::{Abi, Continuation, Division, Entry, RESUMED, continuations};
 use crate::diagnostics::Result;
 use crate::effects::Contained;
-use crate::elide::stack;
 use crate::fuse::{RELOCATION_LIMIT, finished};
 use crate::graph::is_in_loop;
 use crate::intrinsic::Intrinsic;
 use crate::marker::{HAS_OWNER, Marker, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY, continuation_type};
+use crate::options::Options;
 use crate::shape::{Shape, StateId};
 use crate::{Map, Set, describe, diagnostics, options, prepare};
 use corolith_llvm::{Block, Builder, Call, Convention, Copier, Function, Host, Module, Value};
@@ -80,7 +80,9 @@ impl<'a> Switch<'a> {
 
     /// A coroutine that never suspends is over when its first call returns.
     fn lives_on_stack(&self) -> bool {
-        self.states.is_empty() && self.may_skip_allocation() && self.frame.size <= stack::BUDGET
+        self.states.is_empty()
+            && self.may_skip_allocation()
+            && self.frame.size <= Options::current().stack_budget
     }
 
     /// Whether the front end passes the frame's alignment to its allocator.
@@ -232,8 +234,8 @@ impl<'a> Switch<'a> {
 impl Abi for Switch<'_> {
     fn division(&self) -> Division {
         match self.optimizing && !self.shape.function.attributes().has("optsize") {
-            true => Division::ByOutcomeAndState,
-            false => Division::ByOutcome,
+            true => Division::Both,
+            false => Division::Outcomes,
         }
     }
 

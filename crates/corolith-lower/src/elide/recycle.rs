@@ -13,6 +13,7 @@ use crate::effects::calls_setjmp;
 use crate::graph::{closure, is_in_loop, run_only_if};
 use crate::intrinsic::{Calls, Intrinsic};
 use crate::marker::Marker;
+use crate::options::Options;
 use crate::paths::{first_call_reaches, successor_on, usual_blocks};
 use corolith_llvm::{Block, Builder, Call, Dominators, Function, Host, Instruction};
 
@@ -37,7 +38,8 @@ pub fn is_promising(site: Site) -> bool {
 
 fn is_eligible(site: Site) -> bool {
     let function = site.0.function();
-    let is_wanted = !function.attributes().has("optsize") && site.extent().size <= SIZE_LIMIT;
+    let is_wanted =
+        Options::current().elide && !function.attributes().has("optsize") && site.extent().size <= SIZE_LIMIT;
     is_wanted && allocator::global_new(site.memory()).is_some() && precedes_free(*site.0)
 }
 

@@ -4,11 +4,10 @@ use super::frames::Known;
 use crate::abi::header::Slot;
 use crate::graph::closure;
 use crate::marker::Marker;
+use crate::options::Options;
 use corolith_llvm::{Call, Function, Instruction, Opcode};
 
-/// The most bytes of frames that one function keeps on the native stack.
-pub const BUDGET: u64 = 32 << 10;
-/// The same for a function that may call itself, directly or through a pointer.
+/// The most bytes of frames on the stack of a function that may call itself, directly or through a pointer.
 const RECURSIVE_BUDGET: u64 = 2 << 10;
 /// How many functions are searched for a way back to the caller.
 const SEARCH_LIMIT: usize = 256;
@@ -24,7 +23,8 @@ fn embedded_bytes(function: Function) -> u64 {
 
 /// The bytes of frames that `function` can still take.
 pub fn left(function: Function) -> u64 {
-    let budget = if is_recursive(function) { RECURSIVE_BUDGET } else { BUDGET };
+    let budget =
+        Options::current().stack_budget.min(if is_recursive(function) { RECURSIVE_BUDGET } else { u64::MAX });
     budget.saturating_sub(embedded_bytes(function))
 }
 

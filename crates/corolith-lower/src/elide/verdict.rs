@@ -9,11 +9,12 @@ use crate::effects::calls_setjmp;
 use crate::graph::closure;
 use crate::intrinsic::{Calls, Intrinsic, UNSPLIT, flag};
 use crate::marker::{HAS_OWNER, IN_DESTRUCTOR, Marker, VOUCHED};
+use crate::options::Options;
 use crate::paths::usual_successors;
 use corolith_llvm::{Dominators, Function, Instruction, Opcode, Value};
 
 /// The largest child that is kept in its parent's frame, if it runs always, in a loop, or at times.
-const FRAME_BUDGETS: [u64; 3] = [32 << 10, 4 << 10, 512];
+const FRAME_BUDGETS: [u64; 3] = [u64::MAX, 4 << 10, 512];
 
 /// Why a frame stays on the heap.
 #[derive(Clone, Copy)]
@@ -28,6 +29,7 @@ pub enum Obstacle {
     NotInlined,
     NoInline,
     SmallestCode,
+    TurnedOff,
     Recursive,
 }
 
@@ -59,6 +61,7 @@ impl Obstacle {
             }
             Obstacle::NoInline => "it or the call is marked noinline or optnone",
             Obstacle::SmallestCode => "the caller is optimised for the smallest code; use -Os instead of -Oz",
+            Obstacle::TurnedOff => "the option elide is off",
             Obstacle::Recursive => "it is recursive, and a frame cannot hold itself",
         }
     }
@@ -68,6 +71,7 @@ pub struct Judge {
     function: Function,
     dominators: Dominators,
     calls_setjmp: bool,
+    options: Options,
     /// What is left of the budget for the native stack.
     stack: Option<u64>,
 }
@@ -78,12 +82,14 @@ impl Judge {
             function,
             dominators: Dominators::of(function),
             calls_setjmp: calls_setjmp(function),
+            options: Options::current(),
             stack: None,
         }
     }
 
     /// The lifetime of a frame that can be elided. One that is only vouched for has no known ends.
     pub fn consider(&mut self, site: Site) -> Result<Lifetime, Obstacle> {
+        self.options.elide.then_some(()).ok_or(Obstacle::TurnedOff)?;
         site.allocates().ok_or(Obstacle::Gap(Gap::TooComplex))?;
         if self.function.attributes().has("minsize") && !site.0.attributes().has(VOUCHED) {
             return Err(Obstacle::SmallestCode);
@@ -98,7 +104,8 @@ impl Judge {
         };
         let size = site.extent().size;
         if lifetime.crosses_suspend {
-            let budget = FRAME_BUDGETS[if vouched { 0 } else { self.rarity(site) }];
+            let budget =
+                FRAME_BUDGETS[if vouched { 0 } else { self.rarity(site) }].min(self.options.frame_budget);
             return if size <= budget { Ok(lifetime) } else { Err(Obstacle::TooLargeForFrame) };
         }
         let left = self.stack.unwrap_or_else(|| stack::left(self.function));

@@ -20,15 +20,15 @@ use crate::elide::{recycle, report};
 use crate::graph::is_in_loop;
 use crate::intrinsic::UNSPLIT;
 use crate::marker::Marker;
+use crate::options::Options;
 use crate::paths::usual_blocks;
 use corolith_llvm::{Call, Function, Host, Instruction};
 use finished::Finished;
 pub use relocate::RELOCATION_LIMIT;
 use relocate::Relocation;
 
-/// The most instructions that a continuation may have to be inlined.
-const SIZE_LIMIT: usize = 500;
-/// The same where that saves only a call: the frame escapes, and the call is not in a loop.
+/// The most instructions that a continuation may have to be inlined where that saves only a call: the
+/// frame escapes, and the call is not in a loop.
 const SMALL_SIZE_LIMIT: usize = 40;
 
 /// The same for the part of a destroy function that a finished coroutine runs.
@@ -40,19 +40,27 @@ pub struct Fuser {
     budget: usize,
     /// Whether a function has been inlined or become the callee of a direct call.
     changed: bool,
+    options: Options,
     /// The frames that have been reported as fused.
     fused: Set<Instruction>,
 }
 
 impl Fuser {
     pub fn new(host: Host, function: Function) -> Fuser {
-        Fuser { host, function, budget: 0, changed: false, fused: Set::default() }
+        Fuser {
+            host,
+            function,
+            budget: 0,
+            changed: false,
+            options: Options::current(),
+            fused: Set::default(),
+        }
     }
 
     /// Inlines as much as there is `room` for of the calls of embedded frames, and tells whether there were any.
     pub fn run(&mut self, room: usize) -> bool {
         // When optimising for size, LLVM's inliner judges the direct calls like any others.
-        self.budget = if self.function.attributes().has("optsize") { 0 } else { room };
+        self.budget = if self.function.attributes().has("optsize") || !self.options.fuse { 0 } else { room };
         if !can_scan(
             self.function,
             self.function.entry().instructions().filter_map(|alloca| Known::at(*alloca)).count(),
@@ -62,7 +70,7 @@ impl Fuser {
         let mut inlined = false;
         for marker in Marker::Transfer.calls_in(self.function) {
             let child = Known::behind(marker.operand(0)).filter(|child| child.is_embedded());
-            let affords = |resume| self.affords(resume, SIZE_LIMIT);
+            let affords = |resume| self.affords(resume, usize::MAX);
             if let Some(fusion) = child.and_then(|child| transfer::Fusion::of(marker, child, affords)) {
                 fusion.frames().into_iter().for_each(|frame| self.note_fused(frame));
                 fusion.apply(self.host);
@@ -90,7 +98,7 @@ impl Fuser {
             let pays = slot == Slot::Resume
                 && (*contained.entry(frame.origin).or_insert_with(|| Footprint::of(frame.origin).is_some())
                     || is_in_loop(call.block()));
-            if pays { SIZE_LIMIT } else { SMALL_SIZE_LIMIT }
+            if pays { usize::MAX } else { SMALL_SIZE_LIMIT }
         };
         let calls: Vec<_> =
             self.embedded_calls(slot).map(|(call, frame)| (call, frame, limit(call, frame))).collect();
@@ -107,7 +115,7 @@ impl Fuser {
             if let Some(relocation) = Relocation::of(frame).filter(|_| self.budget > 0) {
                 relocation.apply(|call, copy| {
                     call_directly(call, copy, Slot::Destroy);
-                    self.inline(call, copy, Slot::Destroy, SIZE_LIMIT)
+                    self.inline(call, copy, Slot::Destroy, usize::MAX)
                 });
                 relocated = true;
             }
@@ -174,7 +182,7 @@ impl Fuser {
     fn affords(&mut self, callee: Function, limit: usize) -> bool {
         !callee.attributes().has("noinline")
             && self.host.can_inline(self.function, callee)
-            && spend(&mut self.budget, callee, limit)
+            && spend(&mut self.budget, callee, limit.min(self.options.fusion_limit))
     }
 
     /// Makes direct the calls that are left.

@@ -93,19 +93,18 @@ fn noop_frame(user: Function) -> Value {
         nothing.set_convention(Convention::FAST);
         nothing.attributes().add("nounwind");
         // It is called indirectly, so it needs the landing pads that the rest of the program has.
-        for name in [
-            "branch-target-enforcement",
-            "branch-protection-pauth-lr",
-            "guarded-control-stack",
-            "sign-return-address",
-            "sign-return-address-key",
-            "target-cpu",
-            "target-features",
-        ] {
-            if let Some(value) = user.attributes().text(name) {
-                nothing.attributes().set_text(name, &value);
-            }
-        }
+        nothing.attributes().copy_texts(
+            user.attributes(),
+            &[
+                "branch-target-enforcement",
+                "branch-protection-pauth-lr",
+                "guarded-control-stack",
+                "sign-return-address",
+                "sign-return-address-key",
+                "target-cpu",
+                "target-features",
+            ],
+        );
         Builder::at_end(nothing.append_block("")).ret(None);
         module.add_constant(NOOP_FRAME, &[nothing.value(); 2])
     })

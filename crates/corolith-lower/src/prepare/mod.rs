@@ -11,7 +11,8 @@ use crate::addresses::erase_scope_markers;
 use crate::diagnostics::{self, Result};
 use crate::intrinsic::{self, Calls, Intrinsic, UNSPLIT, flag};
 use crate::marker::VOUCHED;
-use crate::{Set, allocator, thread_identity, validate};
+use crate::options::Options;
+use crate::{Set, allocator, awaits, deferral, thread_identity, validate};
 use corolith_llvm::{Builder, Call, Function, Host, Module, Opcode};
 use corolith_plan::Extent;
 
@@ -40,6 +41,7 @@ const CALL_SCOPED: [&str; 12] = [
 
 /// Returns whether anything changed.
 pub fn module(host: Host, module: Module) -> bool {
+    let was_deferred = deferral::unseal(module);
     let declarations = intrinsic::declarations(module);
     let mut concerned: Set<Function> = declarations
         .iter()
@@ -66,7 +68,7 @@ pub fn module(host: Host, module: Module) -> bool {
     if !functions.is_empty() {
         module.set_flagged(ACTIVE, true);
     }
-    !functions.is_empty()
+    was_deferred || !functions.is_empty()
 }
 
 pub fn is_prepared(function: Function) -> bool {
@@ -96,16 +98,18 @@ fn prepare(host: Host, function: Function) -> Result<()> {
         unmark(function);
         return Ok(());
     }
+    if is_left_to_stock(function) {
+        // Its ramp keeps LLVM's intrinsics, which must not get into another coroutine.
+        function.attributes().remove("alwaysinline");
+        function.attributes().add("noinline");
+        leave_alone(host, function, "the option leave-to-stock names it");
+        return Ok(());
+    }
     function.remove_unreachable_blocks();
     handles::lower(function)?;
     let calls = Calls::of(function);
     if calls.first(Intrinsic::CustomBegin).is_some() {
-        let parts = [
-            ("String", "Left '"),
-            ("Function", &function.name()),
-            ("String", "' alone: its custom ABI belongs to another plugin"),
-        ];
-        diagnostics::missed(host, "OtherABI", function, None, &parts);
+        leave_alone(host, function, "its custom ABI belongs to another plugin");
         return Ok(());
     }
     let Some(begin) = validate::coroutine(function, &calls)? else {
@@ -136,6 +140,7 @@ fn prepare(host: Host, function: Function) -> Result<()> {
                 call.attributes().add("noduplicate")
             }
             Intrinsic::End if !flag(call) => call.attributes().add("noduplicate"),
+            _ if intrinsic.is_await() => awaits::give_processor(call),
             _ => {}
         }
     }
@@ -146,6 +151,22 @@ fn prepare(host: Host, function: Function) -> Result<()> {
     }
     tag_own_locals(function);
     Ok(())
+}
+
+fn is_left_to_stock(function: Function) -> bool {
+    let names = |name: &String| {
+        *name == function.name()
+            || function.demangled_name().split_once('(').is_some_and(|(own, _)| own == name)
+            || *name == function.short_name()
+    };
+    Options::current().leave_to_stock.iter().any(names)
+        && Calls::of(function).first(Intrinsic::Begin).is_some()
+}
+
+fn leave_alone(host: Host, coroutine: Function, reason: &str) {
+    let parts =
+        [("String", "Left '"), ("Function", &coroutine.name()), ("String", "' alone: "), ("reason", reason)];
+    diagnostics::missed(host, "LeftAlone", coroutine, None, &parts);
 }
 
 /// Removes the intrinsics from a function that has no `coro.begin`, and so never has a frame.

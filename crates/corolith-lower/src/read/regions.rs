@@ -48,7 +48,7 @@ pub fn parts(shape: &Shape, abi: &dyn Abi) -> (Vec<Part>, Set<StateId>) {
     let mut continuations = Vec::new();
     let mut explored = 0;
     while explorer.states.len() > explored {
-        if abi.division() == Division::ByState {
+        if abi.division() == Division::States {
             continuations.push(explorer.part(Some(RESUMED), Some(explorer.states[explored])));
             explored += 1;
             continue;
@@ -59,11 +59,11 @@ pub fn parts(shape: &Shape, abi: &dyn Abi) -> (Vec<Part>, Set<StateId>) {
         continuations = vec![resume, explorer.part(Some(DESTROYED), None)];
     }
     match abi.division() {
-        Division::ByState => {
+        Division::States => {
             continuations.sort_by_key(|part| part.continuation.as_ref().map(|entry| entry.states[0]))
         }
-        Division::ByOutcome => {}
-        Division::ByOutcomeAndState => {
+        Division::Outcomes => {}
+        Division::Both => {
             let specialized = continuations.first().and_then(|general| explorer.specialize(general));
             continuations.extend(specialized.into_iter().flatten());
         }

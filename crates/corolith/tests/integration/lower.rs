@@ -21,6 +21,7 @@ pub fn trials() -> Vec<Trial> {
     let mut trials = trials![
         uses_the_standard_streams,
         reads_and_writes_bitcode,
+        elides_what_the_plugin_elides,
         takes_a_level_in_either_spelling,
         locates_a_parse_error,
         reports_ir_that_does_not_verify,
@@ -55,6 +56,15 @@ fn makes_a_working_program(sh: &Shell, level: &str) {
     let printed = cmd!(sh, "{COROLITH} lower in.ll {level} -o out.ll").succeeds();
     assert_eq!(printed.stdout + &printed.stderr, "");
     assert_ir_passes(sh, &sh.read_file("out.ll").unwrap(), None);
+}
+
+fn elides_what_the_plugin_elides(sh: &Shell) {
+    let tasks = format!("-O2 -include {}", fixture("programs/deferred/tasks.cpp").display());
+    let ir = front_end_ir(sh, &fixture("programs/deferred/main.cpp"), &tasks);
+    sh.write_file("in.ll", ir).unwrap();
+    cmd!(sh, "{COROLITH} lower in.ll -O2 -o out.bc").succeeds();
+    cmd!(sh, "clang++-22 out.bc").succeeds();
+    assert_eq!(cmd!(sh, "./a.out").succeeds().stdout, "0 allocations\nok\n");
 }
 
 fn uses_the_standard_streams(sh: &Shell) {

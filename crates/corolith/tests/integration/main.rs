@@ -20,6 +20,7 @@ mod library;
 mod lower;
 mod malformed;
 mod optimiser;
+mod options;
 mod plugin;
 mod scale;
 mod support;
@@ -38,6 +39,7 @@ fn main() -> ExitCode {
         library::trials(),
         malformed::trials(),
         optimiser::trials(),
+        options::trials(),
         fusion::trials(),
         debugger::trials(),
         interop::trials(),

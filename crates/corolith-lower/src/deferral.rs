@@ -1,0 +1,69 @@
+//! Leaves the split to a ThinLTO link, where a caller can see the coroutines of other files.
+//!
+//! The compile step prepares and simplifies as usual, and then writes its markers out with the module.
+
+use crate::marker::Marker;
+use crate::options::Options;
+use crate::{Set, prepare, split};
+use corolith_llvm::{Builder, Function, Host, Module};
+
+/// On a module, from the start of the compile step to its end.
+const DEFERRING: &str = "corolith.deferring";
+/// On a coroutine that is `alwaysinline` only so that the link imports it, whatever its size.
+const IMPORTED: &str = "corolith-imported";
+/// The most instructions that a coroutine may have, to be copied into the files that call it.
+const IMPORT_LIMIT: usize = 1500;
+
+/// Called in the compile step of ThinLTO. Returns whether anything changed.
+pub fn decide(host: Host, module: Module) -> bool {
+    // A sanitizer runs in the compile step, and must see the split functions.
+    let is_sanitized = |function: &Function| {
+        ["address", "hwaddress", "memory", "thread"]
+            .iter()
+            .any(|kind| function.attributes().has(&format!("sanitize_{kind}")))
+    };
+    let defers = module.is_flagged(prepare::ACTIVE)
+        && Options::current().defer_to_link
+        && host.speed_level() > 0
+        && !module.functions().iter().any(is_sanitized);
+    if defers {
+        module.set_flagged(DEFERRING, true);
+    }
+    defers
+}
+
+pub fn is_deferring(module: Module) -> bool {
+    module.is_flagged(DEFERRING)
+}
+
+/// Readies the module for the link, so that one without the plugin ends in an error that says so.
+pub fn seal(host: Host, module: Module) {
+    module.set_flagged(DEFERRING, false);
+    let markers = Marker::ALL.into_iter().filter_map(|marker| marker.declaration(module));
+    let mut unfinished: Set<Function> =
+        markers.flat_map(|marker| marker.users()).map(|user| user.function()).collect();
+    for coroutine in module.functions().into_iter().filter(|&function| prepare::is_prepared(function)) {
+        unfinished.insert(coroutine);
+        let is_inlinable = !["noinline", "alwaysinline"].iter().any(|name| coroutine.attributes().has(name));
+        if is_inlinable
+            && split::may_optimize(host, coroutine)
+            && coroutine.instructions().nth(IMPORT_LIMIT).is_none()
+        {
+            [IMPORTED, "alwaysinline"].iter().for_each(|name| coroutine.attributes().add(name));
+        }
+    }
+    unfinished.into_iter().for_each(|function| _ = Marker::Deferred.call(&Builder::at_entry(function), &[]));
+}
+
+/// Undoes [`seal`], also in the functions that the link has imported. Returns whether there were any.
+pub fn unseal(module: Module) -> bool {
+    let guards = Marker::Deferred.declaration(module).map_or_else(Vec::new, Function::call_sites);
+    for function in guards.iter().map(|guard| guard.function()).collect::<Set<_>>() {
+        if function.attributes().has(IMPORTED) {
+            [IMPORTED, "alwaysinline"].iter().for_each(|name| function.attributes().remove(name));
+        }
+        module.set_flagged(prepare::ACTIVE, true);
+    }
+    guards.iter().for_each(|guard| guard.erase());
+    !guards.is_empty()
+}
