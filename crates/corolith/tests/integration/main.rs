@@ -11,10 +11,13 @@ macro_rules! trials {
     };
 }
 
+mod builds;
 mod cases;
 mod command;
 mod debugger;
 mod fusion;
+mod inspect;
+mod install;
 mod interop;
 mod library;
 mod lower;
@@ -22,6 +25,7 @@ mod malformed;
 mod optimiser;
 mod options;
 mod plugin;
+mod project;
 mod scale;
 mod support;
 mod targets;
@@ -34,6 +38,9 @@ fn main() -> ExitCode {
     // The plugin's come first, so that the long Asio build overlaps with the rest.
     let trials = [
         plugin::trials(),
+        inspect::trials(),
+        install::trials(),
+        builds::trials(),
         command::trials(),
         lower::trials(),
         library::trials(),
