@@ -74,7 +74,7 @@ class Coroutine:
         """The type of each suspend, named `waiting_N` or `final_N`."""
         if OWN_MEMBER not in self.members:
             return {}
-        fields = self.frame.type[OWN_MEMBER].type.target().fields()
+        fields = self.frame[OWN_MEMBER].type.target().fields()
         return {field.name: field.type for field in fields if field.name and field.type}
 
     def is_done(self) -> bool:

@@ -103,6 +103,16 @@ DIType *bridge_type_within(DINode *node) {
   return composite ? composite->getBaseType() : nullptr;
 }
 
+// Returns whether the array has that dimension. The length is 0 if it is not a constant.
+bool bridge_array_length(DICompositeType *array, unsigned dimension, int64_t *length) {
+  if (dimension >= array->getElements().size())
+    return false;
+  auto *range = dyn_cast<DISubrange>(array->getElements()[dimension]);
+  auto *count = range ? dyn_cast_if_present<ConstantInt *>(range->getCount()) : nullptr;
+  *length = count ? count->getSExtValue() : 0;
+  return true;
+}
+
 unsigned bridge_record_operand_count(DbgRecord *record) {
   auto *variable = dyn_cast<DbgVariableRecord>(record);
   return variable && !variable->isKillLocation() ? variable->getNumVariableLocationOps() : 0;

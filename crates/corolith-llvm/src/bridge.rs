@@ -53,6 +53,7 @@ unsafe extern "C" {
     pub fn bridge_record_describes_memory(record: Record) -> bool;
     pub fn bridge_variable_name(variable: LLVMMetadataRef) -> *mut c_char;
     pub fn bridge_variable_subprogram(variable: LLVMMetadataRef) -> LLVMMetadataRef;
+    pub fn bridge_array_length(array: LLVMMetadataRef, dimension: u32, length: *mut i64) -> bool;
     pub fn bridge_type_within(node: LLVMMetadataRef) -> LLVMMetadataRef;
     pub fn bridge_ranges(function: Value) -> Object;
     pub fn bridge_ranges_free(ranges: Object);

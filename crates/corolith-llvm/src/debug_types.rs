@@ -74,14 +74,6 @@ impl DebugBuilder {
         llvm!(LLVMDISubprogramGetLine(self.subprogram))
     }
 
-    /// The variables that the function keeps already.
-    pub fn retained_variables(&self) -> impl Iterator<Item = Variable> {
-        let count = llvm!(bridge_retained_count(self.subprogram));
-        (0..count)
-            .filter_map(|index| non_null(llvm!(bridge_retained_variable(self.subprogram, index))))
-            .map(Variable)
-    }
-
     pub fn integer(&self, size: u64, is_signed: bool) -> SourceType {
         // These are DWARF's encodings.
         let (name, encoding) = if is_signed {

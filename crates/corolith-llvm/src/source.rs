@@ -92,7 +92,7 @@ fn spell_type(ty: LLVMMetadataRef) -> String {
     // These are DWARF's tags.
     match llvm!(LLVMGetDINodeTag(ty)) {
         _ if !name.is_empty() => name,
-        0x01 => inner() + "[]",
+        0x01 => inner() + &spell_dimensions(ty),
         0x0F => inner() + " *",
         0x10 => inner() + " &",
         0x42 => inner() + " &&",
@@ -103,10 +103,28 @@ fn spell_type(ty: LLVMMetadataRef) -> String {
     }
 }
 
+fn spell_dimensions(array: LLVMMetadataRef) -> String {
+    let spell = |dimension| {
+        let mut length = 0;
+        let exists = llvm!(bridge_array_length(array, dimension, &mut length));
+        exists.then(|| if length > 0 { format!("[{length}]") } else { "[]".into() })
+    };
+    (0..).map_while(spell).collect()
+}
+
 impl Function {
     pub fn position(self) -> Option<Position> {
         let subprogram = non_null(llvm!(LLVMGetSubprogram(self.raw())))?;
         position(llvm!(LLVMDIScopeGetFile(subprogram)), llvm!(LLVMDISubprogramGetLine(subprogram)), 0)
+    }
+
+    /// The variables that its debug information keeps, whether or not they have a place.
+    pub fn retained_variables(self) -> impl Iterator<Item = Variable> {
+        non_null(llvm!(bridge_full_subprogram(self.raw()))).into_iter().flat_map(|subprogram| {
+            (0..llvm!(bridge_retained_count(subprogram)))
+                .filter_map(move |index| non_null(llvm!(bridge_retained_variable(subprogram, index))))
+                .map(Variable)
+        })
     }
 
     pub fn demangled_name(self) -> String {

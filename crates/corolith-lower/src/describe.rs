@@ -7,8 +7,19 @@ use crate::shape::Shape;
 use crate::{Map, Set, diagnostics, findings, thread_locals};
 use corolith_llvm::{Function, Host, Instruction, Module, Opcode, Value, Variable, demangle};
 use corolith_plan::{Item, Plan, Reason};
-use corolith_report::{Coroutine, Location, Slot, SlotKind, Suspend};
+use corolith_report::{Coroutine, Location, Slot, SlotKind, Suspend, USED_LATER};
 use std::ops::Range;
+
+pub const PROMISE: &str = "__promise";
+
+pub fn promise_variable(coroutine: Function) -> Option<Variable> {
+    let declared =
+        coroutine.instructions().flat_map(Instruction::records).filter_map(|record| record.variable());
+    coroutine
+        .retained_variables()
+        .chain(declared)
+        .find(|variable| variable.name() == PROMISE && variable.belongs_to(coroutine))
+}
 
 /// The line of the function's own source that `instruction` comes from, through any inlining.
 pub fn location(instruction: Instruction) -> Option<Location> {
@@ -85,6 +96,9 @@ fn coroutine(shape: &Shape, reading: &Reading, plan: &Plan, abi: &dyn Abi) -> Co
         .iter_mut()
         .filter(|slot| slot.kind == SlotKind::Header)
         .for_each(|slot| slot.live = Vec::from_iter((count > 0).then_some(0..count)));
+    if let Some(promise) = slots.iter_mut().find(|slot| slot.kind == SlotKind::Promise) {
+        promise.type_name = promise_variable(shape.function).map(Variable::type_name);
+    }
     add_padding(&mut slots, extent.size);
     let suspend = |&state| Suspend {
         location: location(*shape.suspends[state].call),
@@ -195,7 +209,7 @@ impl Describer<'_> {
                 "a pointer into it is used after a suspend".into(),
                 self.reading.values.originals[pointer].as_instruction(),
             ),
-            Reason::UsedLater | Reason::Required => ("used after a suspend".into(), None),
+            Reason::UsedLater | Reason::Required => (USED_LATER.into(), None),
         };
         let variable = self.variables.get(&value).map(|all| all[0]);
         let defined = || {

@@ -3,7 +3,7 @@
 use crate::intrinsic::UNSPLIT;
 use crate::{describe, findings};
 use corolith_llvm::{Builder, Function, Host, Instruction, Remark, RemarkKind};
-use corolith_report::{Diagnostic, Severity};
+use corolith_report::{CANNOT_LOWER, Diagnostic, Severity};
 
 const PASS: &std::ffi::CStr = c"corolith";
 
@@ -23,7 +23,7 @@ impl Malformed {
     /// Reports the error and empties the function, so that no later pass trips over it.
     pub fn report(self, host: Host, function: Function) {
         let culprit = self.place.map(|place| format!("\n  {}", place.value())).unwrap_or_default();
-        let message = format!("cannot lower coroutine '{}': {}{culprit}", function.name(), self.rule);
+        let message = format!("{CANNOT_LOWER} '{}': {}{culprit}", function.name(), self.rule);
         let location = self.place.and_then(describe::location).or_else(|| describe::definition(function));
         findings::record(|report| {
             report.diagnostics.push(Diagnostic {

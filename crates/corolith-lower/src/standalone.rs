@@ -5,7 +5,7 @@ use crate::intrinsic::{self, Intrinsic};
 use crate::passes::HOOKED;
 use crate::{Failure, Options, findings};
 use corolith_llvm::{Complaint, LLVMModuleRef, LLVMTargetMachineRef, Module, Optimizer, OwnedModule};
-use corolith_report::{Diagnostic, Location, Report, Severity};
+use corolith_report::{CANNOT_LOWER, Diagnostic, Location, Report, Severity};
 
 /// How [`lower`] writes its result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,7 +94,7 @@ fn refuse_custom_abi(module: Module) -> Result<(), Failure> {
         return Ok(());
     };
     Err(Failure::new(format!(
-        "cannot lower coroutine '{}': its custom ABI belongs to another plugin, so load both in opt or clang",
+        "{CANNOT_LOWER} '{}': its custom ABI belongs to another plugin, so load both in opt or clang",
         begin.function().name()
     )))
 }

@@ -6,6 +6,11 @@ use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::ops::Range;
 
+/// The reason for a slot that speaks of no one use, so that its location is that of the definition.
+pub const USED_LATER: &str = "used after a suspend";
+/// How the message about a malformed coroutine begins.
+pub const CANNOT_LOWER: &str = "cannot lower coroutine";
+
 /// All that lowering one module has found.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Report {

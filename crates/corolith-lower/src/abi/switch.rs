@@ -416,8 +416,9 @@ impl Abi for Switch<'_> {
     fn describe_fields(&self) -> PrimaryMap<FieldId, report::Slot> {
         let header =
             describe::slot(SlotKind::Header, "__resume_fn, __destroy_fn", "every handle leads to them");
-        let promise =
-            self.promise.map(|_| describe::slot(SlotKind::Promise, "__promise", "every handle leads to it"));
+        let promise = self
+            .promise
+            .map(|_| describe::slot(SlotKind::Promise, describe::PROMISE, "every handle leads to it"));
         let index =
             self.index.map(|_| describe::slot(SlotKind::Index, "__coro_index", "tells the suspends apart"));
         [header].into_iter().chain(promise).chain(index).collect()

@@ -5,6 +5,7 @@
 
 use super::debug::Variables;
 use crate::abi::Abi;
+use crate::describe::{PROMISE, promise_variable};
 use crate::read::Reading;
 use crate::read::locals::Address;
 use crate::shape::{Shape, StateId};
@@ -13,7 +14,6 @@ use corolith_llvm::{DebugBuilder, Instruction, Member, Record, SourceType, Varia
 use corolith_plan::{Item, Plan};
 use corolith_report::SlotKind;
 
-const PROMISE: &str = "__promise";
 /// The most variables times suspends that get types for each suspend.
 const VIEW_LIMIT: usize = 50_000;
 
@@ -36,9 +36,7 @@ impl FrameType<'_> {
     pub fn declare(&self, variables: &mut Variables) {
         let Some(mut debug) = DebugBuilder::of(self.shape.function) else { return };
         let (function, begin) = (self.shape.function, self.shape.begin);
-        let is_promise = |variable: &Variable| variable.name() == PROMISE && variable.belongs_to(function);
-        let declared = variables.declared.iter().filter_map(|(record, _)| record.variable());
-        let promise = declared.chain(debug.retained_variables()).find(is_promise);
+        let promise = promise_variable(function);
         variables.declared.retain(|(record, _)| record.variable() != promise);
 
         let mut members = self.fields(&debug, promise);

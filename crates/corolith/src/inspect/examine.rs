@@ -81,7 +81,7 @@ fn lower(unit: &Unit, inputs: &Inputs, plugin: &Plugin) -> Result<Report> {
         plugin.lower(&fs::read(&unit.file).context("cannot read it")?, &name, true, &options)?.report;
     // A malformed coroutine is a finding. Any other error, such as one of syntax, means that nothing was seen.
     let mut errors = report.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
-    if let Some(error) = errors.find(|error| !error.message.starts_with("cannot lower coroutine")) {
+    if let Some(error) = errors.find(|error| !error.message.starts_with(corolith_report::CANNOT_LOWER)) {
         bail!("LLVM cannot take it\n{}", diagnostics::headline(error, &name));
     }
     Ok(report)

@@ -85,8 +85,7 @@ fn slots(frame: &Frame) -> String {
 pub fn why(slot: &Slot) -> String {
     match (slot.reason.as_str(), &slot.location) {
         (reason, None) => reason.to_owned(),
-        // This reason speaks of no one use, so its location is that of the definition.
-        (reason @ "used after a suspend", Some(at)) => format!("{reason}; defined at {}", line(at)),
+        (reason @ corolith_report::USED_LATER, Some(at)) => format!("{reason}; defined at {}", line(at)),
         (reason, Some(at)) => format!("{reason} at {}", line(at)),
     }
 }

@@ -127,7 +127,8 @@ fn ranks_coroutines_and_lists_calls(sh: &Shell) {
 fn lays_out_one_frame(sh: &Shell) {
     write_server(sh);
     let text = corolith(sh, "explain server.cpp -O2 --coroutine 'serve(int)'").succeeds().stdout;
-    assert_matches(&text, r"\d+ +300 +buffer +char\[\d*\] +1 +address passed to `send` at server.cpp:4\n");
+    assert_matches(&text, r"\d+ +300 +buffer +char\[300\] +1 +address passed to `send` at server.cpp:4\n");
+    assert_matches(&text, "__promise +promise_type ");
     assert_matches(&text, r"\d+ +4 +id +int +0-1 +used after a suspend");
     assert_matches(&text, r"\n +1 +server.cpp:5:3\n");
     assert!(!text.contains("tick"), "{text}");
