@@ -84,11 +84,11 @@ DbgRecord *bridge_declare(DILocalVariable *variable, Value *address, uint64_t of
 }
 
 DILabel *bridge_label(DISubprogram *subprogram, const char *name, size_t length, unsigned number, DILocation *at,
-                      Instruction *place) {
+                      unsigned line, Instruction *place) {
   LLVMContext &context = place->getContext();
-  auto *label = DILabel::get(context, subprogram, StringRef(name, length), at->getFile(), at->getLine(),
+  auto *label = DILabel::get(context, subprogram, StringRef(name, length), at->getFile(), line,
                              at->getColumn(), true, number);
-  auto *record = new DbgLabelRecord(label, DebugLoc(DILocation::get(context, at->getLine(), at->getColumn(), subprogram)));
+  auto *record = new DbgLabelRecord(label, DebugLoc(DILocation::get(context, line, at->getColumn(), subprogram)));
   place->getParent()->insertDbgRecordBefore(record, place->getIterator());
   return label;
 }

@@ -147,6 +147,7 @@ unsafe extern "C" {
         length: usize,
         number: u32,
         location: LLVMMetadataRef,
+        line: u32,
         place: Value,
     ) -> LLVMMetadataRef;
     pub fn bridge_record_kill(record: Record);

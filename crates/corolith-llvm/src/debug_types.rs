@@ -167,12 +167,16 @@ impl DebugBuilder {
 
     /// Adds a label for the suspend of this number, which is at `location`, before `place`.
     pub fn resume_label(&mut self, name: &str, number: u32, location: Location, place: Instruction) {
+        // A label without a line is printed as text that LLVM cannot read back.
+        let lines = [llvm!(LLVMDILocationGetLine(location.0)), self.line()];
+        let Some(line) = lines.into_iter().find(|&line| line != 0) else { return };
         self.retained.push(llvm!(bridge_label(
             self.subprogram,
             name.as_ptr(),
             name.len(),
             number,
             location.0,
+            line,
             place.raw()
         )));
     }

@@ -47,7 +47,7 @@ fn records_each_slot(sh: &Shell) {
     Corolith.cxx(sh, flags).arg(fixture("programs/debugged.cpp")).succeeds();
     let record = sh.read_file("a.opt.yaml").unwrap();
     let slot = record.split("--- !Analysis").find(|remark| remark.contains(" first\n")).expect("a slot");
-    for fact in ["Slot", "'32'", "long[]", "address passed to `fill`", "debugged.cpp:"] {
+    for fact in ["Slot", "'32'", "long[4]", "address passed to `fill`", "debugged.cpp:"] {
         assert_contains(slot, fact);
     }
 }
