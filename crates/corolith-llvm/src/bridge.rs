@@ -56,6 +56,7 @@ unsafe extern "C" {
     pub fn bridge_record_describes_memory(record: Record) -> bool;
     pub fn bridge_variable_name(variable: LLVMMetadataRef) -> *mut c_char;
     pub fn bridge_variable_subprogram(variable: LLVMMetadataRef) -> LLVMMetadataRef;
+    pub fn bridge_array_length(array: LLVMMetadataRef, dimension: u32, length: *mut i64) -> bool;
     pub fn bridge_type_within(node: LLVMMetadataRef) -> LLVMMetadataRef;
     pub fn bridge_ranges(function: Value) -> Object;
     pub fn bridge_ranges_free(ranges: Object);
@@ -149,6 +150,7 @@ unsafe extern "C" {
         length: usize,
         number: u32,
         location: LLVMMetadataRef,
+        line: u32,
         place: Value,
     ) -> LLVMMetadataRef;
     pub fn bridge_record_kill(record: Record);

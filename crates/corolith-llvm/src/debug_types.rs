@@ -74,14 +74,6 @@ impl DebugBuilder {
         llvm!(LLVMDISubprogramGetLine(self.subprogram))
     }
 
-    /// The variables that the function keeps already.
-    pub fn retained_variables(&self) -> impl Iterator<Item = Variable> {
-        let count = llvm!(bridge_retained_count(self.subprogram));
-        (0..count)
-            .filter_map(|index| non_null(llvm!(bridge_retained_variable(self.subprogram, index))))
-            .map(Variable)
-    }
-
     pub fn integer(&self, size: u64, is_signed: bool) -> SourceType {
         // These are DWARF's encodings.
         let (name, encoding) = if is_signed {
@@ -175,12 +167,16 @@ impl DebugBuilder {
 
     /// Adds a label for the suspend of this number, which is at `location`, before `place`.
     pub fn resume_label(&mut self, name: &str, number: u32, location: Location, place: Instruction) {
+        // A label without a line is printed as text that LLVM cannot read back.
+        let lines = [llvm!(LLVMDILocationGetLine(location.0)), self.line()];
+        let Some(line) = lines.into_iter().find(|&line| line != 0) else { return };
         self.retained.push(llvm!(bridge_label(
             self.subprogram,
             name.as_ptr(),
             name.len(),
             number,
             location.0,
+            line,
             place.raw()
         )));
     }

@@ -24,6 +24,7 @@ mod llvm;
 mod lower;
 mod malformed;
 mod optimiser;
+mod options;
 mod plugin;
 mod project;
 mod scale;
@@ -46,6 +47,7 @@ fn main() -> ExitCode {
         library::trials(),
         malformed::trials(),
         optimiser::trials(),
+        options::trials(),
         fusion::trials(),
         debugger::trials(),
         interop::trials(),
