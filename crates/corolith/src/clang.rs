@@ -26,7 +26,7 @@ impl Driver {
     /// to see. Returns only on failure.
     pub fn exec(&self, args: Vec<OsString>) -> Result<ExitCode> {
         // These come first because everything after a `--` is an input file.
-        let flags = flags::for_clang(&[])?;
+        let flags = flags::for_clang(&[], &args)?;
         let compiler = self.find()?;
         let error = Command::new(&compiler).args(flags).args(args).exec();
         Err(error).with_context(|| format!("cannot run {}", compiler.display()))

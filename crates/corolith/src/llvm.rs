@@ -7,6 +7,9 @@ pub const LIBRARY: &str = concat!("libLLVM.so.", env!("LLVM_MAJOR"), ".", env!("
 /// Where [`LIBRARY`] was at build time, which the loader may not search.
 pub const LIBRARY_DIRECTORY: &str = env!("LLVM_LIBDIR");
 
+/// Such a clang knows a plugin's options only if `-fplugin=` loads it early.
+pub const READS_OPTIONS_BEFORE_PASS_PLUGINS: bool = matches!(MAJOR.as_bytes(), b"21");
+
 /// The names of Debian's packages.
 pub const CLANG_PACKAGE: &str = CC;
 pub const LIBRARY_PACKAGE: &str = concat!("libllvm", env!("LLVM_MAJOR"));

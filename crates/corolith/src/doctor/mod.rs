@@ -46,7 +46,7 @@ fn try_a_coroutine(compiler: &Path) -> Result<()> {
     messages_of(&mut compile()).context(
         "clang cannot build C++20 even without Corolith; `apt install g++` brings a library and a linker",
     )?;
-    let remarks = messages_of(compile().args(flags::for_clang(&[])?).arg("-Rpass=corolith"))
+    let remarks = messages_of(compile().args(flags::for_clang(&[], &[])?).arg("-Rpass=corolith"))
         .with_context(|| format!("clang fails with the plugin; {rebuild}"))?;
     ensure!(remarks.contains("[-Rpass=corolith"), "clang did not run the plugin; {rebuild}");
     messages_of(&mut Command::new(&program))

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs;
-use std::path::Path;
 use std::process::{Command, ExitStatus};
 use std::sync::LazyLock;
 
@@ -14,7 +13,8 @@ use tempfile::TempDir;
 
 use super::flags::{self, Flag};
 use super::inputs::{Inputs, Unit};
-use crate::{clang, llvm, plugin_file};
+use crate::flags::{for_clang, joined};
+use crate::{clang, llvm};
 
 pub struct Compilation<'a> {
     unit: &'a Unit,
@@ -46,11 +46,7 @@ impl<'a> Compilation<'a> {
     /// A malformed coroutine fails the compilation, but is an error in the report and not of this call.
     pub fn report(&mut self) -> Result<Report> {
         let path = self.scratch.path().join("report.json");
-        let own = [
-            joined("-fpass-plugin=", &plugin_file::path()?),
-            "-mllvm".into(),
-            joined("-corolith-report=", &path),
-        ];
+        let own = for_clang(&[joined("report=", &path)], &[])?;
         let mut finished = self.run(true, &own)?;
         while !finished.status.success() && self.unit.is_foreign && self.drop_refused(&finished.messages) {
             finished = self.run(true, &own)?;
@@ -123,8 +119,4 @@ impl Finished {
         let cause = self.messages.split("PLEASE submit a bug report").next().unwrap_or_default();
         anyhow!("{} failed ({})\n{}", llvm::CXX, self.status, cause.trim_end())
     }
-}
-
-fn joined(flag: &str, path: &Path) -> OsString {
-    OsString::from_iter([flag.as_ref(), path.as_os_str()])
 }

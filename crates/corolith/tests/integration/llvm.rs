@@ -11,11 +11,6 @@ pub fn tool(name: &str) -> String {
     format!("{name}-{MAJOR}")
 }
 
-/// What its clang needs, beside `-fpass-plugin`, to know the options of `plugin`.
-pub fn flag_for_options(plugin: &str) -> Option<String> {
-    (MAJOR == "21").then(|| format!("-fplugin={plugin}"))
-}
-
 /// A file with the IR of `source`, which is written for LLVM 22, as this LLVM spells it.
 pub fn respell(sh: &Shell, source: &Path) -> PathBuf {
     if MAJOR != "21" {

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use libtest_mimic::Trial;
 use xshell::{Cmd, Shell, cmd};
 
-use crate::llvm::{flag_for_options, tool};
+use crate::llvm::tool;
 
 pub const COROLITH: &str = env!("CARGO_BIN_EXE_corolith");
 pub const ALL_LEVELS: [&str; 6] = ["-O0", "-O1", "-O2", "-O3", "-Os", "-Oz"];
@@ -55,7 +55,7 @@ impl Compiler {
     pub fn cxx<'a>(self, sh: &'a Shell, flags: &str) -> Cmd<'a> {
         let clang = ["-fuse-ld=lld", "-fno-crash-diagnostics", "-fverify-intermediate-code"];
         let driver = match self {
-            Self::Corolith => cmd!(sh, "{COROLITH} c++ {clang...}").args(flag_for_options(plugin())),
+            Self::Corolith => cmd!(sh, "{COROLITH} c++ {clang...}"),
             Self::Stock => sh.cmd(tool("clang++")).args(clang),
             Self::Gcc => cmd!(sh, "g++"),
         };
