@@ -7,10 +7,11 @@ use super::frames::Known;
 use crate::abi::{DESTROYED, RESUMED};
 use crate::addresses::{self, SCOPE_END};
 use crate::effects::is_runtime_call;
+use crate::graph::closure;
 use crate::intrinsic::{Intrinsic, flag};
 use crate::marker::{IN_DESTRUCTOR, Marker};
 use crate::{Map, Set};
-use corolith_llvm::{Block, Dominators, Instruction, Opcode, Predicate, Value};
+use corolith_llvm::{Block, Call, Dominators, Instruction, Opcode, Predicate, Value};
 
 /// How many different sets of values may be the handle on entry to one block.
 const VARIANT_LIMIT: usize = 8;
@@ -39,6 +40,22 @@ pub struct Lifetime {
     pub may_unwind: bool,
     /// The calls that might never come back, as `longjmp` does not.
     pub risky_calls: Set<Instruction>,
+    /// The edges that are taken.
+    pub(super) edges: Map<Block, Set<Block>>,
+    /// The blocks that would wait if they ran in a loop: for another thread, or for ever.
+    pub(super) polling: Set<Block>,
+}
+
+impl Lifetime {
+    /// Whether the end may be put off for as long as other code likes.
+    pub fn may_stall(&self) -> bool {
+        let onward = |block: Block| self.edges.get(&block).into_iter().flatten().copied();
+        let spins = |&block: &Block| closure(onward(block), onward).contains(&block);
+        self.crosses_suspend
+            || self.may_unwind
+            || !self.risky_calls.is_empty()
+            || self.polling.iter().any(spins)
+    }
 }
 
 #[derive(Clone, PartialEq)]
@@ -52,7 +69,7 @@ struct Path {
 }
 
 /// Follows `handle`, which points `offset` bytes into the frame, from just after `start`.
-/// If `start` is a suspend, it is followed as resumed.
+/// If `start` is a suspend, it is followed as resumed and as destroyed.
 pub fn follow(
     dominators: &Dominators,
     handle: Value,
@@ -61,11 +78,11 @@ pub fn follow(
 ) -> Result<Lifetime, Gap> {
     let mut walk =
         Walk { dominators, handle, lifetime: Lifetime::default(), seen: Map::default(), pending: Vec::new() };
-    let mut path = Path { handles: vec![(handle, offset)], constants: Map::default(), is_over: false };
-    if Intrinsic::of(*start) == Some(Intrinsic::Suspend) {
-        path.constants.insert(*start, start.ty().constant(RESUMED));
+    let path = Path { handles: vec![(handle, offset)], constants: Map::default(), is_over: false };
+    match Intrinsic::of(*start) {
+        Some(Intrinsic::Suspend) => walk.wake(start, &path),
+        _ => walk.pending.extend(start.next().map(|next| (next, path))),
     }
-    walk.pending.extend(start.next().map(|next| (next, path)));
     while let Some((first, path)) = walk.pending.pop() {
         walk.run(first, path)?;
     }
@@ -133,6 +150,15 @@ impl Path {
     }
 }
 
+/// Whether `instruction` may see what another thread does, or closes a loop that has no exit.
+fn polls(instruction: Instruction) -> bool {
+    let may_synchronise =
+        |call: Call| !call.calls_intrinsic() && !call.is("nosync") && !is_runtime_call(*call);
+    instruction.is_ordered()
+        || instruction.as_call().is_some_and(may_synchronise)
+        || instruction.is_terminator() && instruction.successors().eq([instruction.block()])
+}
+
 impl Walk<'_> {
     fn run(&mut self, first: Instruction, mut path: Path) -> Result<(), Gap> {
         for instruction in std::iter::once(first).chain(first.following()) {
@@ -179,12 +205,7 @@ impl Walk<'_> {
             (_, Some(Intrinsic::Free | Intrinsic::End)) => return Err(Gap::Returns),
             (_, Some(Intrinsic::Suspend)) => {
                 self.lifetime.crosses_suspend = true;
-                let is_final = instruction.as_call().is_some_and(flag);
-                for outcome in [DESTROYED, RESUMED].into_iter().take(if is_final { 1 } else { 2 }) {
-                    let mut path = path.clone();
-                    path.constants.insert(*instruction, instruction.ty().constant(outcome));
-                    self.pending.extend(instruction.next().map(|next| (next, path)));
-                }
+                self.wake(instruction, path);
                 return Ok(false);
             }
             (_, Some(intrinsic)) if !intrinsic.is_await() => return Ok(true),
@@ -199,7 +220,20 @@ impl Walk<'_> {
         if instruction.opcode().is_call() && !instruction.will_return() && !is_runtime_call(instruction) {
             self.lifetime.risky_calls.insert(instruction);
         }
+        if polls(instruction) {
+            self.lifetime.polling.insert(instruction.block());
+        }
         Ok(true)
+    }
+
+    /// Goes on from `suspend` with each outcome that it can have.
+    fn wake(&mut self, suspend: Instruction, path: &Path) {
+        let is_final = suspend.as_call().is_some_and(flag);
+        for outcome in [DESTROYED, RESUMED].into_iter().take(if is_final { 1 } else { 2 }) {
+            let mut path = path.clone();
+            path.constants.insert(*suspend, suspend.ty().constant(outcome));
+            self.pending.extend(suspend.next().map(|next| (next, path)));
+        }
     }
 
     fn leave(&mut self, block: Block, path: &Path) -> Result<(), Gap> {
@@ -213,6 +247,9 @@ impl Walk<'_> {
     }
 
     fn enter(&mut self, from: Block, block: Block, before: &Path) -> Result<(), Gap> {
+        if !before.is_over {
+            self.lifetime.edges.entry(from).or_default().insert(block);
+        }
         let first = block.instructions().next().expect("a terminator at least");
         let is_available = |value: Value| {
             value.as_instruction().is_none_or(|definition| self.dominators.dominates(definition, first))

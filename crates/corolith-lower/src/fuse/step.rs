@@ -10,7 +10,7 @@ use corolith_llvm::{Block, Builder, Call, Dominators, Function, Instruction, Opc
 /// A frame that may run while its parent is not yet suspended, since nothing can tell.
 ///
 /// It hands itself to no other code when it suspends. And either it runs no unknown code at all,
-/// or to resume the parent meanwhile would destroy it as it runs.
+/// or to resume or destroy the parent meanwhile would destroy it as it runs.
 pub struct Step {
     pub frame: Known,
     /// The proof that it runs no unknown code, if it does not.
@@ -25,12 +25,11 @@ impl Step {
         (can_rethrow && resume.attributes().has(SUSPENDS_QUIETLY)).then_some(())?;
         let is_transfer = |instruction: &Instruction| instruction.as_call().is_some_and(Call::is_must_tail);
         let contained = Contained::of(resume.instructions().filter(|instruction| !is_transfer(instruction)));
-        let resuming_destroys_it = || {
-            lifetime::follow(&Dominators::of(parent), *frame.origin, 0, *suspend).is_ok_and(|lifetime| {
-                !lifetime.crosses_suspend && !lifetime.may_unwind && lifetime.risky_calls.is_empty()
-            })
+        let waking_destroys_it = || {
+            lifetime::follow(&Dominators::of(parent), *frame.origin, 0, *suspend)
+                .is_ok_and(|lifetime| !lifetime.may_stall())
         };
-        (contained.is_some() || resuming_destroys_it()).then_some(Step { frame, contained })
+        (contained.is_some() || waking_destroys_it()).then_some(Step { frame, contained })
     }
 
     pub fn callee(&self) -> Function {
