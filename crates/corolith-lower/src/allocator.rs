@@ -1,10 +1,11 @@
 //! Where a coroutine's memory comes from. Blocks of the global `operator new` may be used again.
 
 use crate::elide::frames::choices;
-use crate::graph::{after_call, run_only_if};
+use crate::graph::{after_call, closure, run_only_if};
 use crate::intrinsic::{Calls, Intrinsic};
 use crate::options::Options;
-use corolith_llvm::{Builder, Call, Function, Module, Opcode, Type, Value};
+use crate::paths::usual_successors;
+use corolith_llvm::{Block, Builder, Call, Function, Instruction, Module, Opcode, Type, Value};
 
 /// A function from a size to a block, and one that frees the block.
 #[derive(Clone, Copy)]
@@ -63,13 +64,35 @@ pub const GLOBAL: &str = "corolith-global-allocator";
 pub fn note(begin: Call, calls: &Calls) {
     let is_global_new = |call: &Call| {
         call.called_function().is_some_and(|callee| matches!(callee.name_bytes(), b"_Znwm" | b"_Znwj"))
+            && call.arguments().map(Intrinsic::of).eq([Some(Intrinsic::Size)])
+            && calls.to(Intrinsic::Alloc).all(|allocates| decides_only(*allocates, *call))
     };
-    if let Some(deletes) = calls.to(Intrinsic::Free).map(deletion).collect::<Option<Vec<_>>>() {
+    let sole_deletion = |free: Call| {
+        deletion(free)
+            .filter(|&delete| free.users().all(|user| user == *delete || decides_only(user, delete)))
+    };
+    if let Some(deletes) = calls.to(Intrinsic::Free).map(sole_deletion).collect::<Option<Vec<_>>>() {
         allocations(begin.operand(1))
             .filter(is_global_new)
             .chain(deletes)
             .for_each(|call| call.attributes().add(GLOBAL));
     }
+}
+
+/// Whether `call` is all that depends on `test`. In bitcode that stock clang has optimised, it may be just a
+/// part of the program's own allocator.
+fn decides_only(test: Instruction, call: Call) -> bool {
+    let is_bare = |instruction: Instruction| {
+        instruction == *call
+            || instruction.opcode() == Opcode::Branch
+            || Intrinsic::of(*instruction) == Some(Intrinsic::Size)
+    };
+    let skips_only_call = |branch: Instruction| {
+        let [taken, skipped] = branch.successors().collect::<Vec<_>>()[..] else { return false };
+        let onward = |block| usual_successors(block).into_iter().filter(move |&next| next != skipped);
+        closure([taken], onward).into_iter().flat_map(Block::instructions).all(is_bare)
+    };
+    test.users().all(|user| user.opcode() == Opcode::Branch && skips_only_call(user))
 }
 
 fn allocations(memory: Value) -> impl Iterator<Item = Call> {

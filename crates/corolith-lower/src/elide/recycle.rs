@@ -11,7 +11,7 @@ use crate::abi::header::Slot;
 use crate::allocator::{self, GLOBAL};
 use crate::effects::calls_setjmp;
 use crate::graph::{closure, is_in_loop, run_only_if};
-use crate::intrinsic::{Calls, Intrinsic};
+use crate::intrinsic::{Calls, Intrinsic, flag};
 use crate::marker::Marker;
 use crate::options::Options;
 use crate::paths::{first_call_reaches, successor_on, usual_blocks};
@@ -50,7 +50,10 @@ fn precedes_free(place: Instruction) -> bool {
     let ends = calls.to(Intrinsic::Free).chain(calls.to(Intrinsic::End)).map(|end| end.block());
     let leaving = |suspend: Call| successor_on(*suspend, SUSPENDED).unwrap_or(suspend.block());
     let ends = ends.chain(calls.to(Intrinsic::Suspend).map(leaving));
+    // An exception that ends the coroutine with no suspend leaves the frame's note of its block out of date.
+    let unwinds = |end: Call| flag(end) && closure([place.block()], Block::successors).contains(&end.block());
     calls.first(Intrinsic::Free).is_some()
+        && !calls.to(Intrinsic::End).any(unwinds)
         && function.has_personality() == function.has_landing_pad_personality()
         && !calls_setjmp(function)
         && calls
