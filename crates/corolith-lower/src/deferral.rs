@@ -5,7 +5,7 @@
 use crate::marker::Marker;
 use crate::options::Options;
 use crate::{Set, prepare, split};
-use corolith_llvm::{Builder, Function, Host, Module};
+use corolith_llvm::{Builder, Call, Function, Host, Instruction, Module, Opcode};
 
 /// On a module, from the start of the compile step to its end.
 const DEFERRING: &str = "corolith.deferring";
@@ -22,10 +22,14 @@ pub fn decide(host: Host, module: Module) -> bool {
             .iter()
             .any(|kind| function.attributes().has(&format!("sanitize_{kind}")))
     };
+    // A dynamic alloca may need a call of its allocator, which the link would have dropped as unused.
+    let is_dynamic = |alloca: Instruction| alloca.opcode() == Opcode::Alloca && !alloca.is_static_alloca();
+    let may_allocate =
+        |&function: &Function| prepare::is_prepared(function) && function.instructions().any(is_dynamic);
     let defers = module.is_flagged(prepare::ACTIVE)
         && Options::current().defer_to_link
         && host.speed_level() > 0
-        && !module.functions().iter().any(is_sanitized);
+        && !module.functions().iter().any(|function| is_sanitized(function) || may_allocate(function));
     if defers {
         module.set_flagged(DEFERRING, true);
     }
@@ -57,13 +61,28 @@ pub fn seal(host: Host, module: Module) {
 
 /// Undoes [`seal`], also in the functions that the link has imported. Returns whether there were any.
 pub fn unseal(module: Module) -> bool {
+    // A coroutine that the link has not imported, or has dropped, is declared with the marks of its body.
+    let mut absent = module.functions();
+    absent.retain(|&function| function.is_declaration() && prepare::is_prepared(function));
+    absent.iter().for_each(|&coroutine| prepare::unmark(coroutine));
     let guards = Marker::Deferred.declaration(module).map_or_else(Vec::new, Function::call_sites);
     for function in guards.iter().map(|guard| guard.function()).collect::<Set<_>>() {
         if function.attributes().has(IMPORTED) {
             [IMPORTED, "alwaysinline"].iter().for_each(|name| function.attributes().remove(name));
         }
+        if prepare::is_prepared(function) {
+            hold_calls(function);
+        }
         module.set_flagged(prepare::ACTIVE, true);
     }
     guards.iter().for_each(|guard| guard.erase());
-    !guards.is_empty()
+    !guards.is_empty() || !absent.is_empty()
+}
+
+/// A callee of another file was opaque when the coroutine's calls were pinned. It may now claim to access no
+/// memory and yet tell threads apart, so it loses the claim, which the optimiser infers again in its turn.
+fn hold_calls(coroutine: Function) {
+    let movable = coroutine.calls().into_iter().filter(|call| !call.sees_all_memory());
+    let callees = movable.filter_map(Call::called_function).filter(|callee| !callee.is_declaration());
+    callees.for_each(|callee| callee.attributes().remove("memory"));
 }

@@ -3,7 +3,7 @@
 use libtest_mimic::Trial;
 use xshell::{Cmd, Shell, cmd};
 
-use crate::support::Compiler::Corolith;
+use crate::support::Compiler::{self, Corolith, Stock};
 use crate::support::{Outcome, assert_contains, assert_program_passes, fixture, plugin};
 
 const DEFER: &str = "-flto=thin -mllvm -corolith-defer-to-link";
@@ -16,6 +16,11 @@ pub fn trials() -> Vec<Trial> {
         turns_off("stack-budget=8", "elided in 'main'", "elided in"),
         turns_off("frame-budget=8", "'_ZL6squarel' elided in '_Z14sum_of_squaresll'", "elided in 'main'"),
         fuses_across_files_when_deferred,
+        links_two_files("declared", Corolith),
+        links_two_files("thread", Corolith),
+        links_two_files("rethrow", Stock),
+        passes_when_deferred("alloca-dynamic-across-suspends", "-Wl,--wrap=malloc,--wrap=free"),
+        lowers_stock_bitcode_in_the_link("reuse-replaced-delete"),
         says_that_a_link_lacks_the_plugin(""),
         says_that_a_link_lacks_the_plugin("-shared"),
         says_that_a_link_lacks_the_plugin("-O0"),
@@ -93,6 +98,22 @@ fn passes_when_deferred(sh: &Shell, case: &str, flags: &str) {
         .cxx(sh, &format!("-O2 -c -o a.o {DEFER} {flags}"))
         .arg(fixture(&format!("cases/{case}.cpp")))
         .succeeds();
+    link(sh, &format!("a.o {flags}")).arg(load_plugin()).succeeds();
+    assert_program_passes(sh);
+}
+
+/// The file is built twice: as the callee, which is deferred, and by `compiler` as the caller.
+fn links_two_files(sh: &Shell, name: &str, compiler: Compiler) {
+    let source = fixture(&format!("programs/deferred/{name}.cpp"));
+    Corolith.cxx(sh, &format!("-O2 -c -o callee.o -DCALLEE {DEFER}")).arg(&source).succeeds();
+    let flags = if matches!(compiler, Corolith) { DEFER } else { "-flto=thin" };
+    compiler.cxx(sh, &format!("-O2 -c -o caller.o {flags}")).arg(&source).succeeds();
+    link(sh, "caller.o callee.o").arg(load_plugin()).succeeds();
+    assert_program_passes(sh);
+}
+
+fn lowers_stock_bitcode_in_the_link(sh: &Shell, case: &str) {
+    Stock.cxx(sh, "-O2 -flto=thin -c -o a.o").arg(fixture(&format!("cases/{case}.cpp"))).succeeds();
     link(sh, "a.o").arg(load_plugin()).succeeds();
     assert_program_passes(sh);
 }
