@@ -14,6 +14,7 @@ use std::ops::Range;
 const COPY_LIMIT: u64 = 512;
 /// The steps that the search may take for each instruction of the function.
 const EFFORT: usize = 16;
+const SCOPE_SANITIZERS: [&str; 3] = ["sanitize_address", "sanitize_hwaddress", "sanitize_memtag"];
 
 /// One bit for each piece of a local.
 type Pieces = u64;
@@ -27,6 +28,10 @@ struct Effect {
 }
 
 pub fn split(function: Function) {
+    // A local may be in scope on only some ways to a suspend, and these object to reading it on the others.
+    if SCOPE_SANITIZERS.iter().any(|name| function.attributes().has(name)) {
+        return;
+    }
     let calls = Calls::of(function);
     // Ending by unwinding leads to the final suspend, by an edge that the search cannot see.
     if calls.to(Intrinsic::End).any(flag) && calls.to(Intrinsic::Suspend).any(flag) {
