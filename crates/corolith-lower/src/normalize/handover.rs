@@ -7,7 +7,7 @@ use crate::Set;
 use crate::abi::{DESTROYED, RESUMED, SUSPENDED};
 use crate::effects::calls_setjmp;
 use crate::graph::closure;
-use crate::intrinsic::{Calls, Intrinsic, flag};
+use crate::intrinsic::{Calls, Intrinsic, OUTSIDE_FRAME, flag};
 use crate::marker::Marker;
 use crate::paths::successor_on;
 use corolith_llvm::{Block, Builder, Call, Dominators, Function, Instruction, Opcode, Value};
@@ -19,9 +19,10 @@ pub fn shorten_ramp(function: Function, begin: Call) -> Option<()> {
     function.instructions().nth(REPEAT_LIMIT)?;
     let calls = Calls::of(function);
     // The first call must do nothing that a later one would not.
-
     let unwinds = calls.to(Intrinsic::End).any(flag);
-    (calls.first(Intrinsic::InRamp).is_none() && !unwinds && !calls_setjmp(function)).then_some(())?;
+    let keeps_stack = function.entry().instructions().any(|alloca| alloca.is_tagged(OUTSIDE_FRAME));
+    (calls.first(Intrinsic::InRamp).is_none() && !unwinds && !keeps_stack && !calls_setjmp(function))
+        .then_some(())?;
 
     let target = |suspend: Call, outcome: u64| successor_on(*suspend, outcome);
     let waits = || calls.to(Intrinsic::Suspend).filter(|&suspend| !flag(suspend));
