@@ -73,6 +73,7 @@ pub fn coroutine(host: Host, function: Function) -> Result<Split> {
         normalize::hoisted::sink_addresses(function);
         normalize::live_fields::split(function);
     }
+    normalize::hoisted::widen_scopes(function);
     let restores = normalize::coroutine(function, begin)?;
     split(host, function, restores, stand_ins.as_ref())
 }

@@ -1,45 +1,125 @@
-//! Takes the address of a local where it is used, if the optimiser has moved that ahead of its scope.
+//! Deals with the address of a local that the optimiser takes once for several turns of its scope.
 //!
-//! An address that is turned into an integer out there would keep the local's bytes for good.
+//! To LLVM a local has one address. After the split it has another in each call, unless it is in the frame.
 
 use crate::Set;
-use crate::addresses::{SCOPE_START, calls};
-use crate::graph::closure;
-use corolith_llvm::{Dominators, Function, Instruction, Opcode, Value};
+use crate::addresses::{SCOPE_START, all_uses, calls, erase_scope_markers, is_scope_marker, role};
+use crate::graph::{closure, following, preceding};
+use crate::intrinsic::is_suspend;
+use crate::prepare::OWN_LOCAL;
+use corolith_llvm::{Dominators, Function, Instruction, Opcode, Use, Value};
 use std::cell::LazyCell;
 
 /// The most instructions that are moved for one address.
 const CHAIN_LIMIT: usize = 12;
 
+/// Turns an address into an integer where that is used. Done ahead of the scope, it would keep the
+/// local's bytes for good.
 pub fn sink_addresses(function: Function) {
     let dominators = LazyCell::new(|| Dominators::of(function));
-    let is_early = |cast: &Instruction| {
-        let (local, _) = function.module().base_and_offset(cast.operand(0));
-        let starts: Vec<_> = local
-            .as_instruction()
-            .filter(|alloca| alloca.is_static_alloca())
-            .into_iter()
-            .flat_map(|alloca| alloca.users())
-            .filter(|&user| calls(user, SCOPE_START))
-            .collect();
-        !starts.is_empty() && !starts.iter().any(|&start| dominators.dominates(start, *cast))
-    };
-    let casts: Vec<_> = function
-        .instructions()
-        .filter(|cast| cast.opcode() == Opcode::PointerToInteger)
-        .filter(is_early)
-        .collect();
-    casts.into_iter().for_each(sink);
+    let casts: Vec<_> =
+        function.instructions().filter(|cast| cast.opcode() == Opcode::PointerToInteger).collect();
+    for cast in casts {
+        let starts = scope_starts(function.module().base_and_offset(cast.operand(0)).0);
+        let is_early = |link: Instruction| {
+            starts.iter().any(|&start| dominators.dominates(link, start))
+                && !starts.iter().any(|&start| dominators.dominates(start, link))
+        };
+        if is_early(cast) {
+            sink(cast, is_early);
+        }
+    }
 }
 
-fn sink(cast: Instruction) {
+/// Takes away the scope of each local whose address is captured for a later turn, as when a loop is rotated.
+pub fn widen_scopes(function: Function) {
+    let dominators = LazyCell::new(|| Dominators::of(function));
+    let allocas: Vec<_> =
+        function.entry().instructions().filter(|alloca| alloca.is_static_alloca()).collect();
+    for alloca in allocas {
+        let starts = scope_starts(*alloca);
+        let outlasts_turn = |capture: Instruction| {
+            let mut later = starts.iter().filter(|&&start| dominators.dominates(capture, start));
+            later.any(|&start| serves_turn(capture, start, &dominators))
+        };
+        if !starts.is_empty()
+            && all_uses(*alloca).into_iter().any(|used| may_be_hoisted(used) && outlasts_turn(used.user))
+        {
+            erase_scope_markers(alloca);
+        }
+    }
+}
+
+fn scope_starts(local: Value) -> Vec<Instruction> {
+    let alloca = local.as_instruction().filter(|alloca| alloca.is_static_alloca());
+    alloca.into_iter().flat_map(|alloca| alloca.users()).filter(|&user| calls(user, SCOPE_START)).collect()
+}
+
+/// Whether it captures the address in a way that the optimiser need not repeat.
+fn may_be_hoisted(used: Use) -> bool {
+    role(used).captures && (used.user.opcode() == Opcode::Store || is_pure(used.user))
+}
+
+fn is_pure(instruction: Instruction) -> bool {
+    match instruction.as_call() {
+        Some(call) => {
+            let ignores = |index| !call.argument_effects(index).reads && !call.argument_effects(index).writes;
+            let mut pointers =
+                (0..call.argument_count()).filter(|&index| call.operand(index).ty().is_pointer());
+            !call.sees_all_memory() && pointers.all(ignores)
+        }
+        None => {
+            !instruction.is_terminator()
+                && !matches!(instruction.opcode(), Opcode::Load | Opcode::Store | Opcode::Atomic)
+        }
+    }
+}
+
+/// Whether the turn of a scope that begins at `start` may rely on what `capture` has done before.
+fn serves_turn(capture: Instruction, start: Instruction, dominators: &Dominators) -> bool {
+    let (local, module) = (start.operand(0), start.module());
+    let ends_turn =
+        |place: Instruction| place != start && is_scope_marker(place) && place.operand(0) == local;
+    let turn =
+        closure(
+            [start],
+            |place| if place == capture || ends_turn(place) { Vec::new() } else { following(place) },
+        );
+    // If this turn captures anew, a phi only carries a result of the last one.
+    let is_repeated = turn.contains(&capture);
+    let counts = move |user: &Instruction| !is_repeated || user.opcode() != Opcode::Phi;
+    let dependents = closure([capture], |source| {
+        source.users().filter(move |user| (source == capture || is_pure(source)) && counts(user))
+    });
+
+    let slot = |store: &Instruction| {
+        (store.opcode() == Opcode::Store).then(|| module.base_and_offset(store.operand(1)))
+    };
+    let rewritten: Set<_> = turn.iter().filter_map(slot).collect();
+    let is_relied_on = |&&place: &&Instruction| {
+        let is_left_in_memory = || slot(&place).is_some_and(|slot| !rewritten.contains(&slot));
+        place != capture && turn.contains(&place)
+            || !is_repeated && is_left_in_memory() && dominators.dominates(place, start)
+    };
+    let relied_on: Vec<_> = dependents.iter().filter(is_relied_on).copied().collect();
+    // The local of an inlined callee is on the stack, which moves only at a suspend.
+    let may_move = || {
+        let earlier = |place: Instruction| if place == capture { Vec::new() } else { preceding(place) };
+        closure(relied_on.iter().copied().chain([start]), earlier).into_iter().any(is_suspend)
+    };
+    !relied_on.is_empty()
+        && (local.as_instruction().is_some_and(|alloca| alloca.is_tagged(OWN_LOCAL)) || may_move())
+}
+
+fn sink(cast: Instruction, is_early: impl Fn(Instruction) -> bool) {
     let computes = |user: &Instruction| {
         matches!(
             user.opcode(),
             Opcode::Arithmetic | Opcode::Compare | Opcode::Cast | Opcode::ElementPointer | Opcode::Select
         )
     };
-    let chain = closure([cast], |link| link.users().filter(computes));
+    // What is computed within the scope belongs to that turn, and stays.
+    let chain = closure([cast], |link| link.users().filter(computes).filter(|&user| is_early(user)));
     if chain.len() > CHAIN_LIMIT {
         return;
     }

@@ -26,6 +26,8 @@ pub struct Locals {
     pub addresses: Map<Value, Address>,
     /// For every other pointer, the locals that it may point into.
     pub points_into: Map<Value, Vec<LocalId>>,
+    /// The casts and comparisons of an address that holds only until its local's scope ends.
+    pub observers: Set<Instruction>,
     events: Map<Instruction, Vec<Event>>,
 }
 
@@ -85,7 +87,8 @@ impl Locals {
         let follows = |used: Use| {
             !role(used).captures || shape.prologue.contains(&used.user.block()) && used.user != *shape.begin
         };
-        for pointer in derived_through(*alloca, follows) {
+        let pointers = derived_through(*alloca, follows);
+        for &pointer in &pointers {
             if !self.addresses.contains_key(&pointer) {
                 self.points_into.entry(pointer).or_default().push(id);
             }
@@ -115,6 +118,9 @@ impl Locals {
                 }
             }
         }
+        if scoped && self.captured[id] {
+            self.add_observers(shape, id, &pointers);
+        }
         bound_to_stack |= alloca.is_argument_block();
         let residence = match () {
             _ if bound_to_stack || alloca.is_tagged(OUTSIDE_FRAME) => Residence::Stack,
@@ -126,6 +132,24 @@ impl Locals {
         };
         let extent = Extent { size: size.unwrap_or(0), align: alloca.alignment() };
         self.described.push(Local { extent, residence, exposed })
+    }
+
+    /// A copy of a captured address is not followed, so it stays behind when the stack moves. What is
+    /// compared with it must be the address of that time.
+    fn add_observers(&mut self, shape: &Shape, id: LocalId, pointers: &Set<Value>) {
+        let is_foreign = |other: Value| other.is_local() && !pointers.contains(&other);
+        for user in pointers.iter().flat_map(|pointer| pointer.users()) {
+            let compares = user.opcode() == Opcode::Compare && user.operands().any(is_foreign);
+            if compares {
+                self.events.entry(user).or_default().push(Event::Capture(id));
+            }
+            // What is taken before the frame exists must follow the local into it.
+            if (compares || user.opcode() == Opcode::PointerToInteger)
+                && !shape.prologue.contains(&user.block())
+            {
+                self.observers.insert(user);
+            }
+        }
     }
 
     /// Whether `used` writes all `size` bytes of its local, and reads none.

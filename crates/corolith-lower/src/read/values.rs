@@ -108,8 +108,11 @@ impl Numbering<'_> {
         if let Some(known) = self.values.id(value) {
             return Some(known);
         }
-        let recipe =
-            value.as_instruction().filter(|&instruction| depth < RECIPE_DEPTH && is_repeatable(instruction));
+        let recipe = value.as_instruction().filter(|instruction| {
+            depth < RECIPE_DEPTH
+                && is_repeatable(*instruction)
+                && !self.locals.observers.contains(instruction)
+        });
         let recipe = recipe.map(|instruction| {
             instruction.operands().filter_map(|operand| self.number(operand, depth + 1)).collect()
         });
