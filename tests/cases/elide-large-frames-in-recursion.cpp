@@ -26,6 +26,11 @@ static long mutual(long n) { return n ? around<16384>(n, [=] { return partner(n)
 
 static long indirect(long n) { return n ? around<16384>(n, [=] { return opaque(&indirect)(n - 1); }) : 0; }
 
+// The compiler sees only a declaration, as it would of a function in another file.
+extern "C" long elsewhere(long n);
+extern "C" long across_files(long n) { return n ? around<16384>(n, [=] { return elsewhere(n - 1); }) : 0; }
+asm(".set elsewhere, across_files");
+
 // The helper does not recurse, but is inlined into a function that does.
 static long helper(long n) { return around<16384>(n, [] { return 0L; }); }
 static long through_a_helper(long n) { return n ? helper(n) + opaque(through_a_helper(n - 1)) : 0; }
@@ -40,6 +45,7 @@ static void* run(void*) {
   CHECK(direct(opaque(depth)) == depth);
   CHECK(mutual(opaque(depth)) == depth);
   CHECK(indirect(opaque(depth)) == depth);
+  CHECK(across_files(opaque(depth)) == depth);
   CHECK(through_a_helper(opaque(depth)) == depth);
 #ifdef __OPTIMIZE__
   CHECK(many_small<32>(opaque(depth)) == depth);

@@ -98,7 +98,7 @@ fn choose_tenants(host: Host, coroutine: Function) -> Vec<Call> {
     let parts = split::coroutine(host, stand_in).map(|split| split.functions);
     let tenants = parts.is_ok().then(|| {
         let trial = Trial::new(host, coroutine, &calls, Some(stand_in));
-        let judge = Judge::new(trial.copy);
+        let judge = Judge::new(host, trial.copy);
         let (mut chosen, mut passed, mut tenants) = (Set::default(), Set::default(), Vec::new());
         for (&call, site) in calls.iter().zip(&trial.sites) {
             let Some((site, lifetime)) = site.and_then(|site| Some((*site.0, judge.prove(site).ok()?)))

@@ -139,7 +139,7 @@ fn note_harmless_calls(function: Function) {
 }
 
 fn elide_sites(host: Host, function: Function) -> bool {
-    let mut judge = Judge::new(function);
+    let mut judge = Judge::new(host, function);
     let verdicts: Vec<_> =
         Site::all_in(function).into_iter().map(|site| (site, judge.consider(site))).collect();
     let mut changed = false;

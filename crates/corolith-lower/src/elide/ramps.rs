@@ -133,7 +133,7 @@ impl Trial {
 
 fn try_out(host: Host, function: Function, calls: &[Call]) -> Vec<Result<(), Obstacle>> {
     let trial = Trial::new(host, function, calls, None);
-    let mut judge = Judge::new(trial.copy);
+    let mut judge = Judge::new(host, trial.copy);
     let verdict = |site: &Option<Site>| {
         let site = site.ok_or(Obstacle::NotInlined)?;
         judge

@@ -2,12 +2,13 @@
 
 use super::frames::Known;
 use crate::abi::header::Slot;
+use crate::effects::is_runtime_call;
 use crate::graph::closure;
 use crate::marker::Marker;
 use crate::options::Options;
-use corolith_llvm::{Call, Function, Instruction, Opcode};
+use corolith_llvm::{Call, Function, Host, Instruction, Opcode};
 
-/// The most bytes of frames on the stack of a function that may call itself, directly or through a pointer.
+/// The most bytes of frames on the stack of a function that may call itself, directly or through unknown code.
 const RECURSIVE_BUDGET: u64 = 2 << 10;
 /// How many functions are searched for a way back to the caller.
 const SEARCH_LIMIT: usize = 256;
@@ -22,9 +23,12 @@ fn embedded_bytes(function: Function) -> u64 {
 }
 
 /// The bytes of frames that `function` can still take.
-pub fn left(function: Function) -> u64 {
-    let budget =
-        Options::current().stack_budget.min(if is_recursive(function) { RECURSIVE_BUDGET } else { u64::MAX });
+pub fn left(host: Host, function: Function) -> u64 {
+    let budget = Options::current().stack_budget.min(if is_recursive(host, function) {
+        RECURSIVE_BUDGET
+    } else {
+        u64::MAX
+    });
     budget.saturating_sub(embedded_bytes(function))
 }
 
@@ -40,15 +44,27 @@ pub fn confine(function: Function) {
     }
 }
 
-fn is_recursive(function: Function) -> bool {
+fn is_recursive(host: Host, function: Function) -> bool {
     // A call of something unknown may lead anywhere, so it counts as leading back.
     let through = |call: Call, slot: Slot| {
         Known::behind(call.operand(0)).map_or(function, |frame| frame.function(slot))
     };
+    let is_in_another_file = |call: Call, callee: Function| {
+        let is_known = || {
+            callee.is_intrinsic()
+                || Marker::of(call.value()).is_some()
+                || is_runtime_call(*call)
+                || host.is_library_function(function, callee)
+        };
+        callee.is_declaration() && !is_known()
+    };
     let target = |call: Call| match Marker::of(call.value()) {
         Some(Marker::Resume) if !call.is_must_tail() => Some(through(call, Slot::Resume)),
         Some(Marker::Destroy) => Some(through(call, Slot::Destroy)),
-        _ => call.called_function().or((!call.callee().is_inline_assembly()).then_some(function)),
+        _ => match call.called_function() {
+            Some(callee) if !is_in_another_file(call, callee) => Some(callee),
+            _ => (!call.callee().is_inline_assembly()).then_some(function),
+        },
     };
     let mut searched = 0;
     let mut callees = |caller: Function| {

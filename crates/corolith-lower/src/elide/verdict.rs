@@ -11,7 +11,7 @@ use crate::intrinsic::{Calls, Intrinsic, UNSPLIT, flag};
 use crate::marker::{HAS_OWNER, IN_DESTRUCTOR, Marker, VOUCHED};
 use crate::options::Options;
 use crate::paths::usual_successors;
-use corolith_llvm::{Dominators, Function, Instruction, Opcode, Value};
+use corolith_llvm::{Dominators, Function, Host, Instruction, Opcode, Value};
 
 /// The largest child that is kept in its parent's frame, if it runs always, in a loop, or at times.
 const FRAME_BUDGETS: [u64; 3] = [u64::MAX, 4 << 10, 512];
@@ -68,6 +68,7 @@ impl Obstacle {
 }
 
 pub struct Judge {
+    host: Host,
     function: Function,
     dominators: Dominators,
     calls_setjmp: bool,
@@ -77,8 +78,9 @@ pub struct Judge {
 }
 
 impl Judge {
-    pub fn new(function: Function) -> Judge {
+    pub fn new(host: Host, function: Function) -> Judge {
         Judge {
+            host,
             function,
             dominators: Dominators::of(function),
             calls_setjmp: calls_setjmp(function),
@@ -108,7 +110,7 @@ impl Judge {
                 FRAME_BUDGETS[if vouched { 0 } else { self.rarity(site) }].min(self.options.frame_budget);
             return if size <= budget { Ok(lifetime) } else { Err(Obstacle::TooLargeForFrame) };
         }
-        let left = self.stack.unwrap_or_else(|| stack::left(self.function));
+        let left = self.stack.unwrap_or_else(|| stack::left(self.host, self.function));
         self.stack = Some(left.checked_sub(size).unwrap_or(left));
         if size <= left { Ok(lifetime) } else { Err(Obstacle::TooLargeForStack) }
     }

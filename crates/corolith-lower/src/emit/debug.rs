@@ -93,7 +93,9 @@ impl Emitter<'_> {
         for record in
             instruction.records().into_iter().filter(|&record| fixed_address(self.reading, record).is_none())
         {
-            self.variables.bindings.note(&mut self.whereabouts.bound, record);
+            if self.reading.coroutine.wants_holders {
+                self.variables.bindings.note(&mut self.whereabouts.bound, record);
+            }
             // LLVM's back end loses the locations that come just before a label, in optimised code.
             if record.variable().is_some() || self.function.attributes().has("optnone") {
                 self.place_record(record);
