@@ -5,7 +5,7 @@
 use crate::marker::Marker;
 use crate::options::Options;
 use crate::{Set, prepare, split};
-use corolith_llvm::{Builder, Call, Function, Host, Instruction, Module, Opcode};
+use corolith_llvm::{Builder, Function, Host, Instruction, Module, Opcode};
 
 /// On a module, from the start of the compile step to its end.
 const DEFERRING: &str = "corolith.deferring";
@@ -70,19 +70,8 @@ pub fn unseal(module: Module) -> bool {
         if function.attributes().has(IMPORTED) {
             [IMPORTED, "alwaysinline"].iter().for_each(|name| function.attributes().remove(name));
         }
-        if prepare::is_prepared(function) {
-            hold_calls(function);
-        }
         module.set_flagged(prepare::ACTIVE, true);
     }
     guards.iter().for_each(|guard| guard.erase());
     !guards.is_empty() || !absent.is_empty()
-}
-
-/// A callee of another file was opaque when the coroutine's calls were pinned. It may now claim to access no
-/// memory and yet tell threads apart, so it loses the claim, which the optimiser infers again in its turn.
-fn hold_calls(coroutine: Function) {
-    let movable = coroutine.calls().into_iter().filter(|call| !call.sees_all_memory());
-    let callees = movable.filter_map(Call::called_function).filter(|callee| !callee.is_declaration());
-    callees.for_each(|callee| callee.attributes().remove("memory"));
 }

@@ -57,11 +57,13 @@ pub fn module(host: Host, module: Module) -> bool {
         }
     }
 
-    let coroutines: Vec<_> = functions.iter().copied().filter(|&function| is_prepared(function)).collect();
-    for &coroutine in &coroutines {
+    for &coroutine in functions.iter().filter(|&&function| is_prepared(function)) {
         hold_vouched_calls(host, coroutine);
     }
     if host.speed_level() > 0 {
+        // Deferred ones too: their callees in other files were opaque when they were first pinned.
+        let coroutines: Vec<_> =
+            module.functions().into_iter().filter(|&function| is_prepared(function)).collect();
         thread_identity::pin_callees(host, &coroutines);
         coroutines.iter().for_each(|&coroutine| thread_identity::pin_coroutine(host, coroutine));
     }
