@@ -5,6 +5,8 @@ use std::process::Command;
 
 const DEFAULT: &str = "22";
 const SUPPORTED: [&str; 2] = ["21", DEFAULT];
+const BRIDGE: [&str; 8] =
+    ["analysis", "copier", "debug", "debug_types", "diagnostics", "edit", "passes", "settings"];
 
 fn main() {
     println!("cargo::rerun-if-changed=bridge");
@@ -57,8 +59,6 @@ fn compile(headers: &str) {
         .define("NDEBUG", None)
         .debug(false)
         .opt_level(1)
-        .files(
-            ["analysis", "debug", "debug_types", "edit", "passes"].map(|name| format!("bridge/{name}.cpp")),
-        )
+        .files(BRIDGE.map(|name| format!("bridge/{name}.cpp")))
         .compile("corolith-bridge");
 }

@@ -1,68 +1,16 @@
-// Copying instructions between functions with their debug information, and debug records.
+// Debug records, which say where variables are.
 
 #include "llvm/BinaryFormat/Dwarf.h"
+#include "llvm/IR/AutoUpgrade.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Transforms/Utils/ValueMapper.h"
 
 using namespace llvm;
 
-// Maps metadata only. Operands are left for the caller to set.
-struct Copier {
-  ValueToValueMapTy map;
-  DISubprogram *source = nullptr;
-  MetadataPredicate isShared = [this](const Metadata *node) {
-    if (auto *scope = dyn_cast<DILocalScope>(node))
-      return scope->getSubprogram() != source;
-    if (auto *variable = dyn_cast<DILocalVariable>(node))
-      return variable->getScope()->getSubprogram() != source;
-    return isa<DICompileUnit, DIType>(node);
-  };
-  ValueMapper mapper{map, RF_IgnoreMissingLocals, nullptr, nullptr, &isShared};
-  bool sameFunction = false;
-};
-
 extern "C" {
-
-Copier *bridge_copier(Function *from, Function *to) {
-  auto *copier = new Copier;
-  copier->sameFunction = from == to;
-  copier->source = from->getSubprogram();
-  if (copier->source && from != to) {
-    auto *copy = cast<DISubprogram>(copier->mapper.mapMDNode(*copier->source));
-    copy->replaceLinkageName(MDString::get(to->getContext(), to->getName()));
-    // The declaration would give a debugger the original's linkage name again.
-    copy->replaceOperandWith(6, nullptr);
-    to->setSubprogram(copy);
-  }
-  return copier;
-}
-void bridge_copier_free(Copier *copier) { delete copier; }
-
-Instruction *bridge_copy_instruction(Copier *copier, Instruction *original, BasicBlock *block) {
-  Instruction *copy = original->clone();
-  copy->insertInto(block, block->end());
-  copy->setName(original->getName());
-  if (!copier->sameFunction)
-    copier->mapper.remapInstruction(*copy);
-  return copy;
-}
-
-DbgRecord *bridge_copy_record(Copier *copier, DbgRecord *original, BasicBlock *block) {
-  DbgRecord *copy = original->clone();
-  block->insertDbgRecordBefore(copy, block->end());
-  if (!copier->sameFunction)
-    copier->mapper.remapDbgRecord(block->getModule(), *copy);
-  return copy;
-}
-
-Metadata *bridge_copy_location(Copier *copier, Instruction *original) {
-  DILocation *location = original->getDebugLoc();
-  return location && !copier->sameFunction ? copier->mapper.mapMDNode(*location) : location;
-}
 
 Metadata *bridge_artificial_location(Function *function) {
   DISubprogram *scope = function->getSubprogram();
@@ -86,31 +34,6 @@ bool bridge_record_describes_memory(DbgVariableRecord *record) {
 DILocalVariable *bridge_record_variable(DbgRecord *record) {
   auto *variable = dyn_cast<DbgVariableRecord>(record);
   return variable ? variable->getVariable() : nullptr;
-}
-
-// The caller frees the result.
-char *bridge_variable_name(DILocalVariable *variable) { return strdup(variable->getName().str().c_str()); }
-
-DISubprogram *bridge_variable_subprogram(DILocalVariable *variable) { return variable->getScope()->getSubprogram(); }
-
-// The type of a variable, or the one that a type is made from.
-DIType *bridge_type_within(DINode *node) {
-  if (auto *variable = dyn_cast<DIVariable>(node))
-    return variable->getType();
-  if (auto *derived = dyn_cast<DIDerivedType>(node))
-    return derived->getBaseType();
-  auto *composite = dyn_cast<DICompositeType>(node);
-  return composite ? composite->getBaseType() : nullptr;
-}
-
-// Returns whether the array has that dimension. The length is 0 if it is not a constant.
-bool bridge_array_length(DICompositeType *array, unsigned dimension, int64_t *length) {
-  if (dimension >= array->getElements().size())
-    return false;
-  auto *range = dyn_cast<DISubrange>(array->getElements()[dimension]);
-  auto *count = range ? dyn_cast_if_present<ConstantInt *>(range->getCount()) : nullptr;
-  *length = count ? count->getSExtValue() : 0;
-  return true;
 }
 
 unsigned bridge_record_operand_count(DbgRecord *record) {
@@ -207,4 +130,6 @@ void bridge_stop_tracking_assignments(Function *function) {
   for (Instruction &instruction : instructions(*function))
     instruction.setMetadata(LLVMContext::MD_DIAssignID, nullptr);
 }
+
+void bridge_upgrade_debug_info(Module *module) { UpgradeDebugInfo(*module); }
 }

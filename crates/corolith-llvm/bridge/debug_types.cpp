@@ -1,6 +1,7 @@
 // Source types, variables and labels in debug information.
 
 #include "llvm/ADT/SetVector.h"
+#include "llvm/IR/Constants.h"
 #include "llvm/IR/DIBuilder.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Function.h"
@@ -27,6 +28,31 @@ DINodeArray elements(DIType *type) {
 } // namespace
 
 extern "C" {
+
+// The caller frees the result.
+char *bridge_variable_name(DILocalVariable *variable) { return strdup(variable->getName().str().c_str()); }
+
+DISubprogram *bridge_variable_subprogram(DILocalVariable *variable) { return variable->getScope()->getSubprogram(); }
+
+// The type of a variable, or the one that a type is made from.
+DIType *bridge_type_within(DINode *node) {
+  if (auto *variable = dyn_cast<DIVariable>(node))
+    return variable->getType();
+  if (auto *derived = dyn_cast<DIDerivedType>(node))
+    return derived->getBaseType();
+  auto *composite = dyn_cast<DICompositeType>(node);
+  return composite ? composite->getBaseType() : nullptr;
+}
+
+// Returns whether the array has that dimension. The length is 0 if it is not a constant.
+bool bridge_array_length(DICompositeType *array, unsigned dimension, int64_t *length) {
+  if (dimension >= array->getElements().size())
+    return false;
+  auto *range = dyn_cast<DISubrange>(array->getElements()[dimension]);
+  auto *count = range ? dyn_cast_if_present<ConstantInt *>(range->getCount()) : nullptr;
+  *length = count ? count->getSExtValue() : 0;
+  return true;
+}
 
 unsigned bridge_type_element_count(DIType *type) { return elements(type).size(); }
 

@@ -169,6 +169,11 @@ void bridge_erase_named_metadata(NamedMDNode *node) { node->eraseFromParent(); }
 void bridge_set_allocated_type(AllocaInst *alloca, Type *type) { alloca->setAllocatedType(type); }
 void bridge_set_dso_local(GlobalValue *global) { global->setDSOLocal(true); }
 
+bool bridge_inline(CallBase *call) {
+  InlineFunctionInfo info;
+  return InlineFunction(*call, info, true).isSuccess();
+}
+
 Function *bridge_clone_function(Function *function) {
   ValueToValueMapTy map;
   return CloneFunction(function, map);

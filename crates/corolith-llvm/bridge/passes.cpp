@@ -1,27 +1,18 @@
 // LLVM's pass manager: running foreign passes in it, and its services for them.
 
+#include "text.h"
+
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/CGSCCPassManager.h"
 #include "llvm/Analysis/InlineCost.h"
-#include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
-#include "llvm/IR/AutoUpgrade.h"
-#include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
-#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Support/TargetSelect.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
-
-struct Text {
-  const char *bytes;
-  size_t length;
-  operator StringRef() const { return {bytes, length}; }
-};
 
 // Pipelines that a pass runs on single functions, built when first needed.
 struct Pipelines {
@@ -38,37 +29,22 @@ struct Host {
   bool revisit = false;
 };
 
-enum class RemarkKind : unsigned { Passed, Missed, Analysis };
-
-enum class Hook : unsigned { None, ModuleStart, AfterInlining, ModuleEnd, BeforeThinLink };
+enum class Hook : unsigned { ByName, ModuleStart, AfterInlining, ModuleEnd, BeforeThinLink };
 
 struct ForeignPass {
   Text name;
   Hook hook;
-  unsigned speed; // The level at which it runs when it is asked for by name.
-  // One of these is set. Each returns whether it changed anything.
+  bool optimizes; // Whether it runs as at -O2 when it is asked for by name.
+  // The hook decides which is called. Each returns whether it changed anything.
   bool (*onModule)(const ForeignPass *, Host *, Module *);
   bool (*onFunction)(const ForeignPass *, Host *, Function *);
 };
-
-// Takes the value of an option, and returns whether it was bad.
-using Accept = bool (*)(const void *setting, cl::Option *, const char *value, size_t length);
 
 namespace {
 
 // Who runs the pipeline on this thread. Only `bridge_optimize` can outlive a pass that gives up.
 enum class Runner { Compiler, Bridge, Abandoned };
 thread_local Runner runner = Runner::Compiler;
-
-struct ForeignParser : cl::parser<std::string> {
-  using cl::parser<std::string>::parser;
-  const void *setting;
-  Accept accept;
-
-  bool parse(cl::Option &option, StringRef, StringRef value, std::string &) {
-    return accept(setting, &option, value.data(), value.size());
-  }
-};
 
 struct CorolithModulePass : PassInfoMixin<CorolithModulePass> {
   const ForeignPass *pass;
@@ -132,11 +108,11 @@ void hookIn(PassBuilder &builder, const ForeignPass &pass) {
         });
   };
   switch (pass.hook) {
-  case Hook::None:
+  case Hook::ByName:
     return builder.registerPipelineParsingCallback(
         [&pass, inModule](StringRef name, ModulePassManager &manager, ArrayRef<PassBuilder::PipelineElement>) {
           if (name == StringRef(pass.name))
-            inModule(manager, pass.speed ? OptimizationLevel::O2 : OptimizationLevel::O0);
+            inModule(manager, pass.optimizes ? OptimizationLevel::O2 : OptimizationLevel::O0);
           return name == StringRef(pass.name);
         });
   case Hook::ModuleStart:
@@ -158,12 +134,6 @@ void hookIn(PassBuilder &builder, const ForeignPass &pass) {
 }
 
 void invalidate(Host *host, Function *function) { host->analyses.invalidate(*function, PreservedAnalyses::none()); }
-
-template <class Remark> void emit(Function *function, Remark remark, const Text *parts, size_t count) {
-  for (size_t index = 0; index < count; index += 2)
-    remark << ore::NV(StringRef(parts[index]), StringRef(parts[index + 1]));
-  OptimizationRemarkEmitter(function).emit(remark);
-}
 
 } // namespace
 
@@ -203,7 +173,7 @@ void bridge_optimize(Module *module, TargetMachine *target, char level, const Fo
 }
 
 unsigned bridge_speed_level(Host *host) { return host->pipelines.level.getSpeedupLevel(); }
-void bridge_created(Host *host, Function *function) { host->created.push_back(function); }
+void bridge_adopt(Host *host, Function *function) { host->created.push_back(function); }
 void bridge_revisit(Host *host) { host->revisit = true; }
 
 void bridge_erase_function(Host *host, Function *function) {
@@ -240,11 +210,6 @@ bool bridge_can_inline(Host *host, Function *caller, Function *callee) {
          AttributeFuncs::areInlineCompatible(*caller, *callee) && isInlineViable(*callee).isSuccess();
 }
 
-bool bridge_inline(CallBase *call) {
-  InlineFunctionInfo info;
-  return InlineFunction(*call, info, true).isSuccess();
-}
-
 bool bridge_is_library_function(Host *host, Function *caller, Function *callee) {
   LibFunc known;
   return host->analyses.getResult<TargetLibraryAnalysis>(*caller).getLibFunc(*callee, known);
@@ -252,31 +217,6 @@ bool bridge_is_library_function(Host *host, Function *caller, Function *callee) 
 
 bool bridge_supports_tail_call(Host *host, Function *like, CallBase *call) {
   return host->analyses.getResult<TargetIRAnalysis>(*like).supportsTailCallFor(call);
-}
-
-// `parts` alternates keys and values; the message is the values joined. `pass` must be static.
-void bridge_remark(const char *pass, Text name, RemarkKind kind, Function *function, Instruction *place,
-                   const Text *parts, size_t count) {
-  DiagnosticLocation location = place ? DiagnosticLocation(place->getDebugLoc()) : function->getSubprogram();
-  BasicBlock *block = place ? place->getParent() : &function->getEntryBlock();
-  if (kind == RemarkKind::Analysis)
-    emit(function, OptimizationRemarkAnalysis(pass, name, location, block), parts, count);
-  else if (kind == RemarkKind::Missed)
-    emit(function, OptimizationRemarkMissed(pass, name, location, block), parts, count);
-  else
-    emit(function, OptimizationRemark(pass, name, location, block), parts, count);
-}
-
-bool bridge_wants_analysis(const char *pass, Function *function) {
-  LLVMContext &context = function->getContext();
-  return context.getLLVMRemarkStreamer() || context.getDiagHandlerPtr()->isAnalysisRemarkEnabled(pass);
-}
-
-void bridge_error(Function *function, Instruction *place, Text message) {
-  DiagnosticLocation location = function->getSubprogram();
-  if (place && place->getDebugLoc())
-    location = place->getDebugLoc();
-  function->getContext().diagnose(DiagnosticInfoUnsupported(*function, StringRef(message), location));
 }
 
 // A pipeline cannot be stopped, and its required passes must not see half-edited IR. So every body goes.
@@ -301,37 +241,10 @@ void bridge_give_up(Host *host, Text message) {
   }
 }
 
-// The option is never freed, and its texts must be static.
-void bridge_option(Text name, Text help, bool isFlag, const void *setting, Accept accept) {
-  auto *option = new cl::opt<std::string, false, ForeignParser>(StringRef(name), cl::desc(help),
-                                                                isFlag ? cl::ValueOptional : cl::ValueRequired);
-  option->getParser().setting = setting;
-  option->getParser().accept = accept;
-}
-void bridge_option_error(cl::Option *option, Text message) { option->error(StringRef(message)); }
-
-// The C API reaches only a handler's callback, and would lose a handler that is a C++ class.
-DiagnosticHandler *bridge_take_diagnostic_handler(LLVMContext *context) {
-  std::unique_ptr<DiagnosticHandler> taken = context->getDiagnosticHandler();
-  context->setDiagnosticHandler(std::make_unique<DiagnosticHandler>());
-  return taken.release();
-}
-void bridge_restore_diagnostic_handler(LLVMContext *context, DiagnosticHandler *taken) {
-  context->setDiagnosticHandler(std::unique_ptr<DiagnosticHandler>(taken));
-}
-
 void bridge_initialize_targets() {
   InitializeAllTargetInfos();
   InitializeAllTargets();
   InitializeAllTargetMCs();
   InitializeAllAsmParsers();
 }
-
-// While upgrading debug information, the parsers end the process if the module does not verify.
-// Returns the setting that was in force.
-bool bridge_set_upgrade_on_parse(bool upgrade) {
-  auto *disable = static_cast<cl::opt<bool> *>(cl::getRegisteredOptions().lookup("disable-auto-upgrade-debug-info"));
-  return !disable || !std::exchange(disable->getValue(), !upgrade);
-}
-void bridge_upgrade_debug_info(Module *module) { UpgradeDebugInfo(*module); }
 }

@@ -21,6 +21,7 @@ impl Text {
 }
 
 unsafe extern "C" {
+    // analysis.cpp
     pub fn bridge_operand_number(used: LLVMUseRef) -> u32;
     pub fn bridge_strip_offsets(module: LLVMModuleRef, pointer: Value, offset: &mut i64) -> Value;
     pub fn bridge_fixed_size(
@@ -29,20 +30,21 @@ unsafe extern "C" {
         stored: &mut u64,
         allocated: &mut u64,
     ) -> bool;
+    pub fn bridge_named_function(module: LLVMModuleRef, name: *const u8, length: usize) -> Value;
+    pub fn bridge_named_variable(module: LLVMModuleRef, name: *const u8, length: usize) -> Value;
     pub fn bridge_alloca_address_space(module: LLVMModuleRef) -> u32;
     pub fn bridge_program_address_space(module: LLVMModuleRef) -> u32;
     pub fn bridge_is_static_alloca(alloca: Value) -> bool;
     pub fn bridge_is_argument_block(value: Value) -> bool;
-    pub fn bridge_named_function(module: LLVMModuleRef, name: *const u8, length: usize) -> Value;
-    pub fn bridge_named_variable(module: LLVMModuleRef, name: *const u8, length: usize) -> Value;
     pub fn bridge_is_intrinsic(function: Value) -> bool;
     pub fn bridge_is_swift_error(value: Value) -> bool;
     pub fn bridge_is_speculatable(instruction: Value) -> bool;
     pub fn bridge_may_throw(instruction: Value) -> bool;
     pub fn bridge_will_return(instruction: Value) -> bool;
     pub fn bridge_is_ordered(instruction: Value) -> bool;
-    pub fn bridge_uses_funclets(function: Value) -> bool;
+    pub fn bridge_is_same_operation(first: Value, second: Value) -> bool;
     pub fn bridge_never_steps_back(step: Value) -> bool;
+    pub fn bridge_uses_funclets(function: Value) -> bool;
     pub fn bridge_could_be_internal(function: Value) -> bool;
     pub fn bridge_is_exact(function: Value) -> bool;
     pub fn bridge_is_interposable(function: Value) -> bool;
@@ -52,12 +54,6 @@ unsafe extern "C" {
     pub fn bridge_switch_target(switch: Value, value: Value) -> Block;
     pub fn bridge_base_name(function: Value) -> *mut c_char;
     pub fn bridge_demangle(symbol: *const u8, length: usize) -> *mut c_char;
-    pub fn bridge_record_variable(record: Record) -> LLVMMetadataRef;
-    pub fn bridge_record_describes_memory(record: Record) -> bool;
-    pub fn bridge_variable_name(variable: LLVMMetadataRef) -> *mut c_char;
-    pub fn bridge_variable_subprogram(variable: LLVMMetadataRef) -> LLVMMetadataRef;
-    pub fn bridge_array_length(array: LLVMMetadataRef, dimension: u32, length: *mut i64) -> bool;
-    pub fn bridge_type_within(node: LLVMMetadataRef) -> LLVMMetadataRef;
     pub fn bridge_ranges(function: Value) -> Object;
     pub fn bridge_ranges_free(ranges: Object);
     pub fn bridge_significant_bits(ranges: Object, integer: Value, is_signed: bool) -> u32;
@@ -67,6 +63,81 @@ unsafe extern "C" {
     pub fn bridge_dominates(tree: Object, first: Value, second: Value) -> bool;
     pub fn bridge_dominates_use(tree: Object, first: Value, user: Value, operand: u32) -> bool;
 
+    // copier.cpp
+    pub fn bridge_copier(from: Value, to: Value) -> Object;
+    pub fn bridge_copier_free(copier: Object);
+    pub fn bridge_copy_instruction(copier: Object, original: Value, block: Block) -> Value;
+    pub fn bridge_copy_record(copier: Object, original: Record, block: Block) -> Record;
+    pub fn bridge_copy_location(copier: Object, original: Value) -> LLVMMetadataRef;
+
+    // debug.cpp
+    pub fn bridge_artificial_location(function: Value) -> LLVMMetadataRef;
+    pub fn bridge_each_record(instruction: Value, visit: extern "C" fn(Object, Record), user: Object);
+    pub fn bridge_record_is_declare(record: Record) -> bool;
+    pub fn bridge_record_describes_memory(record: Record) -> bool;
+    pub fn bridge_record_variable(record: Record) -> LLVMMetadataRef;
+    pub fn bridge_record_operand_count(record: Record) -> u32;
+    pub fn bridge_record_operand(record: Record, index: u32) -> Value;
+    pub fn bridge_record_set_operand(record: Record, index: u32, base: Value, load: bool, offset: i64);
+    pub fn bridge_record_load_operand(
+        record: Record,
+        index: u32,
+        base: Value,
+        offset: u64,
+        size: u32,
+        is_signed: bool,
+    );
+    pub fn bridge_record_piece(record: Record, bits: &mut [u64; 2]) -> LLVMMetadataRef;
+    pub fn bridge_record_is_plain(record: Record) -> bool;
+    pub fn bridge_records_agree(first: Record, second: Record) -> bool;
+    pub fn bridge_record_make_temporary(record: Record);
+    pub fn bridge_record_move_before(record: Record, place: Value);
+    pub fn bridge_record_kill(record: Record);
+    pub fn bridge_stop_tracking_assignments(function: Value);
+    pub fn bridge_upgrade_debug_info(module: LLVMModuleRef);
+
+    // debug_types.cpp
+    pub fn bridge_variable_name(variable: LLVMMetadataRef) -> *mut c_char;
+    pub fn bridge_variable_subprogram(variable: LLVMMetadataRef) -> LLVMMetadataRef;
+    pub fn bridge_type_within(node: LLVMMetadataRef) -> LLVMMetadataRef;
+    pub fn bridge_array_length(array: LLVMMetadataRef, dimension: u32, length: *mut i64) -> bool;
+    pub fn bridge_type_element_count(ty: LLVMMetadataRef) -> u32;
+    pub fn bridge_type_member(ty: LLVMMetadataRef, index: u32) -> LLVMMetadataRef;
+    pub fn bridge_type_bits(ty: LLVMMetadataRef) -> u64;
+    pub fn bridge_void_pointer(builder: LLVMDIBuilderRef, bits: u64) -> LLVMMetadataRef;
+    pub fn bridge_variable_is_parameter(variable: LLVMMetadataRef) -> bool;
+    pub fn bridge_variable_scope_holds(variable: LLVMMetadataRef, location: LLVMMetadataRef) -> bool;
+    pub fn bridge_full_subprogram(function: Value) -> LLVMMetadataRef;
+    pub fn bridge_retained_count(subprogram: LLVMMetadataRef) -> u32;
+    pub fn bridge_retained_variable(subprogram: LLVMMetadataRef, index: u32) -> LLVMMetadataRef;
+    pub fn bridge_retain(subprogram: LLVMMetadataRef, nodes: *const LLVMMetadataRef, count: usize);
+    pub fn bridge_declare(variable: LLVMMetadataRef, address: Value, offset: u64, place: Value) -> Record;
+    pub fn bridge_label(
+        subprogram: LLVMMetadataRef,
+        name: *const u8,
+        length: usize,
+        number: u32,
+        location: LLVMMetadataRef,
+        line: u32,
+        place: Value,
+    ) -> LLVMMetadataRef;
+
+    // diagnostics.cpp
+    pub fn bridge_remark(
+        pass: *const c_char,
+        name: Text,
+        kind: u32,
+        function: Value,
+        place: Value,
+        parts: *const Text,
+        count: usize,
+    );
+    pub fn bridge_wants_analysis(pass: *const c_char, function: Value) -> bool;
+    pub fn bridge_error(function: Value, place: Value, message: Text);
+    pub fn bridge_take_diagnostic_handler(context: LLVMContextRef) -> Object;
+    pub fn bridge_restore_diagnostic_handler(context: LLVMContextRef, taken: Object);
+
+    // edit.cpp
     pub fn bridge_split_before(first: Value) -> Block;
     pub fn bridge_split_edge(terminator: Value, successor: u32) -> Block;
     pub fn bridge_fold_single_phis(block: Block);
@@ -85,9 +156,9 @@ unsafe extern "C" {
     pub fn bridge_ssa_free(updater: Object);
     pub fn bridge_ssa_define(updater: Object, block: Block, value: Value);
     pub fn bridge_ssa_on_entry(updater: Object, block: Block) -> Value;
-    pub fn bridge_bind_calls_to_funclets(function: Value);
     pub fn bridge_add_bundle(call: Value, tag: *const u8, length: usize) -> Value;
     pub fn bridge_remove_bundle(call: Value, tag: *const u8, length: usize) -> Value;
+    pub fn bridge_bind_calls_to_funclets(function: Value);
     pub fn bridge_call_like(
         old: Value,
         ty: LLVMTypeRef,
@@ -96,7 +167,6 @@ unsafe extern "C" {
         count: usize,
     ) -> Value;
     pub fn bridge_set_branch_weights(terminator: Value, weights: *const u32, count: usize);
-    pub fn bridge_is_same_operation(first: Value, second: Value) -> bool;
     pub fn bridge_stand_in_for(kept: Value, other: Value);
     pub fn bridge_forget_aliasing(instruction: Value);
     pub fn bridge_copy_function_properties(to: Value, from: Value);
@@ -106,56 +176,11 @@ unsafe extern "C" {
     pub fn bridge_erase_named_metadata(node: LLVMNamedMDNodeRef);
     pub fn bridge_set_allocated_type(alloca: Value, ty: LLVMTypeRef);
     pub fn bridge_set_dso_local(global: Value);
+    pub fn bridge_inline(call: Value) -> bool;
     pub fn bridge_clone_function(function: Value) -> Value;
     pub fn bridge_clone_returning(function: Value, result: LLVMTypeRef) -> Value;
 
-    pub fn bridge_copier(from: Value, to: Value) -> Object;
-    pub fn bridge_copier_free(copier: Object);
-    pub fn bridge_copy_instruction(copier: Object, original: Value, block: Block) -> Value;
-    pub fn bridge_copy_record(copier: Object, original: Record, block: Block) -> Record;
-    pub fn bridge_copy_location(copier: Object, original: Value) -> LLVMMetadataRef;
-    pub fn bridge_artificial_location(function: Value) -> LLVMMetadataRef;
-    pub fn bridge_each_record(instruction: Value, visit: extern "C" fn(Object, Record), user: Object);
-    pub fn bridge_record_is_declare(record: Record) -> bool;
-    pub fn bridge_record_operand_count(record: Record) -> u32;
-    pub fn bridge_record_operand(record: Record, index: u32) -> Value;
-    pub fn bridge_record_set_operand(record: Record, index: u32, base: Value, load: bool, offset: i64);
-    pub fn bridge_record_load_operand(
-        record: Record,
-        index: u32,
-        base: Value,
-        offset: u64,
-        size: u32,
-        is_signed: bool,
-    );
-    pub fn bridge_record_piece(record: Record, bits: &mut [u64; 2]) -> LLVMMetadataRef;
-    pub fn bridge_record_is_plain(record: Record) -> bool;
-    pub fn bridge_records_agree(first: Record, second: Record) -> bool;
-    pub fn bridge_record_make_temporary(record: Record);
-    pub fn bridge_record_move_before(record: Record, place: Value);
-    pub fn bridge_variable_scope_holds(variable: LLVMMetadataRef, location: LLVMMetadataRef) -> bool;
-    pub fn bridge_variable_is_parameter(variable: LLVMMetadataRef) -> bool;
-    pub fn bridge_type_element_count(ty: LLVMMetadataRef) -> u32;
-    pub fn bridge_type_member(ty: LLVMMetadataRef, index: u32) -> LLVMMetadataRef;
-    pub fn bridge_type_bits(ty: LLVMMetadataRef) -> u64;
-    pub fn bridge_void_pointer(builder: LLVMDIBuilderRef, bits: u64) -> LLVMMetadataRef;
-    pub fn bridge_full_subprogram(function: Value) -> LLVMMetadataRef;
-    pub fn bridge_retained_count(subprogram: LLVMMetadataRef) -> u32;
-    pub fn bridge_retained_variable(subprogram: LLVMMetadataRef, index: u32) -> LLVMMetadataRef;
-    pub fn bridge_retain(subprogram: LLVMMetadataRef, nodes: *const LLVMMetadataRef, count: usize);
-    pub fn bridge_declare(variable: LLVMMetadataRef, address: Value, offset: u64, place: Value) -> Record;
-    pub fn bridge_label(
-        subprogram: LLVMMetadataRef,
-        name: *const u8,
-        length: usize,
-        number: u32,
-        location: LLVMMetadataRef,
-        line: u32,
-        place: Value,
-    ) -> LLVMMetadataRef;
-    pub fn bridge_record_kill(record: Record);
-    pub fn bridge_stop_tracking_assignments(function: Value);
-
+    // passes.cpp
     pub fn bridge_register(builder: Object, pass: *const c_void);
     pub fn bridge_optimize(
         module: LLVMModuleRef,
@@ -165,27 +190,18 @@ unsafe extern "C" {
         count: usize,
     );
     pub fn bridge_speed_level(host: Object) -> u32;
-    pub fn bridge_created(host: Object, function: Value);
+    pub fn bridge_adopt(host: Object, function: Value);
     pub fn bridge_revisit(host: Object);
     pub fn bridge_erase_function(host: Object, function: Value);
-    pub fn bridge_run_passes(host: Object, function: Value, description: Text);
     pub fn bridge_forget_assumptions(host: Object, function: Value);
+    pub fn bridge_run_passes(host: Object, function: Value, description: Text);
     pub fn bridge_can_inline(host: Object, caller: Value, callee: Value) -> bool;
-    pub fn bridge_inline(call: Value) -> bool;
     pub fn bridge_is_library_function(host: Object, caller: Value, callee: Value) -> bool;
     pub fn bridge_supports_tail_call(host: Object, like: Value, call: Value) -> bool;
-    pub fn bridge_remark(
-        pass: *const c_char,
-        name: Text,
-        kind: u32,
-        function: Value,
-        place: Value,
-        parts: *const Text,
-        count: usize,
-    );
-    pub fn bridge_wants_analysis(pass: *const c_char, function: Value) -> bool;
-    pub fn bridge_error(function: Value, place: Value, message: Text);
     pub fn bridge_give_up(host: Object, message: Text);
+    pub fn bridge_initialize_targets();
+
+    // settings.cpp
     pub fn bridge_option(
         name: Text,
         help: Text,
@@ -194,9 +210,5 @@ unsafe extern "C" {
         accept: extern "C" fn(*const c_void, Object, *const u8, usize) -> bool,
     );
     pub fn bridge_option_error(option: Object, message: Text);
-    pub fn bridge_take_diagnostic_handler(context: LLVMContextRef) -> Object;
-    pub fn bridge_restore_diagnostic_handler(context: LLVMContextRef, taken: Object);
-    pub fn bridge_initialize_targets();
     pub fn bridge_set_upgrade_on_parse(upgrade: bool) -> bool;
-    pub fn bridge_upgrade_debug_info(module: LLVMModuleRef);
 }

@@ -25,7 +25,7 @@ pub enum Hook {
 pub struct Pass {
     name: Text,
     hook: Hook,
-    speed: u32,
+    optimizes: bool,
     enter_module: extern "C" fn(&Pass, Host, Module) -> bool,
     enter_function: extern "C" fn(&Pass, Host, Value) -> bool,
     on_module: fn(Host, Module) -> bool,
@@ -47,7 +47,15 @@ extern "C" fn enter_function(pass: &Pass, host: Host, function: Value) -> bool {
 impl Pass {
     pub const fn on_module(hook: Hook, run: fn(Host, Module) -> bool) -> Pass {
         let on_function = |_, _| false;
-        Pass { name: Text::of(""), hook, speed: 0, enter_module, enter_function, on_module: run, on_function }
+        Pass {
+            name: Text::of(""),
+            hook,
+            optimizes: false,
+            enter_module,
+            enter_function,
+            on_module: run,
+            on_function,
+        }
     }
 
     pub const fn after_inlining(on_function: fn(Host, Function) -> bool) -> Pass {
@@ -56,7 +64,7 @@ impl Pass {
 
     /// A pass for `-passes=`, whose host reports that it `optimizes` or not.
     pub const fn named(name: &'static str, optimizes: bool, run: fn(Host, Module) -> bool) -> Pass {
-        Pass { name: Text::of(name), speed: optimizes as u32, ..Pass::on_module(Hook::ByName, run) }
+        Pass { name: Text::of(name), optimizes, ..Pass::on_module(Hook::ByName, run) }
     }
 }
 
@@ -107,7 +115,7 @@ impl Host {
     /// Enters a function that was split off the current one in the call graph, and has it visited.
     /// Among such functions, each may call only those that were adopted before it.
     pub fn adopt(self, function: Function) {
-        llvm!(bridge_created(self.0, function.raw()));
+        llvm!(bridge_adopt(self.0, function.raw()));
     }
 
     /// Has the current function go through inlining and simplification again.
