@@ -1,4 +1,4 @@
-use crate::{Type, Value};
+use crate::{Type, Value, lent_bytes, non_null};
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 
@@ -29,7 +29,7 @@ impl Attributes {
 
     fn get(self, name: &str) -> Option<LLVMAttributeRef> {
         let (holder, text, length) = (self.holder.0, name.as_ptr().cast(), name.len() as u32);
-        crate::non_null(match (kind(name), self.on_function()) {
+        non_null(match (kind(name), self.on_function()) {
             (Some(kind), true) => llvm!(LLVMGetEnumAttributeAtIndex(holder, self.index, kind)),
             (Some(kind), false) => llvm!(LLVMGetCallSiteEnumAttribute(holder, self.index, kind)),
             (None, true) => llvm!(LLVMGetStringAttributeAtIndex(holder, self.index, text, length)),
@@ -54,10 +54,9 @@ impl Attributes {
     /// The value of a string attribute.
     pub fn text(self, name: &str) -> Option<String> {
         let mut length = 0;
-        let bytes = llvm!(LLVMGetStringAttributeValue(self.get(name)?, &mut length));
-        let bytes =
-            if length == 0 { &[] } else { llvm!(std::slice::from_raw_parts(bytes.cast(), length as usize)) };
-        Some(String::from_utf8_lossy(bytes).into_owned())
+        let start = llvm!(LLVMGetStringAttributeValue(self.get(name)?, &mut length));
+        // SAFETY: an attribute never changes, and lasts as long as its context.
+        Some(String::from_utf8_lossy(unsafe { lent_bytes(start, length as usize) }).into_owned())
     }
 
     pub fn add(self, name: &str) {

@@ -72,3 +72,13 @@ fn message(text: *mut std::ffi::c_char) -> String {
     llvm!(llvm_sys::core::LLVMDisposeMessage(text));
     owned
 }
+
+/// Text that LLVM lends. Its pointer may be null if it is empty.
+///
+/// # Safety
+///
+/// `start` leads to `length` bytes, which stay as they are for `'a`.
+unsafe fn lent_bytes<'a>(start: *const std::ffi::c_char, length: usize) -> &'a [u8] {
+    // SAFETY: the caller promises it.
+    if length == 0 { &[] } else { unsafe { std::slice::from_raw_parts(start.cast(), length) } }
+}

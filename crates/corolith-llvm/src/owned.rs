@@ -1,7 +1,7 @@
 //! A module that is parsed and written without a host compiler.
 
 use crate::bridge::*;
-use crate::{Complaint, Optimizer, complaints, message};
+use crate::{Complaint, Optimizer, complaints, lent_bytes, message};
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 use std::ffi::{CStr, CString};
@@ -83,9 +83,8 @@ impl OwnedModule {
 
     pub fn to_bitcode(&self) -> Vec<u8> {
         let buffer = llvm!(llvm_sys::bit_writer::LLVMWriteBitcodeToMemoryBuffer(self.optimizer.module().0));
-        let bytes =
-            llvm!(std::slice::from_raw_parts(LLVMGetBufferStart(buffer).cast(), LLVMGetBufferSize(buffer)))
-                .to_vec();
+        // SAFETY: the buffer gives its own bounds, and is copied before it is freed.
+        let bytes = unsafe { lent_bytes(LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)) }.to_vec();
         llvm!(LLVMDisposeMemoryBuffer(buffer));
         bytes
     }

@@ -1,6 +1,7 @@
 //! Options on LLVM's command line, which clang takes as `-mllvm -NAME=VALUE`.
 
 use crate::bridge::*;
+use crate::lent_bytes;
 use std::ffi::c_void;
 
 pub struct Setting {
@@ -26,7 +27,8 @@ impl Setting {
 extern "C" fn receive(setting: *const c_void, option: Object, value: *const u8, length: usize) -> bool {
     // SAFETY: this is the setting that `register` leaked.
     let setting = unsafe { &*setting.cast::<Setting>() };
-    let value = if length == 0 { &[] } else { llvm!(std::slice::from_raw_parts(value, length)) };
+    // SAFETY: the parser passes a `StringRef` that outlives this call.
+    let value = unsafe { lent_bytes(value.cast(), length) };
     let outcome = (setting.accept)(&String::from_utf8_lossy(value));
     outcome.inspect_err(|error| llvm!(bridge_option_error(option, Text::of(error)))).is_err()
 }

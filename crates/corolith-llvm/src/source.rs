@@ -1,7 +1,7 @@
 //! What debug information and symbols say of the source.
 
 use crate::bridge::*;
-use crate::{Function, Location, SourceType, Type, message, non_null};
+use crate::{Function, Location, SourceType, Type, lent_bytes, message, non_null};
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::*;
 use llvm_sys::prelude::*;
@@ -14,18 +14,15 @@ pub type Position = (String, u32, u32);
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Variable(pub(crate) LLVMMetadataRef);
 
-fn borrowed(read: impl FnOnce(&mut u32) -> *const std::ffi::c_char) -> String {
-    let mut length = 0;
-    let bytes = read(&mut length);
-    let bytes =
-        if length == 0 { &[] } else { llvm!(std::slice::from_raw_parts(bytes.cast(), length as usize)) };
-    String::from_utf8_lossy(bytes).into_owned()
-}
-
 fn position(file: LLVMMetadataRef, line: u32, column: u32) -> Option<Position> {
     let file = non_null(file).filter(|_| line > 0)?;
-    let directory = borrowed(|length| llvm!(LLVMDIFileGetDirectory(file, length)));
-    let path = Path::new(&directory).join(borrowed(|length| llvm!(LLVMDIFileGetFilename(file, length))));
+    let [directory, name] = [LLVMDIFileGetDirectory, LLVMDIFileGetFilename].map(|part| {
+        let mut length = 0;
+        let start = llvm!(part(file, &mut length));
+        // SAFETY: a string in metadata lasts as long as its context.
+        String::from_utf8_lossy(unsafe { lent_bytes(start, length as usize) })
+    });
+    let path = Path::new(&*directory).join(&*name);
     Some((path.components().as_path().to_string_lossy().into_owned(), line, column))
 }
 
@@ -76,12 +73,10 @@ impl Variable {
 
 impl SourceType {
     pub(crate) fn own_name(self) -> String {
-        borrowed(|length| {
-            let mut wide = 0;
-            let bytes = llvm!(LLVMDITypeGetName(self.0, &mut wide));
-            *length = wide as u32;
-            bytes
-        })
+        let mut length = 0;
+        let start = llvm!(LLVMDITypeGetName(self.0, &mut length));
+        // SAFETY: a string in metadata lasts as long as its context.
+        String::from_utf8_lossy(unsafe { lent_bytes(start, length) }).into_owned()
     }
 }
 

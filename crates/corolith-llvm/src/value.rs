@@ -1,5 +1,5 @@
 use crate::bridge::*;
-use crate::{Call, Function, Instruction, Type, list, message, non_null};
+use crate::{Call, Function, Instruction, Type, lent_bytes, list, message, non_null};
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 use std::borrow::Cow;
@@ -43,8 +43,9 @@ impl Value {
 
     pub fn name_bytes(&self) -> &[u8] {
         let mut length = 0;
-        let bytes = llvm!(LLVMGetValueName2(self.0, &mut length));
-        if length == 0 { &[] } else { llvm!(std::slice::from_raw_parts(bytes.cast(), length)) }
+        let start = llvm!(LLVMGetValueName2(self.0, &mut length));
+        // SAFETY: the name stays until the value is renamed or erased, as `name` tells its callers.
+        unsafe { lent_bytes(start, length) }
     }
 
     pub fn set_name(self, name: impl AsRef<[u8]>) {
