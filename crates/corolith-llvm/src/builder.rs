@@ -254,7 +254,7 @@ impl Builder {
     ) -> Instruction {
         let switch = made(llvm!(LLVMBuildSwitch(self.raw, value.0, default.0, 2)));
         for (case, target) in cases {
-            switch.add_case(value.ty().constant(case), target);
+            llvm!(LLVMAddCase(switch.raw(), value.ty().constant(case).0, target.0));
         }
         switch
     }

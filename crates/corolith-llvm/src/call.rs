@@ -40,10 +40,6 @@ impl Call {
         Call(Instruction(Value(raw)))
     }
 
-    pub fn instruction(self) -> Instruction {
-        self.0
-    }
-
     pub fn callee(self) -> Value {
         Value(llvm!(LLVMGetCalledValue(self.raw())))
     }

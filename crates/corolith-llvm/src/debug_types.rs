@@ -143,7 +143,7 @@ impl DebugBuilder {
     }
 
     /// A variable of the whole function that the source does not have.
-    pub fn variable(&mut self, name: &str, ty: SourceType) -> Variable {
+    pub fn variable(&self, name: &str, ty: SourceType) -> Variable {
         let (text, file, line) = (name.as_ptr().cast(), self.file(), self.line());
         Variable(llvm!(LLVMDIBuilderCreateAutoVariable(
             self.raw,

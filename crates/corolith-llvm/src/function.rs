@@ -167,7 +167,7 @@ impl Function {
 
     /// The direct calls of it.
     pub fn call_sites(self) -> Vec<Call> {
-        let calls = self.uses().into_iter().filter(|used| used.index + 1 == used.user.operand_count());
+        let calls = self.uses().into_iter().filter(|used| used.is_callee());
         calls
             .filter_map(|used| used.user.as_call())
             .filter(|call| call.called_function() == Some(self))

@@ -244,11 +244,6 @@ impl Instruction {
         llvm!(bridge_set_branch_weights(self.raw(), weights.as_ptr(), count));
     }
 
-    pub fn add_case(self, value: Value, target: Block) {
-        assert_eq!(self.opcode(), Opcode::Switch);
-        llvm!(LLVMAddCase(self.raw(), value.0, target.0));
-    }
-
     /// Of a phi.
     pub fn incoming(self) -> impl Iterator<Item = (Value, Block)> {
         self.operand_uses().map(|used| (used.get(), used.block()))
@@ -403,5 +398,10 @@ impl Use {
             Opcode::Phi => Block(llvm!(LLVMGetIncomingBlock(self.user.raw(), self.index))),
             _ => self.user.block(),
         }
+    }
+
+    /// Whether the operand is what a call calls.
+    pub fn is_callee(self) -> bool {
+        self.user.opcode().is_call() && self.index + 1 == self.user.operand_count()
     }
 }

@@ -1,7 +1,7 @@
 //! LLVM's utilities for control flow and SSA form.
 
 use crate::bridge::*;
-use crate::{Block, Function, Instruction, Opcode, Type, Use, Value, non_null};
+use crate::{Block, Function, Instruction, Type, Use, Value, non_null};
 
 /// The dominator tree of a function as it was when this was made.
 pub struct Dominators(Object);
@@ -90,7 +90,7 @@ impl Instruction {
 
     /// Whether it is an alloca that is only loaded and stored whole.
     pub fn is_promotable(self) -> bool {
-        self.opcode() == Opcode::Alloca && self.is_static_alloca() && llvm!(bridge_is_promotable(self.raw()))
+        self.is_static_alloca() && llvm!(bridge_is_promotable(self.raw()))
     }
 }
 

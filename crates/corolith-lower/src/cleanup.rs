@@ -64,10 +64,7 @@ pub fn module(host: Host, module: Module) -> bool {
 fn lower_allocated(calls: Vec<Call>) {
     // A frame starts with the address of its destroy function if it is allocated, and of its cleanup if not.
     let is_installed = |function: Value| {
-        let only_names_it = |used: Use| {
-            let is_called = used.user.as_call().is_some() && used.index + 1 == used.user.operand_count();
-            is_called || Marker::of(*used.user) == Some(Marker::Allocated)
-        };
+        let only_names_it = |used: Use| used.is_callee() || Marker::of(*used.user) == Some(Marker::Allocated);
         function.is_used_by_constant() || !function.uses().into_iter().all(only_names_it)
     };
     let mut kinds = Map::default();
