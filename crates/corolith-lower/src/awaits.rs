@@ -5,12 +5,12 @@
 //! optimiser, so [`expose`] opens up the wrappers for which there is no such danger.
 
 use crate::abi::header::{self, Slot};
-use crate::addresses::{self, SCOPE_END, all_uses, role};
+use crate::addresses::{self, SCOPE_END, SCOPE_START, all_uses, role};
 use crate::diagnostics::{Result, malformed};
 use crate::dialect::{mark_scope, scope_object};
 use crate::effects::is_quiet;
 use crate::graph::{after_call, closure, following};
-use crate::intrinsic::{Calls, Intrinsic, flag, is_suspend, save_of};
+use crate::intrinsic::{Calls, Intrinsic, flag, is_await, is_suspend, save_of, wrapper_of};
 use crate::marker::Marker;
 use corolith_llvm::{Block, Builder, Call, Function, Host, Instruction, Opcode};
 
@@ -20,7 +20,7 @@ const COPY_LIMIT: u64 = 64;
 /// Clang names no processor on a wrapper. Under a generic target machine, nothing would be inlined into it.
 pub fn give_processor(call: Call) {
     let coroutine = call.function();
-    let wrapper = call.operand(2).as_function().expect("validated");
+    let wrapper = wrapper_of(call);
     let names = ["target-cpu", "target-features", "tune-cpu"];
     let is_own = wrapper.is_internal() && wrapper.value().users().all(|user| user.function() == coroutine);
     if is_own && !names.iter().any(|name| wrapper.attributes().has(name)) {
@@ -30,7 +30,7 @@ pub fn give_processor(call: Call) {
 
 /// Replaces an await intrinsic by a call of its wrapper, and a transfer to what that returns.
 pub fn call_wrapper(call: Call) -> Result<Call> {
-    let wrapper = call.operand(2).as_function().expect("validated");
+    let wrapper = wrapper_of(call);
     let transfers = Intrinsic::of(call.value()) == Some(Intrinsic::AwaitHandle);
     let suspend = if transfers { suspend_after(*call)? } else { None };
     let call = call.redirect(wrapper.signature(), wrapper.value(), &[call.operand(0), call.operand(1)]);
@@ -100,12 +100,10 @@ pub fn expose(host: Host, coroutine: Function) -> Result<()> {
         let mut noisy = between(save, *suspend);
         noisy.retain(|&instruction| !is_quiet(instruction));
         let [call] = noisy[..] else { continue };
-        let Some(call) =
-            call.as_call().filter(|call| Intrinsic::of(call.value()).is_some_and(Intrinsic::is_await))
-        else {
+        let Some(call) = call.as_call().filter(|_| is_await(call)) else {
             continue;
         };
-        let wrapper = call.operand(2).as_function().expect("validated");
+        let wrapper = wrapper_of(call);
         if host.can_inline(coroutine, wrapper) && wrapper.instructions().all(is_quiet) {
             if flag(suspend) {
                 // The wrapper may ask whether the coroutine is done.
@@ -146,7 +144,6 @@ fn copy_awaiter(call: Call, wrapper: Function, save: Instruction) -> Option<()> 
     let size = awaiter.allocated_size().filter(|&size| size <= COPY_LIMIT)?;
 
     let uses = all_uses(base);
-    let is_await = |user: Instruction| Intrinsic::of(*user).is_some_and(Intrinsic::is_await);
     if uses.iter().any(|&used| used.user != *call && (role(used).captures || is_await(used.user))) {
         return None;
     }
@@ -164,7 +161,7 @@ fn copy_awaiter(call: Call, wrapper: Function, save: Instruction) -> Option<()> 
     let copy = Builder::at_entry(call.function())
         .alloca(awaiter.allocated_type().array(awaiter.operand(0).as_integer()?), awaiter.alignment());
     let builder = Builder::before(save);
-    mark_scope(&builder, addresses::SCOPE_START, copy);
+    mark_scope(&builder, SCOPE_START, copy);
     builder.copy_memory(*copy, base, size, awaiter.alignment());
     call.set_operand(0, builder.offset(*copy, offset));
     mark_scope(&Builder::before(after_call(*call)), SCOPE_END, copy);

@@ -164,7 +164,7 @@ fn add_padding(slots: &mut Vec<Slot>, size: u64) {
 /// The variables that each value is, or is the address of. The coroutine's own come first.
 fn variables(shape: &Shape, reading: &Reading) -> Map<Value, Set<Variable>> {
     let mut variables = Map::<Value, Set<Variable>>::default();
-    for record in shape.blocks.iter().flat_map(|block| block.instructions()).flat_map(Instruction::records) {
+    for record in shape.instructions().flat_map(Instruction::records) {
         let (Some(variable), [operand]) = (record.variable(), &record.operands()[..]) else { continue };
         if record.describes_memory() || !reading.locals.addresses.contains_key(operand) {
             variables.entry(*operand).or_default().insert(variable);

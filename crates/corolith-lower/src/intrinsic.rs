@@ -156,6 +156,20 @@ pub fn is_suspend(instruction: Instruction) -> bool {
     Intrinsic::of(*instruction) == Some(Intrinsic::Suspend)
 }
 
+pub fn is_await(instruction: Instruction) -> bool {
+    Intrinsic::of(*instruction).is_some_and(Intrinsic::is_await)
+}
+
+/// The `coro.id`, of any ABI, that a `coro.begin` names.
+pub fn id_of(begin: Call) -> Call {
+    begin.operand(0).as_call().expect("validated")
+}
+
+/// The function that an await intrinsic stands for.
+pub fn wrapper_of(call: Call) -> Function {
+    call.operand(2).as_function().expect("validated")
+}
+
 /// The `coro.save` of a suspend.
 pub fn save_of(suspend: Call) -> Option<Instruction> {
     suspend.operand(0).as_instruction()

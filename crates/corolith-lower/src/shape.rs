@@ -3,7 +3,7 @@
 use crate::awaits::transfer_before;
 use crate::diagnostics::{Result, malformed};
 use crate::graph::{closure, reverse_postorder};
-use crate::intrinsic::{Calls, Intrinsic, flag, save_of};
+use crate::intrinsic::{Calls, Intrinsic, flag, id_of, save_of};
 use crate::{Map, Set};
 use corolith_llvm::{Block, Call, Function, Instruction, Value};
 use cranelift_entity::{PrimaryMap, entity_impl};
@@ -115,7 +115,12 @@ impl Shape {
     }
 
     pub fn id(&self) -> Call {
-        self.begin.operand(0).as_call().expect("validated")
+        id_of(self.begin)
+    }
+
+    /// In the order of [`Shape::blocks`].
+    pub fn instructions(&self) -> impl Iterator<Item = Instruction> {
+        self.blocks.iter().flat_map(|block| block.instructions())
     }
 
     /// The state that `block` suspends in.
@@ -139,8 +144,7 @@ impl Shape {
 
     /// Whether control can leave the way from a save to its suspend.
     pub fn may_call_off_suspend(&self) -> bool {
-        let inner =
-            self.published.iter().filter(|&&block| !matches!(self.ending(block), Some(Ending::Suspend(_))));
+        let inner = self.published.iter().filter(|&&block| self.state_at(block).is_none());
         inner.flat_map(|block| block.successors()).any(|next| !self.published.contains(&next))
     }
 
@@ -152,7 +156,7 @@ impl Shape {
         let mut seen: Set<Block> = pending.iter().copied().collect();
         while let Some(block) = pending.pop() {
             for previous in block.predecessors() {
-                if matches!(self.ending(previous), Some(Ending::Suspend(_))) {
+                if self.state_at(previous).is_some() {
                     return true;
                 }
                 if previous != home && seen.insert(previous) {

@@ -7,7 +7,7 @@ use crate::abi::switch::Switch;
 use crate::allocator::Allocator;
 use crate::diagnostics::{self, Malformed, Result};
 use crate::dialect::drop_indirect_scopes;
-use crate::intrinsic::{Calls, Intrinsic};
+use crate::intrinsic::{Calls, Intrinsic, id_of};
 use crate::marker::VOUCHED;
 use crate::normalize::dynamic_allocas::{self, Restores};
 use crate::normalize::scoped_allocas;
@@ -65,7 +65,7 @@ pub fn coroutine(host: Host, function: Function) -> Result<Split> {
     };
     // The frame marker names the one `coro.alloc`, which must therefore come first.
     if let Some(alloc) = calls.first(Intrinsic::Alloc) {
-        alloc.move_before(begin.operand(0).as_instruction().and_then(Instruction::next).expect("validated"));
+        alloc.move_before(id_of(begin).next().expect("not a terminator"));
         calls.to(Intrinsic::Alloc).skip(1).for_each(|other| other.replace_with(alloc.value()));
     }
     drop_indirect_scopes(function);
@@ -81,7 +81,7 @@ pub fn coroutine(host: Host, function: Function) -> Result<Split> {
 
 /// Gives a retcon or async coroutine the form that the rest expects.
 fn unify(function: Function, begin: Call) -> Result<Option<StandIns>> {
-    let id = begin.operand(0).as_call().expect("validated");
+    let id = id_of(begin);
     let storage = match Intrinsic::of(id.value()) {
         Some(Intrinsic::RetconId) => id.operand(2),
         Some(Intrinsic::AsyncId) => function.parameter(asynchronous::Contract::of(id)?.parameter),

@@ -4,7 +4,7 @@ use crate::Set;
 use crate::abi::{asynchronous, retcon};
 use crate::diagnostics::{Result, malformed};
 use crate::intrinsic::{Calls, Intrinsic, flag, save_of};
-use corolith_llvm::{Block, Call, Dominators, Function, Opcode};
+use corolith_llvm::{Block, Call, Dominators, Function, Opcode, Value};
 
 /// Returns the `coro.begin`, if the function is a coroutine at all.
 pub fn coroutine(function: Function, calls: &Calls) -> Result<Option<Call>> {
@@ -69,9 +69,7 @@ fn belongs_to(id: Intrinsic, intrinsic: Intrinsic, call: Call) -> bool {
 
 fn operands(intrinsic: Intrinsic, call: Call) -> Result<()> {
     let rule = match intrinsic {
-        Intrinsic::Id
-            if call.operand(0).as_integer().is_none_or(|align| align & align.wrapping_sub(1) != 0) =>
-        {
+        Intrinsic::Id if !is_alignment(call.operand(0)) => {
             "the alignment of coro.id must be a constant, zero or a power of two"
         }
         Intrinsic::Suspend | Intrinsic::End if call.operand(1).as_integer().is_none() => {
@@ -82,9 +80,7 @@ fn operands(intrinsic: Intrinsic, call: Call) -> Result<()> {
         {
             "the first operand of coro.suspend must be a coro.save or none"
         }
-        Intrinsic::AllocaAlloc
-            if call.operand(1).as_integer().is_none_or(|align| align & align.wrapping_sub(1) != 0) =>
-        {
+        Intrinsic::AllocaAlloc if !is_alignment(call.operand(1)) => {
             "the alignment of coro.alloca.alloc must be a constant, zero or a power of two"
         }
         Intrinsic::AllocaGet | Intrinsic::AllocaFree
@@ -103,6 +99,11 @@ fn operands(intrinsic: Intrinsic, call: Call) -> Result<()> {
         _ => return Ok(()),
     };
     malformed(*call, rule)
+}
+
+/// Zero stands for the default.
+fn is_alignment(operand: Value) -> bool {
+    operand.as_integer().is_some_and(|align| align == 0 || align.is_power_of_two())
 }
 
 fn fits(intrinsic: Intrinsic, wrapper: Function) -> bool {

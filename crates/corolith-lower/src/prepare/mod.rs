@@ -9,7 +9,7 @@ mod stack_objects;
 use crate::abi::asynchronous;
 use crate::addresses::erase_scope_markers;
 use crate::diagnostics::{self, Result};
-use crate::intrinsic::{self, Calls, Intrinsic, UNSPLIT, flag};
+use crate::intrinsic::{self, Calls, Intrinsic, UNSPLIT, flag, id_of};
 use crate::marker::VOUCHED;
 use crate::options::Options;
 use crate::{Set, allocator, awaits, deferral, dialect, thread_identity, validate};
@@ -123,7 +123,7 @@ fn prepare(host: Host, function: Function) -> Result<()> {
     dialect::replace_results_of_ends(&calls);
     dialect::drop_indirect_scopes(function);
 
-    let id = begin.operand(0).as_call().expect("validated");
+    let id = id_of(begin);
     let is_switch = Intrinsic::of(id.value()) == Some(Intrinsic::Id);
     let promise = if is_switch { promise::move_into_frame(id, begin)? } else { None };
     function.attributes().add(UNSPLIT);
