@@ -5,9 +5,10 @@ use crate::abi::header::{self, Slot};
 use crate::elide::allowance::ALLOWANCE;
 use crate::elide::frames::{EMBEDDED, Known, Site, call_directly};
 use crate::elide::report;
-use crate::marker::{IN_DESTRUCTOR, Marker, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY};
+use crate::fuse::finished::SIGNS;
+use crate::marker::{self, IN_DESTRUCTOR, Marker, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY};
 use crate::prepare::{self, OWN_LOCAL};
-use crate::{Map, Set, idle, intrinsic, split, thread_identity};
+use crate::{Map, allocator, emit, idle, intrinsic, recursion, split, thread_identity};
 use corolith_llvm::{Builder, Call, Function, Host, Module, Opcode, Predicate, Use, Value};
 
 /// Returns whether anything changed.
@@ -18,9 +19,8 @@ pub fn module(host: Host, module: Module) -> bool {
     module.set_flagged(prepare::ACTIVE, false);
     let intrinsics = intrinsic::declarations(module);
     let markers: Vec<_> = Marker::ALL.iter().filter_map(|marker| marker.declaration(module)).collect();
-    let touched: Set<Function> =
-        markers.iter().flat_map(|marker| marker.users()).map(|user| user.function()).collect();
-    let sites = |marker: Marker| marker.declaration(module).map_or_else(Vec::new, Function::call_sites);
+    let touched = marker::callers(module);
+    let sites = |marker: Marker| marker.call_sites(module);
 
     for function in module.functions() {
         function.calls().into_iter().for_each(|call| report::allocation(host, call));
@@ -93,19 +93,18 @@ fn remove_traces(function: Function) {
     if function.is_declaration() {
         return;
     }
-    [ALLOWANCE, crate::fuse::finished::SIGNS, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY]
+    [ALLOWANCE, SIGNS, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY]
         .iter()
         .for_each(|name| function.attributes().remove(name));
     thread_identity::unpin(function);
     for instruction in function.instructions() {
         if let Some(call) = instruction.as_call() {
             prepare::release_vouched_call(call);
-
-            [IN_DESTRUCTOR, crate::emit::FENCE, crate::allocator::GLOBAL, crate::recursion::TENANT]
+            [IN_DESTRUCTOR, emit::FENCE, allocator::GLOBAL, recursion::TENANT]
                 .iter()
                 .for_each(|name| call.attributes().remove(name));
         } else if instruction.opcode() == Opcode::Store {
-            instruction.set_tagged(crate::emit::BORROWED, false);
+            instruction.set_tagged(emit::BORROWED, false);
         } else if instruction.opcode() == Opcode::Alloca {
             [OWN_LOCAL, EMBEDDED].iter().for_each(|kind| instruction.set_tagged(kind, false));
         }

@@ -58,11 +58,22 @@ pub fn run_only_if(
 ) -> Block {
     let deciding = first.block();
     let (guarded, after) = (first.split_before(), after_call(last).split_before());
-    let jump = deciding.terminator();
-    let builder = Builder::before(jump);
-    builder.branch(condition(&builder), guarded, after);
-    jump.erase();
+    fork(deciding, condition, guarded, after);
     after
+}
+
+/// Replaces the jump that ends `block` by a branch, and returns that.
+pub fn fork(
+    block: Block,
+    condition: impl FnOnce(&Builder) -> Value,
+    then: Block,
+    otherwise: Block,
+) -> Instruction {
+    let jump = block.terminator();
+    let builder = Builder::before(jump);
+    let branch = builder.branch(condition(&builder), then, otherwise);
+    jump.erase();
+    branch
 }
 
 /// The reachable blocks, each after those that dominate it.

@@ -1,6 +1,6 @@
 //! LLVM's coroutine intrinsics.
 
-use corolith_llvm::{Call, Function, Instruction, Module, Value};
+use corolith_llvm::{Builder, Call, Function, Instruction, Module, Value};
 
 pub const UNSPLIT: &str = "presplitcoroutine";
 pub const OUTSIDE_FRAME: &str = "coro.outside.frame";
@@ -150,6 +150,12 @@ pub fn results_of(end: Call) -> Vec<Value> {
         }
         _ => end.arguments().skip(2).collect(),
     }
+}
+
+/// Builds a `coro.suspend` that has no save.
+pub fn call_suspend(builder: &Builder, is_final: bool) -> Call {
+    let module = builder.module();
+    builder.call_intrinsic("llvm.coro.suspend", &[], &[module.token().null(), module.boolean(is_final)])
 }
 
 pub fn is_suspend(instruction: Instruction) -> bool {

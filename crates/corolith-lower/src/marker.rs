@@ -1,6 +1,7 @@
 //! Corolith's own markers: calls that carry facts from stage to stage, through inlining. The
 //! cleanup stage replaces them all, so none reaches an object file, or bitcode unless the split is deferred.
 
+use crate::Set;
 use crate::graph::calls_of;
 use corolith_llvm::{Builder, Call, Convention, Function, Module, Type, Value};
 
@@ -163,9 +164,19 @@ impl Marker {
         builder.call(self.declare(builder.module()), arguments)
     }
 
+    /// Its calls in the whole module.
+    pub fn call_sites(self, module: Module) -> Vec<Call> {
+        self.declaration(module).map_or_else(Vec::new, Function::call_sites)
+    }
+
     pub fn calls_in(self, function: Function) -> Vec<Call> {
         self.declaration(function.module()).map_or_else(Vec::new, |marker| calls_of(function, marker))
     }
+}
+
+/// The functions that call any marker.
+pub fn callers(module: Module) -> Set<Function> {
+    Marker::ALL.into_iter().flat_map(|marker| marker.call_sites(module)).map(|call| call.function()).collect()
 }
 
 /// The type of a resume or destroy function.

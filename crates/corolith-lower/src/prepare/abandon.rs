@@ -7,8 +7,8 @@
 
 use crate::abi::DESTROYED;
 use crate::abi::header::{self, Slot};
-use crate::graph::closure;
-use crate::intrinsic::{Calls, Intrinsic, flag};
+use crate::graph::{closure, fork};
+use crate::intrinsic::{Calls, Intrinsic, call_suspend, flag};
 use crate::{Map, Set};
 use corolith_llvm::{Block, Builder, Call, Dominators, Function, Instruction, Opcode, Predicate};
 
@@ -37,10 +37,7 @@ pub fn add_suspends(function: Function, begin: Call) {
         let arguments = [module.pointer().null(), module.boolean(false), module.token().null()];
         builder.call_intrinsic("llvm.coro.end", &[], &arguments).attributes().add("noduplicate");
         builder.unreachable();
-        let jump = freed.terminator();
-        let builder = Builder::before(jump);
-        builder.branch(*builder.load(module.integer(1), *abandoned), finish, rest);
-        jump.erase();
+        fork(freed, |builder| *builder.load(module.integer(1), *abandoned), finish, rest);
     }
     function.promote(&[abandoned]);
 }
@@ -85,8 +82,7 @@ fn add_suspend(end: Call, begin: Call, abandoned: Instruction) {
     branch.set_successor(1, waiting);
 
     let builder = Builder::at_end(waiting);
-    let suspend =
-        builder.call_intrinsic("llvm.coro.suspend", &[], &[module.token().null(), module.boolean(true)]);
+    let suspend = call_suspend(&builder, true);
     suspend.attributes().add("noduplicate");
     builder.switch(suspend.value(), unwind, [(DESTROYED, destroyed)]);
     let builder = Builder::at_end(destroyed);
