@@ -8,7 +8,6 @@ use crate::{Map, Set, diagnostics, findings, thread_locals};
 use corolith_llvm::{Function, Host, Instruction, Module, Opcode, Value, Variable, demangle};
 use corolith_plan::{Item, Plan, Reason};
 use corolith_report::{Coroutine, Location, Slot, SlotKind, Suspend, USED_LATER};
-use std::ops::Range;
 
 pub const PROMISE: &str = "__promise";
 
@@ -30,7 +29,7 @@ pub fn definition(function: Function) -> Option<Location> {
     function.position().map(located)
 }
 
-fn located((file, line, column): (String, u32, u32)) -> Location {
+pub fn located((file, line, column): (String, u32, u32)) -> Location {
     Location { file, line, column }
 }
 
@@ -50,10 +49,7 @@ pub fn publish(host: Host, shape: &Shape, reading: &Reading, plan: &Plan, abi: &
 }
 
 fn remark_on(host: Host, coroutine: Function, slot: &Slot) {
-    let spell = |range: &Range<u32>| {
-        if range.len() == 1 { range.start.to_string() } else { format!("{}-{}", range.start, range.end - 1) }
-    };
-    let live: Vec<_> = slot.live.iter().map(spell).collect();
+    let live = slot.live_ranges();
     let parts = [
         ("String", "'"),
         ("function", &coroutine.name()),

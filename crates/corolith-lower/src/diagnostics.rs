@@ -25,13 +25,7 @@ impl Malformed {
         let culprit = self.place.map(|place| format!("\n  {}", place.value())).unwrap_or_default();
         let message = format!("{CANNOT_LOWER} '{}': {}{culprit}", function.name(), self.rule);
         let location = self.place.and_then(describe::location).or_else(|| describe::definition(function));
-        findings::record(|report| {
-            report.diagnostics.push(Diagnostic {
-                severity: Severity::Error,
-                message: message.clone(),
-                location,
-            })
-        });
+        findings::record(|report| report.diagnostics.push(Diagnostic::error(message.clone(), location)));
         host.error(function, self.place, &message);
         let body: Vec<_> = function.blocks().collect();
         Builder::at_end(function.append_block("")).trap();

@@ -1,6 +1,6 @@
 //! Why a module was not lowered.
 
-use corolith_report::{Diagnostic, Severity};
+use corolith_report::Diagnostic;
 use std::fmt;
 
 /// Why a module was not lowered. It prints as its errors, each from a new line.
@@ -13,13 +13,13 @@ pub struct Failure {
 impl Failure {
     /// One error, which has no place.
     pub fn new(message: String) -> Failure {
-        Failure { diagnostics: vec![Diagnostic { severity: Severity::Error, message, location: None }] }
+        Failure { diagnostics: vec![Diagnostic::error(message, None)] }
     }
 }
 
 impl fmt::Display for Failure {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let errors = self.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
+        let errors = self.diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
         let lines = errors.map(|Diagnostic { location, message, .. }| match location {
             Some(location) => format!("{location}: {message}"),
             None => message.clone(),

@@ -3,9 +3,9 @@
 use crate::bugs::{catch_panic, internal_error};
 use crate::intrinsic::{self, Intrinsic};
 use crate::passes::HOOKED;
-use crate::{Failure, Options, findings};
+use crate::{Failure, Options, describe, findings};
 use corolith_llvm::{Complaint, LLVMModuleRef, LLVMTargetMachineRef, Module, Optimizer, OwnedModule};
-use corolith_report::{CANNOT_LOWER, Diagnostic, Location, Report, Severity};
+use corolith_report::{CANNOT_LOWER, Diagnostic, Report, Severity};
 
 /// How [`lower`] writes its result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,7 +77,7 @@ fn run(optimizer: &Optimizer, options: &Options, mut complaints: Vec<Complaint>)
     // A stage tells its errors to both the report and LLVM.
     complaints.retain(|echo| !report.diagnostics.iter().any(|own| echo.message.contains(own.message.trim())));
     report.diagnostics.extend(complaints.into_iter().map(diagnostic));
-    if report.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
+    if report.diagnostics.iter().any(Diagnostic::is_error) {
         return Err(Failure { diagnostics: report.diagnostics });
     }
     optimizer
@@ -107,6 +107,6 @@ fn diagnostic(Complaint { is_error, message, position }: Complaint) -> Diagnosti
     Diagnostic {
         severity: if is_error { Severity::Error } else { Severity::Warning },
         message,
-        location: position.map(|(file, line, column)| Location { file, line, column }),
+        location: position.map(describe::located),
     }
 }

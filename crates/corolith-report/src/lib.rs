@@ -69,6 +69,17 @@ pub struct Slot {
     pub location: Option<Location>,
 }
 
+impl Slot {
+    /// Each range of [`Slot::live`], as in `0` or `2-4`.
+    pub fn live_ranges(&self) -> Vec<String> {
+        let spell = |range: &Range<u32>| match range.len() {
+            0 | 1 => range.start.to_string(),
+            _ => format!("{}-{}", range.start, range.end - 1),
+        };
+        self.live.iter().map(spell).collect()
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum SlotKind {
@@ -114,6 +125,16 @@ pub struct Diagnostic {
     pub severity: Severity,
     pub message: String,
     pub location: Option<Location>,
+}
+
+impl Diagnostic {
+    pub fn error(message: String, location: Option<Location>) -> Diagnostic {
+        Diagnostic { severity: Severity::Error, message, location }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -3,12 +3,11 @@
 use anyhow::Result;
 use corolith_report::{Call, Coroutine, Severity};
 
-use super::diagnostics::{self, error};
 use super::inputs::Inputs;
 use super::names::Pattern;
 use super::survey::{CallSite, Finding, Survey};
 use super::text::counted;
-use super::{Status, examine, json, warn};
+use super::{Status, diagnostics, examine, json, warn};
 use crate::output;
 
 #[derive(clap::Args)]
@@ -66,7 +65,7 @@ fn large_frames(survey: &Survey, limit: u64) -> Vec<Finding> {
         let Coroutine { name, size, location, .. } = &frame.coroutine;
         let message =
             format!("the frame of '{name}' takes {size} bytes, over the limit of {limit} [--max-frame]");
-        error(message, location, &frame.input)
+        Finding::error(message, location, &frame.input)
     });
     findings.collect()
 }
@@ -77,7 +76,7 @@ fn denied_allocations(survey: &Survey, patterns: &[Pattern]) -> Vec<Finding> {
     let findings = survey.calls.iter().filter(is_denied).map(|site| {
         let Call { callee, caller, location, reason, .. } = &site.call;
         let reason = reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
-        error(
+        Finding::error(
             format!("'{callee}' allocates its frame in '{caller}'{reason} [--deny-alloc]"),
             location,
             &site.input,

@@ -7,7 +7,7 @@ use std::process::{Command, ExitStatus};
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use corolith_report::{Report, Severity};
+use corolith_report::{Diagnostic, Report};
 use regex_lite::Regex;
 use tempfile::TempDir;
 
@@ -52,8 +52,7 @@ impl<'a> Compilation<'a> {
             finished = self.run(true, &own)?;
         }
         let report = fs::read(path).ok().and_then(|json| serde_json::from_slice::<Report>(&json).ok());
-        let has_error =
-            |report: &Report| report.diagnostics.iter().any(|one| one.severity == Severity::Error);
+        let has_error = |report: &Report| report.diagnostics.iter().any(Diagnostic::is_error);
         match report {
             Some(report) if finished.status.success() || has_error(&report) => Ok(report),
             None if finished.status.success() => {

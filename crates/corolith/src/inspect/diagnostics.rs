@@ -1,6 +1,6 @@
 //! Prints findings as a compiler would.
 
-use corolith_report::{Diagnostic, Location, Severity};
+use corolith_report::{Diagnostic, Location};
 
 use super::sources::Sources;
 use super::survey::Finding;
@@ -14,11 +14,6 @@ pub fn print(findings: &[Finding]) {
         let quotation = location.as_ref().and_then(|location| quote(location, &mut sources));
         crate::report(&(headline(diagnostic, input) + &quotation.unwrap_or_default()));
     }
-}
-
-pub fn error(message: String, location: &Option<Location>, input: &str) -> Finding {
-    let diagnostic = Diagnostic { severity: Severity::Error, message, location: location.clone() };
-    Finding { diagnostic, input: input.to_owned() }
 }
 
 fn quote(location: &Location, sources: &mut Sources) -> Option<String> {

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{fs, thread};
 
 use anyhow::{Context, Result, bail};
-use corolith_report::{Report, Severity};
+use corolith_report::Report;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::compile::Compilation;
@@ -80,7 +80,7 @@ fn lower(unit: &Unit, inputs: &Inputs, plugin: &Plugin) -> Result<Report> {
     let report =
         plugin.lower(&fs::read(&unit.file).context("cannot read it")?, &name, true, &options)?.report;
     // A malformed coroutine is a finding. Any other error, such as one of syntax, means that nothing was seen.
-    let mut errors = report.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
+    let mut errors = report.diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
     if let Some(error) = errors.find(|error| !error.message.starts_with(corolith_report::CANNOT_LOWER)) {
         bail!("LLVM cannot take it\n{}", diagnostics::headline(error, &name));
     }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::names::abbreviate;
 use super::sources::Sources;
 use super::survey::{Frame, Survey};
-use super::text::{NAME_WIDTH, ranges, slot_name, why};
+use super::text::{NAME_WIDTH, live_at, slot_name, why};
 
 /// How far past the last line that a frame mentions the end of its function is looked for.
 const MOST_TRAILING_LINES: usize = 40;
@@ -39,7 +39,7 @@ fn view(survey: &Survey, frame: &Frame, sources: &mut Sources) -> Value {
     view["source"] = json!(excerpt(&frame.coroutine, sources));
     for (index, slot) in frame.coroutine.slots.iter().enumerate() {
         view["slots"][index]["label"] = json!(slot_name(slot));
-        view["slots"][index]["live_at"] = json!(ranges(&slot.live));
+        view["slots"][index]["live_at"] = json!(live_at(slot));
         view["slots"][index]["why"] = json!(why(slot));
     }
     view

@@ -83,6 +83,10 @@ impl CallSite {
 }
 
 impl Finding {
+    pub fn error(message: String, location: &Option<Location>, input: &str) -> Finding {
+        Finding { diagnostic: Diagnostic::error(message, location.clone()), input: input.to_owned() }
+    }
+
     fn identity(&self) -> impl Ord + '_ {
         (place(&self.diagnostic.location, &self.input), &self.diagnostic.message)
     }

@@ -1,7 +1,5 @@
 //! `explain --format text`.
 
-use std::ops::Range;
-
 use corolith_report::{Location, Outcome, Slot, SlotKind};
 
 use super::names::abbreviate;
@@ -70,7 +68,7 @@ fn slots(frame: &Frame) -> String {
             slot.size.to_string(),
             abbreviate(&slot_name(slot), TYPE_WIDTH),
             abbreviate(slot.type_name.as_deref().unwrap_or(""), TYPE_WIDTH),
-            ranges(&slot.live),
+            live_at(slot),
             why(slot),
         ]
     });
@@ -131,12 +129,8 @@ fn calls<'a>(sites: impl Iterator<Item = &'a CallSite>) -> String {
 }
 
 /// As in `0,2-4`.
-pub fn ranges(ranges: &[Range<u32>]) -> String {
-    let spell = |range: &Range<u32>| match range.len() {
-        0 | 1 => range.start.to_string(),
-        _ => format!("{}-{}", range.start, range.end - 1),
-    };
-    if ranges.is_empty() { "-".into() } else { ranges.iter().map(spell).collect::<Vec<_>>().join(",") }
+pub fn live_at(slot: &Slot) -> String {
+    if slot.live.is_empty() { "-".into() } else { slot.live_ranges().join(",") }
 }
 
 fn line(location: &Location) -> String {
