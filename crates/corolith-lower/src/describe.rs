@@ -4,8 +4,8 @@ use crate::abi::Abi;
 use crate::elide::frames::Known;
 use crate::read::Reading;
 use crate::shape::Shape;
-use crate::{Map, Set, diagnostics, findings, thread_locals};
-use corolith_llvm::{Function, Host, Instruction, Module, Opcode, Value, Variable, demangle};
+use crate::{Map, Set};
+use corolith_llvm::{Function, Instruction, Module, Opcode, Value, Variable, demangle};
 use corolith_plan::{Item, Plan, Reason};
 use corolith_report::{Coroutine, Location, Slot, SlotKind, Suspend, USED_LATER};
 
@@ -33,51 +33,7 @@ pub fn located((file, line, column): (String, u32, u32)) -> Location {
     Location { file, line, column }
 }
 
-/// Puts what is known of the frame in the report and in remarks. To be called once the ABI has settled the
-/// frame, and before the coroutine's own code is replaced.
-pub fn publish(host: Host, shape: &Shape, reading: &Reading, plan: &Plan, abi: &dyn Abi) {
-    let described = coroutine(shape, reading, plan, abi);
-    described.slots.iter().for_each(|slot| remark_on(host, shape.function, slot));
-    for (call, variable) in thread_locals::kept(shape, reading, plan) {
-        let message = format!(
-            "the address of `{variable}` is kept across a suspend in '{}'; if another thread resumes it, that is still the first thread's",
-            described.name
-        );
-        diagnostics::warn(host, "ThreadLocalKept", *call, &message);
-    }
-    findings::record(|report| report.coroutines.push(described));
-}
-
-fn remark_on(host: Host, coroutine: Function, slot: &Slot) {
-    let live = slot.live_ranges();
-    let parts = [
-        ("String", "'"),
-        ("function", &coroutine.name()),
-        ("String", "' keeps "),
-        (
-            "name",
-            slot.name.as_deref().unwrap_or(if slot.kind == SlotKind::Padding {
-                "padding"
-            } else {
-                "a temporary"
-            }),
-        ),
-        ("String", " (offset="),
-        ("offset", &slot.offset.to_string()),
-        ("String", ", size="),
-        ("size", &slot.size.to_string()),
-        ("String", ", type="),
-        ("type", slot.type_name.as_deref().unwrap_or("none")),
-        ("String", ", suspends="),
-        ("suspends", &if live.is_empty() { "none".into() } else { live.join(" ") }),
-        ("String", "): "),
-        ("reason", &slot.reason),
-        ("place", &slot.location.as_ref().map(|location| format!(" at {location}")).unwrap_or_default()),
-    ];
-    diagnostics::analysis(host, "Slot", coroutine, None, &parts);
-}
-
-fn coroutine(shape: &Shape, reading: &Reading, plan: &Plan, abi: &dyn Abi) -> Coroutine {
+pub fn coroutine(shape: &Shape, reading: &Reading, plan: &Plan, abi: &dyn Abi) -> Coroutine {
     let describer = Describer { reading, abi, variables: variables(shape, reading) };
     let start = abi.frame_start();
     let mut slots: Vec<_> = abi.reserved();

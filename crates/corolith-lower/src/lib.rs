@@ -35,6 +35,7 @@ mod elide;
 mod emit;
 mod failure;
 pub mod findings;
+mod frame_facts;
 mod fuse;
 mod graph;
 mod hidden;

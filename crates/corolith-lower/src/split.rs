@@ -14,7 +14,7 @@ use crate::normalize::scoped_allocas;
 use crate::normalize::yields::{self, StandIns};
 use crate::read::{Reading, read};
 use crate::shape::Shape;
-use crate::{describe, emit, normalize, prepare, thread_identity, twins, validate};
+use crate::{emit, frame_facts, normalize, prepare, thread_identity, twins, validate};
 use corolith_llvm::{Call, Function, Host, Instruction, Module};
 use corolith_plan::{Extent, Item, Plan};
 
@@ -131,7 +131,7 @@ fn split(
         reading.parts.iter().filter_map(|(part, _)| part.continuation.as_ref()).collect();
     let continuations = abi.declare(&reading.coroutine, &plan.frame, &continuations)?;
     if !function.attributes().has(TRIAL) && diagnostics::wants_facts(host, function) {
-        describe::publish(host, &shape, &reading, &plan, abi);
+        frame_facts::tell(host, &shape, &reading, &plan, abi);
     }
     emit::emit(&shape, &reading, &plan, abi, continuations);
     if optimizing {

@@ -1,0 +1,46 @@
+//! Tells the user what a frame holds, in the report and in remarks.
+
+use crate::abi::Abi;
+use crate::read::Reading;
+use crate::shape::Shape;
+use crate::{describe, diagnostics, findings, thread_locals};
+use corolith_llvm::{Function, Host};
+use corolith_plan::Plan;
+use corolith_report::{Slot, SlotKind};
+
+/// To be called once the ABI has settled the frame, and before the coroutine's own code is replaced.
+pub fn tell(host: Host, shape: &Shape, reading: &Reading, plan: &Plan, abi: &dyn Abi) {
+    let described = describe::coroutine(shape, reading, plan, abi);
+    described.slots.iter().for_each(|slot| remark_on(host, shape.function, slot));
+    for (call, variable) in thread_locals::kept(shape, reading, plan) {
+        let message = format!(
+            "the address of `{variable}` is kept across a suspend in '{}'; if another thread resumes it, that is still the first thread's",
+            described.name
+        );
+        diagnostics::warn(host, "ThreadLocalKept", *call, &message);
+    }
+    findings::record(|report| report.coroutines.push(described));
+}
+
+fn remark_on(host: Host, coroutine: Function, slot: &Slot) {
+    let unnamed = if slot.kind == SlotKind::Padding { "padding" } else { "a temporary" };
+    let live = slot.live_ranges();
+    let parts = [
+        ("String", "'"),
+        ("function", &coroutine.name()),
+        ("String", "' keeps "),
+        ("name", slot.name.as_deref().unwrap_or(unnamed)),
+        ("String", " (offset="),
+        ("offset", &slot.offset.to_string()),
+        ("String", ", size="),
+        ("size", &slot.size.to_string()),
+        ("String", ", type="),
+        ("type", slot.type_name.as_deref().unwrap_or("none")),
+        ("String", ", suspends="),
+        ("suspends", &if live.is_empty() { "none".into() } else { live.join(" ") }),
+        ("String", "): "),
+        ("reason", &slot.reason),
+        ("place", &slot.location.as_ref().map(|location| format!(" at {location}")).unwrap_or_default()),
+    ];
+    diagnostics::analysis(host, "Slot", coroutine, None, &parts);
+}
