@@ -9,7 +9,8 @@ use anyhow::Result;
 use crate::plugin::Plugin;
 use crate::{llvm, output, plugin_file};
 
-const OPTION: &str = "-corolith-";
+/// What comes before an option's name on LLVM's command line.
+pub const OPTION_PREFIX: &str = "-corolith-";
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -24,13 +25,13 @@ pub fn for_clang(settings: &[OsString], others: &[OsString]) -> Result<Vec<OsStr
     // The brackets keep -Werror quiet in runs that compile nothing.
     let mut flags = vec!["--start-no-unused-arguments".into(), joined("-fpass-plugin=", &plugin)];
     let is_option =
-        |word: &[u8]| word.strip_prefix(b"-mllvm=").unwrap_or(word).starts_with(OPTION.as_bytes());
+        |word: &[u8]| word.strip_prefix(b"-mllvm=").unwrap_or(word).starts_with(OPTION_PREFIX.as_bytes());
     let has_options = !settings.is_empty() || others.iter().any(|word| is_option(word.as_bytes()));
     // Only where it is needed, since distccd refuses it.
     if has_options && llvm::READS_OPTIONS_BEFORE_PASS_PLUGINS {
         flags.push(joined("-fplugin=", &plugin));
     }
-    flags.extend(settings.iter().flat_map(|setting| ["-mllvm".into(), joined(OPTION, setting)]));
+    flags.extend(settings.iter().flat_map(|setting| ["-mllvm".into(), joined(OPTION_PREFIX, setting)]));
     flags.push("--end-no-unused-arguments".into());
     Ok(flags)
 }

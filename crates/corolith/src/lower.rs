@@ -7,10 +7,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use corolith_report::{Diagnostic, Severity};
 
-use crate::plugin::Plugin;
-use crate::{output, report};
+use crate::plugin::{LEVELS, Plugin};
+use crate::{messages, output};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -21,7 +20,7 @@ pub struct Options {
     #[arg(short, long, default_value = "-")]
     output: PathBuf,
     /// The optimisation level
-    #[arg(short = 'O', default_value = "0", value_parser = ["0", "1", "2", "3", "s", "z"])]
+    #[arg(short = 'O', default_value = "0", value_parser = LEVELS)]
     level: String,
     /// Set an option of the lowering; a switch needs no value. May be repeated
     #[arg(long = "option", value_name = "NAME=VALUE")]
@@ -39,7 +38,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     let chosen = plugin.options(&options.level, &options.settings)?;
-    let source = file_unless_dash(&options.input);
+    let source = output::file_unless_dash(&options.input);
     let name = source.unwrap_or(Path::new("<stdin>"));
     let input = read(source).with_context(|| format!("cannot read {}", name.display()))?;
     let name = name.to_string_lossy();
@@ -47,27 +46,13 @@ pub fn run(options: &Options) -> Result<ExitCode> {
 
     let lowered = plugin.lower(&input, &name, bitcode, &chosen)?;
     for diagnostic in &lowered.report.diagnostics {
-        report(&render(diagnostic, &name));
+        messages::print(&messages::headline(diagnostic, &name));
     }
     let Some(module) = lowered.module else {
         return Ok(ExitCode::FAILURE);
     };
-    output::write(file_unless_dash(&options.output), &module)?;
+    output::write(output::file_unless_dash(&options.output), &module)?;
     Ok(ExitCode::SUCCESS)
-}
-
-/// A diagnostic that has no place of its own is put down to the input as a whole.
-pub fn render(diagnostic: &Diagnostic, input: &str) -> String {
-    let place = diagnostic.location.as_ref().map_or(input.to_owned(), ToString::to_string);
-    let severity = match diagnostic.severity {
-        Severity::Error => "error",
-        Severity::Warning => "warning",
-    };
-    format!("{place}: {severity}: {}", diagnostic.message)
-}
-
-pub fn file_unless_dash(path: &Path) -> Option<&Path> {
-    (path.as_os_str() != "-").then_some(path)
 }
 
 fn read(file: Option<&Path>) -> io::Result<Vec<u8>> {

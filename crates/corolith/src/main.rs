@@ -7,13 +7,13 @@ mod flags;
 mod inspect;
 mod llvm;
 mod lower;
+mod messages;
 mod output;
 mod plugin;
 mod plugin_file;
 mod support_files;
 
 use std::ffi::OsString;
-use std::io::{self, Write};
 use std::os::unix::ffi::OsStringExt;
 use std::process::ExitCode;
 
@@ -85,12 +85,7 @@ impl Command {
 
 fn main() -> ExitCode {
     Command::from_command_line().run().unwrap_or_else(|error| {
-        report(&format!("corolith: error: {error:#}"));
+        messages::error(&format!("{error:#}"));
         ExitCode::FAILURE
     })
-}
-
-/// Prints to standard error. Unlike `eprintln!`, it does not panic when nobody reads.
-fn report(message: &str) {
-    let _ = writeln!(io::stderr(), "{message}");
 }

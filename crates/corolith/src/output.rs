@@ -7,6 +7,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
+/// On the command line, `-` stands for a standard stream.
+pub fn file_unless_dash(path: &Path) -> Option<&Path> {
+    (path.as_os_str() != "-").then_some(path)
+}
+
 /// Writes `bytes` to `file`, or to standard output.
 pub fn write(file: Option<&Path>, bytes: &[u8]) -> Result<()> {
     let written = match file {

@@ -12,6 +12,9 @@ use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY, RTLD_NOW};
 use crate::llvm::{LIBRARY, LIBRARY_DIRECTORY, LIBRARY_PACKAGE, MAJOR};
 use crate::plugin_file;
 
+/// What may follow `-O`.
+pub const LEVELS: [&str; 6] = ["0", "1", "2", "3", "s", "z"];
+
 const OTHER_BUILD: &str = "the plugin is not from the same build as this command";
 
 type Handle = *mut c_void;
@@ -117,7 +120,7 @@ pub struct Options<'a> {
 }
 
 impl Options<'_> {
-    pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
+    fn set(&mut self, name: &str, value: &str) -> Result<()> {
         let (name, value) = (CString::new(name)?, CString::new(value)?);
         // SAFETY: the handle is live, and an error is a C string that lasts until its next use.
         unsafe {

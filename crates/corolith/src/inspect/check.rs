@@ -7,8 +7,8 @@ use super::inputs::Inputs;
 use super::names::Pattern;
 use super::survey::{CallSite, Finding, Survey};
 use super::text::counted;
-use super::{Status, diagnostics, examine, json, warn};
-use crate::output;
+use super::{Status, diagnostics, examine, json};
+use crate::{messages, output};
 
 #[derive(clap::Args)]
 #[command(after_help = "Exit status: 0 when clean, 1 for findings, 2 when a file could not be checked.")]
@@ -47,7 +47,7 @@ pub(super) fn run(options: &Options) -> Result<Status> {
     match options.format {
         Format::Text => {
             diagnostics::print(&survey.findings);
-            crate::report(&summary(&survey));
+            messages::print(&summary(&survey));
         }
         Format::Json => output::write(None, json::render(&survey)?.as_bytes())?,
     }
@@ -93,7 +93,7 @@ fn concerns(pattern: &Pattern, site: &CallSite) -> bool {
 fn warn_of_idle_patterns(survey: &Survey, patterns: &[Pattern]) {
     for pattern in patterns.iter().filter(|pattern| !survey.calls.iter().any(|site| concerns(pattern, site)))
     {
-        warn(&format!("--deny-alloc '{pattern}' matches no call of a coroutine"));
+        messages::warn(&format!("--deny-alloc '{pattern}' matches no call of a coroutine"));
     }
 }
 

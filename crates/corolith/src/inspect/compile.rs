@@ -13,7 +13,7 @@ use tempfile::TempDir;
 
 use super::flags::{self, Flag};
 use super::inputs::{Inputs, Unit};
-use crate::flags::{for_clang, joined};
+use crate::flags::{OPTION_PREFIX, for_clang, joined};
 use crate::{clang, llvm};
 
 pub struct Compilation<'a> {
@@ -36,7 +36,7 @@ impl<'a> Compilation<'a> {
         let mut words = if unit.is_ir() { Vec::new() } else { [&unit.flags[..], &inputs.flags].concat() };
         words.extend(inputs.level.iter().map(|level| format!("-O{level}")));
         words.extend(
-            inputs.settings.iter().flat_map(|setting| ["-mllvm".into(), format!("-corolith-{setting}")]),
+            inputs.settings.iter().flat_map(|setting| ["-mllvm".into(), format!("{OPTION_PREFIX}{setting}")]),
         );
         let flags = flags::reduce(&words, &unit.directory, &unit.file)?;
         let scratch = tempfile::tempdir().context("cannot make a temporary directory")?;

@@ -4,15 +4,14 @@ use corolith_report::{Diagnostic, Location};
 
 use super::sources::Sources;
 use super::survey::Finding;
-
-pub use crate::lower::render as headline;
+use crate::messages;
 
 /// Prints each to standard error, with its source line.
 pub fn print(findings: &[Finding]) {
     let mut sources = Sources::default();
     for Finding { diagnostic: diagnostic @ Diagnostic { location, .. }, input } in findings {
         let quotation = location.as_ref().and_then(|location| quote(location, &mut sources));
-        crate::report(&(headline(diagnostic, input) + &quotation.unwrap_or_default()));
+        messages::print(&(messages::headline(diagnostic, input) + &quotation.unwrap_or_default()));
     }
 }
 

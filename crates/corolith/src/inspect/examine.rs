@@ -14,9 +14,8 @@ use super::compile::Compilation;
 use super::inputs::{Inputs, Unit};
 use super::sources::shown_path;
 use super::survey::{Failure, Survey};
-use super::{diagnostics, warn};
 use crate::plugin::Plugin;
-use crate::plugin_file;
+use crate::{messages, plugin_file};
 
 /// LLVM recurses deeply, and a thread's default stack is a quarter of a process's.
 const STACK_BYTES: usize = 64 << 20;
@@ -43,20 +42,23 @@ pub fn survey(inputs: &Inputs, compare: bool) -> Result<Survey> {
         match result {
             Ok(examined) => {
                 let stock_sizes = examined.stock_sizes.unwrap_or_else(|error| {
-                    warn(&format!("{input} has no stock sizes: {error:#}"));
+                    messages::warn(&format!("{input} has no stock sizes: {error:#}"));
                     HashMap::new()
                 });
                 ignored_flags.extend(examined.ignored_flags);
                 survey.add(input, &unit.directory, examined.report, &stock_sizes);
             }
             Err(error) => {
-                crate::report(&format!("corolith: error: {input}: {error:#}"));
+                messages::error(&format!("{input}: {error:#}"));
                 survey.failures.push(Failure { input, message: format!("{error:#}") });
             }
         }
     }
     if !ignored_flags.is_empty() {
-        warn(&format!("ignored flags that clang does not take: {}", Vec::from_iter(ignored_flags).join(" ")));
+        messages::warn(&format!(
+            "ignored flags that clang does not take: {}",
+            Vec::from_iter(ignored_flags).join(" ")
+        ));
     }
     survey.rank();
     Ok(survey)
@@ -82,7 +84,7 @@ fn lower(unit: &Unit, inputs: &Inputs, plugin: &Plugin) -> Result<Report> {
     // A malformed coroutine is a finding. Any other error, such as one of syntax, means that nothing was seen.
     let mut errors = report.diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
     if let Some(error) = errors.find(|error| !error.message.starts_with(corolith_report::CANNOT_LOWER)) {
-        bail!("LLVM cannot take it\n{}", diagnostics::headline(error, &name));
+        bail!("LLVM cannot take it\n{}", messages::headline(error, &name));
     }
     Ok(report)
 }

@@ -56,6 +56,6 @@ pub(super) fn run(options: &Options) -> Result<Status> {
         Format::Json => json::render(&survey)?,
         Format::Html => html::render(&survey)?,
     };
-    output::write(crate::lower::file_unless_dash(&options.output), result.as_bytes())?;
+    output::write(output::file_unless_dash(&options.output), result.as_bytes())?;
     Ok(if is_whole { Status::Clean } else { Status::CouldNotRun })
 }

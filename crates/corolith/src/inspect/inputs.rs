@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::database;
+use crate::plugin::LEVELS;
 
 #[derive(clap::Args)]
 pub struct Inputs {
@@ -17,7 +18,7 @@ pub struct Inputs {
     #[arg(short = 'p', value_name = "BUILD_DIR")]
     database: Option<PathBuf>,
     /// The optimisation level [default: that of a source's flags; 0 for IR]
-    #[arg(short = 'O', value_parser = ["0", "1", "2", "3", "s", "z"])]
+    #[arg(short = 'O', value_parser = LEVELS)]
     pub level: Option<String>,
     /// Set an option of the lowering, as for `corolith lower`. May be repeated
     #[arg(long = "option", value_name = "NAME=VALUE")]

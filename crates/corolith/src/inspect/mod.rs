@@ -18,6 +18,8 @@ mod text;
 
 use std::process::ExitCode;
 
+use crate::messages;
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Show what each coroutine's frame holds, and which calls allocate
@@ -41,13 +43,9 @@ impl Command {
             Self::Check(options) => check::run(options),
         };
         let status = status.unwrap_or_else(|error| {
-            crate::report(&format!("corolith: error: {error:#}"));
+            messages::error(&format!("{error:#}"));
             Status::CouldNotRun
         });
         ExitCode::from(status as u8)
     }
-}
-
-fn warn(message: &str) {
-    crate::report(&format!("corolith: warning: {message}"));
 }
