@@ -4,10 +4,11 @@ use crate::case::Case;
 use crate::compiler::{Compiler, Failure, Symptom};
 use crate::profile::Recipe;
 use anyhow::Result;
+use rayon::ThreadPoolBuilder;
+use rayon::prelude::*;
 use std::fmt::{self, Display, Formatter};
 use std::num::NonZero;
 use std::ops::Range;
-use std::sync::Mutex;
 
 const MAX_OUTPUT_LINES: usize = 12;
 
@@ -34,21 +35,11 @@ impl Campaign {
     /// Calls `report` with each finding as it is made, and returns their number.
     pub fn run(&self, report: impl Fn(&Finding) + Sync) -> Result<usize> {
         self.compilers.iter().try_for_each(Compiler::probe)?;
-        let starts = Mutex::new(self.seeds.clone().step_by(self.batch.get()));
-        let next_start = || starts.lock().expect("`next` does not panic").next();
-        let work = || {
-            let mut count = 0;
-            while let Some(start) = next_start() {
-                let end = start.saturating_add(self.batch.get() as u64).min(self.seeds.end);
-                count += self.check_batch(start..end, &report)?;
-            }
-            Ok(count)
-        };
-        std::thread::scope(|scope| {
-            let workers: Vec<_> = (0..self.jobs.get()).map(|_| scope.spawn(work)).collect();
-            let counts = workers.into_iter().map(|worker| worker.join());
-            counts.map(|count| count.unwrap_or_else(|panic| std::panic::resume_unwind(panic))).sum()
-        })
+        let batch = |start: u64| start..start.saturating_add(self.batch.get() as u64).min(self.seeds.end);
+        let batches = self.seeds.clone().step_by(self.batch.get()).map(batch);
+        let counts = batches.par_bridge().map(|seeds| self.check_batch(seeds, &report));
+        let pool = ThreadPoolBuilder::new().num_threads(self.jobs.get()).build()?;
+        pool.install(|| counts.try_reduce(|| 0, |sum, count| Ok(sum + count)))
     }
 
     fn check_batch(&self, seeds: Range<u64>, report: impl Fn(&Finding)) -> Result<usize> {

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::num::NonZeroUsize;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{fs, thread};
 
 use anyhow::{Context, Result, bail};
 use corolith_report::Report;
 use indicatif::{ProgressBar, ProgressStyle};
+use rayon::ThreadPoolBuilder;
+use rayon::prelude::*;
 
 use super::compile::Compilation;
 use super::inputs::{Inputs, Unit};
@@ -90,30 +90,24 @@ fn lower(unit: &Unit, inputs: &Inputs, plugin: &Plugin) -> Result<Report> {
 }
 
 /// The results are in the order of `units`. The progress bar shows only on a terminal.
-fn in_parallel<T: Send + Sync>(
+fn in_parallel<T: Send>(
     units: &[Unit],
     jobs: Option<NonZeroUsize>,
     work: impl Fn(&Unit) -> T + Sync,
 ) -> Result<Vec<T>> {
+    let jobs = jobs.or(thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+    let pool = ThreadPoolBuilder::new().num_threads(jobs.min(units.len())).stack_size(STACK_BYTES).build();
+    let pool = pool.context("cannot start a thread; try a lower --jobs")?;
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg}")?;
     let bar = ProgressBar::new(units.len() as u64).with_style(style);
-    let results: Vec<_> = units.iter().map(|_| OnceLock::new()).collect();
-    let next = AtomicUsize::new(0);
-    let worker = || {
-        while let Some((unit, result)) = units.iter().zip(&results).nth(next.fetch_add(1, Ordering::Relaxed))
-        {
-            bar.set_message(shown_path(&unit.file));
-            result.get_or_init(|| work(unit));
-            bar.inc(1);
-        }
+    let with_progress = |unit: &Unit| {
+        bar.set_message(shown_path(&unit.file));
+        let result = work(unit);
+        bar.inc(1);
+        result
     };
-    let jobs = jobs.or(thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-    let started = thread::scope(|scope| {
-        (0..jobs.min(units.len())).try_for_each(|_| {
-            thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, worker).map(drop)
-        })
-    });
+    // One at a time, since files differ too much in cost to be shared out in runs.
+    let results = pool.install(|| units.par_iter().with_max_len(1).map(with_progress).collect());
     bar.finish_and_clear();
-    started.context("cannot start a thread; try a lower --jobs")?;
-    Ok(results.into_iter().filter_map(OnceLock::into_inner).collect())
+    Ok(results)
 }
