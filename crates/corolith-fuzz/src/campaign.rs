@@ -2,7 +2,7 @@
 
 use crate::case::Case;
 use crate::compiler::{Compiler, Failure, Symptom};
-use crate::profile::Recipe;
+use crate::recipe::Recipe;
 use anyhow::Result;
 use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;

@@ -1,7 +1,7 @@
 //! A program together with what it must do.
 
-use crate::profile::{Abi, Recipe};
-use crate::{generate, ir, oracle, syntax};
+use crate::recipe::{Abi, Recipe};
+use crate::{cpp, ir};
 use fastrand::Rng;
 
 const INPUTS: [u64; 12] = [0, 1, 2, 3, 4, 5, 6, 7, 9, 14, 27, 60];
@@ -17,8 +17,15 @@ pub struct Case {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Program {
-    Cpp(syntax::Program),
+    Cpp(cpp::Program),
     Ir(ir::Program),
+}
+
+/// What a well-defined run did.
+pub struct Observation {
+    pub events: Vec<u64>,
+    /// For each coroutine, whether its body was entered.
+    pub entered: Vec<bool>,
 }
 
 /// The events that the oracle expects for one input.
@@ -36,7 +43,7 @@ impl Case {
         let count = [2, 2, 2, 3, 3, 3, 4, 5][rng.usize(..8)];
         loop {
             let program = match recipe.abi {
-                Abi::Switch => Program::Cpp(generate::generate(&mut rng, recipe, count)),
+                Abi::Switch => Program::Cpp(cpp::generate(&mut rng, recipe, count)),
                 _ => Program::Ir(ir::generate(&mut rng, recipe, count)),
             };
             let (case, all_entered) = Self::observe(seed, program);
@@ -52,7 +59,7 @@ impl Case {
         let mut runs = Vec::new();
         for input in INPUTS {
             let observation = match &program {
-                Program::Cpp(program) => oracle::interpret(program, input),
+                Program::Cpp(program) => cpp::interpret(program, input),
                 Program::Ir(program) => ir::interpret(program, input),
             };
             if let Some(observation) = observation {

@@ -10,19 +10,15 @@
 mod campaign;
 mod case;
 mod compiler;
-mod design;
-mod generate;
+mod cpp;
 mod ir;
-mod oracle;
-mod print;
-mod profile;
+mod recipe;
 mod shrink;
 mod source;
-mod syntax;
 
 pub use campaign::{Campaign, Finding};
 pub use case::{Case, Run};
 pub use compiler::{Compiler, Failure, Symptom};
-pub use profile::{Abi, Feature, Profile, Recipe};
+pub use recipe::{Abi, Feature, Profile, Recipe};
 pub use shrink::shrink;
 pub use source::{IR_RUNTIME, translation_unit};

@@ -1,7 +1,6 @@
 //! Makes a failing case smaller.
 
 use crate::case::{Case, Program};
-use crate::syntax;
 use anyhow::Result;
 
 /// A program as nested blocks of statements.
@@ -11,19 +10,6 @@ pub(crate) trait Tree: Clone {
     /// The last is shrunk first.
     fn bodies_mut(&mut self) -> Vec<&mut Vec<Self::Stmt>>;
     fn blocks_mut(statement: &mut Self::Stmt) -> Vec<&mut Vec<Self::Stmt>>;
-}
-
-impl Tree for syntax::Program {
-    type Stmt = syntax::Stmt;
-
-    fn bodies_mut(&mut self) -> Vec<&mut syntax::Block> {
-        let bodies = self.coroutines.iter_mut().map(|coroutine| &mut coroutine.body);
-        bodies.rev().chain([&mut self.driver]).collect()
-    }
-
-    fn blocks_mut(statement: &mut syntax::Stmt) -> Vec<&mut syntax::Block> {
-        statement.blocks_mut()
-    }
 }
 
 /// Deletes and unwraps statements for as long as the case is well defined and `fails`.

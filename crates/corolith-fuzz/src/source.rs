@@ -1,7 +1,7 @@
 //! Turns cases into the text that a compiler takes.
 
 use crate::case::{Case, Program};
-use crate::{ir, print};
+use crate::{cpp, ir};
 
 /// The C++ that a module of cases in LLVM IR is linked with.
 pub const IR_RUNTIME: &str = concat!(include_str!("cpp/runtime.hpp"), include_str!("ir/runtime.hpp"));
@@ -23,7 +23,7 @@ impl Source {
         }
         assert!(in_cpp.is_empty() || in_ir.is_empty(), "C++ and LLVM IR cannot share a translation unit");
         if in_ir.is_empty() {
-            Self::Cpp(print::translation_unit(&in_cpp))
+            Self::Cpp(cpp::translation_unit(&in_cpp))
         } else {
             Self::Ir(ir::module(&in_ir))
         }

@@ -2,7 +2,7 @@
 
 use super::syntax::*;
 use super::value::{Operator, Type};
-use crate::profile::{Abi, Feature, Recipe};
+use crate::recipe::{Abi, Feature, Recipe};
 use fastrand::Rng;
 
 const MAX_DEPTH: usize = 3;

@@ -2,8 +2,8 @@
 
 use super::syntax::*;
 use super::value::Value;
-use crate::oracle::Observation;
-use crate::profile::Abi;
+use crate::case::Observation;
+use crate::recipe::Abi;
 use std::collections::HashMap;
 
 const MAX_STEPS: usize = 2000;

@@ -1,7 +1,7 @@
 //! Structured programs over mutable variables, which the printer turns into SSA form.
 
 use super::value::{Operator, Type};
-use crate::profile::Abi;
+use crate::recipe::Abi;
 use crate::shrink::Tree;
 
 /// The number of tasks that an async program runs side by side, on consecutive inputs.

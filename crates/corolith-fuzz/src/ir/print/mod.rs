@@ -8,7 +8,7 @@ mod stmt;
 
 use super::syntax::*;
 use crate::case::Case;
-use crate::profile::Abi;
+use crate::recipe::Abi;
 use builder::{Builder, Edge, Operand, list};
 use std::fmt::{self, Display, Formatter};
 

@@ -4,7 +4,7 @@ use super::builder::{Operand, aggregate, list};
 use super::{Cleanup, Printer};
 use crate::ir::syntax::*;
 use crate::ir::value::Type;
-use crate::profile::Abi;
+use crate::recipe::Abi;
 
 /// A coroutine that the function being printed has called.
 #[derive(Clone)]

@@ -4,7 +4,7 @@ use super::builder::{Edge, Operand};
 use super::{Cleanup, Loop, Printer};
 use crate::ir::syntax::*;
 use crate::ir::value::Type;
-use crate::profile::Abi;
+use crate::recipe::Abi;
 
 impl<'a> Printer<'a> {
     pub(super) fn block(&mut self, block: &Block) {

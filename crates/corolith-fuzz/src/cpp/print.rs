@@ -1,12 +1,12 @@
 //! Prints syntax trees as C++.
 
 use crate::case::Case;
-use crate::design::Design;
-use crate::syntax::*;
+use crate::cpp::design::Design;
+use crate::cpp::syntax::*;
 use std::fmt::{self, Display, Formatter};
 
-const RUNTIME: &str = include_str!("cpp/runtime.hpp");
-const LIBRARY: &str = include_str!("cpp/library.hpp");
+const RUNTIME: &str = include_str!("runtime.hpp");
+const LIBRARY: &str = include_str!("library.hpp");
 
 /// A self-contained C++ program that checks each case, and prints a verdict for its seed.
 pub fn translation_unit(cases: &[(&Case, &Program)]) -> String {

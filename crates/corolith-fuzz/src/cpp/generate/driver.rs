@@ -4,9 +4,9 @@
 //! at many different suspends.
 
 use super::{Builder, Visible};
-use crate::design::Design;
-use crate::profile::Feature;
-use crate::syntax::*;
+use crate::cpp::design::Design;
+use crate::cpp::syntax::*;
+use crate::recipe::Feature;
 
 /// Enough resumptions for any detached coroutine to finish.
 const FINAL_DRAIN: u64 = 200;

@@ -1,9 +1,10 @@
 //! Global state, and the operations on coroutine handles.
 
 use super::memory::Storage;
-use super::{Exit, Flow, Observation, require};
-use crate::design::Design;
-use crate::syntax::{Program, SLOTS};
+use super::{Exit, Flow, require};
+use crate::case::Observation;
+use crate::cpp::design::Design;
+use crate::cpp::syntax::{Program, SLOTS};
 use std::cell::{Cell, RefCell};
 use std::pin::Pin;
 use std::rc::Rc;

@@ -1,7 +1,7 @@
 //! Objects, with their lifetimes checked on every access.
 
 use super::{Exit, Flow};
-use crate::syntax::Scalar;
+use crate::cpp::syntax::Scalar;
 use std::cell::RefCell;
 use std::rc::Rc;
 

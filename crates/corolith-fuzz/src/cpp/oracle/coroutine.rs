@@ -3,8 +3,8 @@
 use super::machine::{Frame, Handle, Machine, Task, Then, poll_once};
 use super::memory::{Mortal, Numbers, Storage};
 use super::{Exit, Flow};
-use crate::design::{Design, Errors};
-use crate::syntax::{Arg, Call, Object, Param, Var};
+use crate::cpp::design::{Design, Errors};
+use crate::cpp::syntax::{Arg, Call, Object, Param, Var};
 use std::cell::Cell;
 use std::collections::HashMap;
 use std::rc::Rc;

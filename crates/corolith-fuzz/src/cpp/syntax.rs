@@ -3,7 +3,8 @@
 //! Every expression has type `u64`. Where C++ leaves the order of evaluation open, the operands
 //! are pure: they neither suspend, nor write, nor trace.
 
-use crate::design::Design;
+use crate::cpp::design::Design;
+use crate::shrink::Tree;
 
 /// The number of global slots in which a suspended coroutine can wait.
 pub const SLOTS: usize = 4;
@@ -177,7 +178,7 @@ pub struct Awaiter {
     pub value: Box<Expr>,
 }
 
-/// What `await_suspend` does. Variant names match those in `cpp/library.hpp`.
+/// What `await_suspend` does. Variant names match those in `library.hpp`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
     /// Leaves the resumption to the owner.
@@ -198,7 +199,7 @@ pub enum Action {
     Throw,
 }
 
-/// What else an awaiter does. Variant names match those in `cpp/library.hpp`.
+/// What else an awaiter does. Variant names match those in `library.hpp`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Extra {
     Nothing,
@@ -306,12 +307,19 @@ impl Expr {
     }
 }
 
-impl Stmt {
-    pub fn blocks_mut(&mut self) -> Vec<&mut Block> {
-        match self {
-            Self::Scope(body) | Self::Loop(_, _, body) | Self::ForEach { body, .. } => vec![body],
-            Self::If(_, first, second) | Self::Try(first, second) => vec![first, second],
-            Self::Switch(_, cases) => cases.iter_mut().collect(),
+impl Tree for Program {
+    type Stmt = Stmt;
+
+    fn bodies_mut(&mut self) -> Vec<&mut Block> {
+        let bodies = self.coroutines.iter_mut().map(|coroutine| &mut coroutine.body);
+        bodies.rev().chain([&mut self.driver]).collect()
+    }
+
+    fn blocks_mut(statement: &mut Stmt) -> Vec<&mut Block> {
+        match statement {
+            Stmt::Scope(body) | Stmt::Loop(_, _, body) | Stmt::ForEach { body, .. } => vec![body],
+            Stmt::If(_, first, second) | Stmt::Try(first, second) => vec![first, second],
+            Stmt::Switch(_, cases) => cases.iter_mut().collect(),
             _ => Vec::new(),
         }
     }

@@ -1,4 +1,4 @@
-//! The return types of coroutines. Variant names match those in `cpp/library.hpp`.
+//! The return types of coroutines. Variant names match those in `library.hpp`.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Design {

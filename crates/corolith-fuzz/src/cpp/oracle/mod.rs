@@ -9,17 +9,11 @@ mod machine;
 mod memory;
 mod stmt;
 
-use crate::syntax::Program;
+use crate::case::Observation;
+use crate::cpp::syntax::Program;
 use coroutine::Activation;
 use machine::Machine;
 use std::rc::Rc;
-
-/// What a well-defined run did.
-pub struct Observation {
-    pub events: Vec<u64>,
-    /// For each coroutine, whether its body was entered.
-    pub entered: Vec<bool>,
-}
 
 /// Runs the driver. Returns `None` if the run is undefined or unspecified, leaks, or is too long.
 pub fn interpret(program: &Program, input: u64) -> Option<Observation> {

@@ -2,9 +2,9 @@
 
 use super::signature::Signature;
 use super::{Builder, Visible, when};
-use crate::design::Design;
-use crate::profile::Feature;
-use crate::syntax::*;
+use crate::cpp::design::Design;
+use crate::cpp::syntax::*;
+use crate::recipe::Feature;
 
 const MAX_NESTING: u32 = 4;
 

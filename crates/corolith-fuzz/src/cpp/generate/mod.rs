@@ -9,9 +9,9 @@ mod expr;
 mod signature;
 mod stmt;
 
-use crate::design::Design;
-use crate::profile::{Feature, Profile, Recipe};
-use crate::syntax::*;
+use crate::cpp::design::Design;
+use crate::cpp::syntax::*;
+use crate::recipe::{Feature, Profile, Recipe};
 use fastrand::Rng;
 use signature::Signature;
 

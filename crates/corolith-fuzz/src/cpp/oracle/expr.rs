@@ -4,8 +4,8 @@ use super::coroutine::{Activation, Cleanup, Owner};
 use super::machine::{Task, Then};
 use super::memory::{Storage, mix};
 use super::{Exit, Flow};
-use crate::design::{Awaiting, Design, Start};
-use crate::syntax::{Action, Address, Awaiter, Expr, Extra, Operator, Place};
+use crate::cpp::design::{Awaiting, Design, Start};
+use crate::cpp::syntax::{Action, Address, Awaiter, Expr, Extra, Operator, Place};
 use std::cell::Cell;
 use std::rc::Rc;
 

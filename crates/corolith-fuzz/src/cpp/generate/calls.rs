@@ -1,9 +1,9 @@
 //! Calls of coroutines, and what becomes of the tasks and generators that they return.
 
 use super::{Builder, Owner, Rule, Visible, when};
-use crate::design::Design;
-use crate::profile::Feature;
-use crate::syntax::*;
+use crate::cpp::design::Design;
+use crate::cpp::syntax::*;
+use crate::recipe::Feature;
 
 impl Builder<'_> {
     /// The coroutines that the current function must use.

@@ -3,7 +3,7 @@
 use super::coroutine::{Activation, Cleanup};
 use super::machine::{Task, Then};
 use super::{Exit, Flow};
-use crate::syntax::{Block, DETACHED_SLOT, Expr, Object, Stmt, Var};
+use crate::cpp::syntax::{Block, DETACHED_SLOT, Expr, Object, Stmt, Var};
 
 impl<'p> Activation<'p> {
     pub fn block<'a>(&'a mut self, block: &'p Block) -> Task<'a> {

@@ -1,9 +1,9 @@
 //! Plans the coroutines of a program before any body is written.
 
 use super::{Builder, Rule, when};
-use crate::design::{Allocator, Design, Errors, GENERATORS, TASKS};
-use crate::profile::Feature;
-use crate::syntax::{Object, Param, RECORD_LEN, Scalar, Shape};
+use crate::cpp::design::{Allocator, Design, Errors, GENERATORS, TASKS};
+use crate::cpp::syntax::{Object, Param, RECORD_LEN, Scalar, Shape};
+use crate::recipe::Feature;
 
 #[derive(Clone)]
 pub struct Signature {

@@ -1,9 +1,9 @@
 //! Random expressions.
 
 use super::{Builder, Rule, when};
-use crate::design::Design;
-use crate::profile::Feature;
-use crate::syntax::*;
+use crate::cpp::design::Design;
+use crate::cpp::syntax::*;
+use crate::recipe::Feature;
 
 impl Builder<'_> {
     /// An expression with no effects, nested up to `depth`.

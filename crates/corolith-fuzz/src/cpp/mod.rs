@@ -1,0 +1,12 @@
+//! Random programs in C++, for the switch ABI.
+
+mod design;
+mod generate;
+mod oracle;
+mod print;
+mod syntax;
+
+pub use generate::generate;
+pub use oracle::interpret;
+pub use print::translation_unit;
+pub use syntax::Program;
