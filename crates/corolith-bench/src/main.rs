@@ -3,6 +3,7 @@
 //! compiling instead.
 
 mod build;
+mod filter;
 mod measure;
 mod memory;
 mod options;

@@ -3,7 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
+
+use crate::filter;
 
 const SUITES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../bench");
 
@@ -45,15 +47,8 @@ impl Suite {
         }
 
         ensure!(!programs.is_empty(), "the suite `{name}` has no programs");
-        for filter in filters {
-            ensure!(
-                programs.iter().any(|program| program.name.contains(filter)),
-                "no program in the suite `{name}` matches `{filter}`"
-            );
-        }
-        if !filters.is_empty() {
-            programs.retain(|program| filters.iter().any(|filter| program.name.contains(filter)));
-        }
+        let mut programs = filter::select(programs, filters, |program| program.name.clone())
+            .map_err(|filter| anyhow!("no program in the suite `{name}` matches `{filter}`"))?;
         programs.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(Self { programs, mentions_elidable })
     }

@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow};
+
+use crate::filter;
 
 const PRELUDE: &str = include_str!("../../../../bench/scale/prelude.hpp");
 
@@ -26,16 +28,10 @@ impl Shape {
 
     /// Those whose name contains a filter. No filters select them all.
     pub fn select(filters: &[String]) -> Result<Vec<Self>> {
-        let matches = |shape: Self, filter: &String| shape.to_string().contains(filter);
-        for filter in filters {
-            ensure!(
-                Self::ALL.iter().any(|&shape| matches(shape, filter)),
-                "no shape matches `{filter}`: there are {}",
-                Self::ALL.map(|shape| shape.to_string()).join(", ")
-            );
-        }
-        let selected = |&shape: &Self| filters.is_empty() || filters.iter().any(|f| matches(shape, f));
-        Ok(Self::ALL.into_iter().filter(selected).collect())
+        filter::select(Self::ALL.into(), filters, Self::to_string).map_err(|filter| {
+            let names = Self::ALL.map(|shape| shape.to_string()).join(", ");
+            anyhow!("no shape matches `{filter}`: there are {names}")
+        })
     }
 
     pub fn source(self, size: u64) -> String {
