@@ -9,7 +9,7 @@ use std::path::Path;
 use libtest_mimic::Trial;
 use xshell::{Shell, cmd};
 
-use crate::support::{COROLITH, Outcome, assert_contains, plugin};
+use crate::support::{COROLITH, Outcome, assert_contains, plugin, write_script};
 
 pub fn trials() -> Vec<Trial> {
     trials![
@@ -56,8 +56,7 @@ fn finds_the_plugin_through_a_symlink(sh: &Shell) {
 }
 
 fn explains_a_missing_plugin(sh: &Shell) {
-    // Another process makes the copy: while a file is open for writing here, other threads'
-    // children inherit it, and it cannot be run.
+    // Another process makes the copy, for the reason given at `write_script`.
     cmd!(sh, "cp {COROLITH} alone").succeeds();
     for subcommand in ["plugin-path", "c++", "cc", "lower"] {
         let printed = cmd!(sh, "./alone {subcommand}").exits_with(1);
@@ -73,11 +72,7 @@ fn explains_a_missing_clang(sh: &Shell) {
 }
 
 fn passes_arguments_on_untouched(sh: &Shell, subcommand: &str, driver: &str) {
-    // A shell writes the stand-in, for the reason given in `explains_a_missing_plugin`.
-    let install = format!("cat > {driver} && chmod +x {driver}");
-    let recorder = "#!/bin/sh\nprintf '%s\\n' \"$@\" > arguments\n";
-    cmd!(sh, "sh -c {install}").stdin(recorder).succeeds();
-
+    write_script(sh, driver, r#"printf '%s\n' "$@" > arguments"#);
     for first in ["--help", "--version", "--"] {
         let arguments = [first.as_bytes(), b"", b"two words", b"--", b"caf\xe9.c"];
         cmd!(sh, "{COROLITH} {subcommand}")

@@ -6,10 +6,9 @@ use std::thread;
 use libtest_mimic::Trial;
 use xshell::{Shell, cmd};
 
+use crate::llvm::MAJOR;
 use crate::project::{self, CLANG, build_with_cmake, build_with_make};
-use crate::support::{COROLITH, Outcome, assert_contains, exhaustive, fixture, plugin};
-
-const MAJOR: &str = env!("LLVM_MAJOR");
+use crate::support::{COROLITH, Outcome, assert_contains, exhaustive, fixture, plugin, write_script};
 
 pub fn trials() -> Vec<Trial> {
     let mut trials = trials![
@@ -157,8 +156,7 @@ fn explains_an_unusable_cache(sh: &Shell) {
 }
 
 fn explains_another_compiler(sh: &Shell, version: &str, expected: &str) {
-    // Another process writes it: a file that is open for writing here may not be run.
-    cmd!(sh, "install /dev/stdin clang++").stdin(format!("#!/bin/sh\necho {version}\n")).succeeds();
+    write_script(sh, "clang++", &format!("echo {version}"));
     sh.set_var("PATH", sh.current_dir());
     let expected =
         format!("clang++ {expected}, but this Corolith is built for clang {MAJOR}; install it with");

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use xshell::Shell;
 
-const MAJOR: &str = env!("LLVM_MAJOR");
+pub const MAJOR: &str = env!("LLVM_MAJOR");
 
 /// The name of one of its programs.
 pub fn tool(name: &str) -> String {

@@ -68,8 +68,7 @@ fn elides_what_the_plugin_elides(sh: &Shell) {
 }
 
 fn uses_the_standard_streams(sh: &Shell) {
-    let ir = sh.read_file(fixture(SAMPLE));
-    let ir = ir.unwrap();
+    let ir = sh.read_file(fixture(SAMPLE)).unwrap();
     for arguments in [&[][..], &["-"], &["-", "-o", "-"]] {
         let lower = cmd!(sh, "{COROLITH} lower {arguments...}").stdin(&ir);
         assert_lowered(&lower.succeeds().stdout);

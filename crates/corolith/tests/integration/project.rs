@@ -18,12 +18,6 @@ pub fn prepare(sh: &Shell, prefix: &Path) {
     sh.set_var("CXX", CLANG);
 }
 
-pub fn put_on_path(sh: &Shell, directory: &Path) {
-    let rest = sh.var_os("PATH").unwrap();
-    let path = [directory.to_owned()].into_iter().chain(env::split_paths(&rest));
-    sh.set_var("PATH", env::join_paths(path).unwrap());
-}
-
 /// The same, with the command and the plugin side by side in a new prefix, and an empty cache.
 pub fn prepare_with_own_copy(sh: &Shell, name: &str) -> PathBuf {
     let prefix = sh.current_dir().join(name);
@@ -31,6 +25,12 @@ pub fn prepare_with_own_copy(sh: &Shell, name: &str) -> PathBuf {
     sh.set_var("COROLITH_CACHE_DIR", prefix.join("cache"));
     prepare(sh, &prefix);
     prefix
+}
+
+fn put_on_path(sh: &Shell, directory: &Path) {
+    let rest = sh.var_os("PATH").unwrap();
+    let path = [directory.to_owned()].into_iter().chain(env::split_paths(&rest));
+    sh.set_var("PATH", env::join_paths(path).unwrap());
 }
 
 /// Gives the plugin of such a copy other contents.

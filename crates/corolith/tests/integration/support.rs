@@ -43,6 +43,12 @@ pub fn plugin() -> &'static str {
     &PATH
 }
 
+/// Another process writes it: while a file is open for writing here, other threads' children inherit it,
+/// and it cannot be run.
+pub fn write_script(sh: &Shell, name: &str, body: &str) {
+    cmd!(sh, "install /dev/stdin {name}").stdin(format!("#!/bin/sh\n{body}\n")).succeeds();
+}
+
 #[derive(Clone, Copy, Debug)]
 pub enum Compiler {
     Corolith,
