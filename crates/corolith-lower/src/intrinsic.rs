@@ -1,6 +1,6 @@
 //! LLVM's coroutine intrinsics.
 
-use corolith_llvm::{Call, Function, Instruction, Module, Value};
+use corolith_llvm::{Builder, Call, Function, Instruction, Module, Value};
 
 pub const UNSPLIT: &str = "presplitcoroutine";
 pub const OUTSIDE_FRAME: &str = "coro.outside.frame";
@@ -152,8 +152,28 @@ pub fn results_of(end: Call) -> Vec<Value> {
     }
 }
 
+/// Builds a `coro.suspend` that has no save.
+pub fn call_suspend(builder: &Builder, is_final: bool) -> Call {
+    let module = builder.module();
+    builder.call_intrinsic("llvm.coro.suspend", &[], &[module.token().null(), module.boolean(is_final)])
+}
+
 pub fn is_suspend(instruction: Instruction) -> bool {
     Intrinsic::of(*instruction) == Some(Intrinsic::Suspend)
+}
+
+pub fn is_await(instruction: Instruction) -> bool {
+    Intrinsic::of(*instruction).is_some_and(Intrinsic::is_await)
+}
+
+/// The `coro.id`, of any ABI, that a `coro.begin` names.
+pub fn id_of(begin: Call) -> Call {
+    begin.operand(0).as_call().expect("validated")
+}
+
+/// The function that an await intrinsic stands for.
+pub fn wrapper_of(call: Call) -> Function {
+    call.operand(2).as_function().expect("validated")
 }
 
 /// The `coro.save` of a suspend.

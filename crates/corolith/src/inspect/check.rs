@@ -3,13 +3,12 @@
 use anyhow::Result;
 use corolith_report::{Call, Coroutine, Severity};
 
-use super::diagnostics::{self, error};
 use super::inputs::Inputs;
 use super::names::Pattern;
 use super::survey::{CallSite, Finding, Survey};
 use super::text::counted;
-use super::{Status, examine, json, warn};
-use crate::output;
+use super::{Status, diagnostics, examine, json};
+use crate::{messages, output};
 
 #[derive(clap::Args)]
 #[command(after_help = "Exit status: 0 when clean, 1 for findings, 2 when a file could not be checked.")]
@@ -48,7 +47,7 @@ pub(super) fn run(options: &Options) -> Result<Status> {
     match options.format {
         Format::Text => {
             diagnostics::print(&survey.findings);
-            crate::report(&summary(&survey));
+            messages::print(&summary(&survey));
         }
         Format::Json => output::write(None, json::render(&survey)?.as_bytes())?,
     }
@@ -66,7 +65,7 @@ fn large_frames(survey: &Survey, limit: u64) -> Vec<Finding> {
         let Coroutine { name, size, location, .. } = &frame.coroutine;
         let message =
             format!("the frame of '{name}' takes {size} bytes, over the limit of {limit} [--max-frame]");
-        error(message, location, &frame.input)
+        Finding::error(message, location, &frame.input)
     });
     findings.collect()
 }
@@ -77,7 +76,7 @@ fn denied_allocations(survey: &Survey, patterns: &[Pattern]) -> Vec<Finding> {
     let findings = survey.calls.iter().filter(is_denied).map(|site| {
         let Call { callee, caller, location, reason, .. } = &site.call;
         let reason = reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
-        error(
+        Finding::error(
             format!("'{callee}' allocates its frame in '{caller}'{reason} [--deny-alloc]"),
             location,
             &site.input,
@@ -94,7 +93,7 @@ fn concerns(pattern: &Pattern, site: &CallSite) -> bool {
 fn warn_of_idle_patterns(survey: &Survey, patterns: &[Pattern]) {
     for pattern in patterns.iter().filter(|pattern| !survey.calls.iter().any(|site| concerns(pattern, site)))
     {
-        warn(&format!("--deny-alloc '{pattern}' matches no call of a coroutine"));
+        messages::warn(&format!("--deny-alloc '{pattern}' matches no call of a coroutine"));
     }
 }
 

@@ -7,13 +7,13 @@ use std::process::{Command, ExitStatus};
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use corolith_report::{Report, Severity};
+use corolith_report::{Diagnostic, Report};
 use regex_lite::Regex;
 use tempfile::TempDir;
 
 use super::flags::{self, Flag};
 use super::inputs::{Inputs, Unit};
-use crate::flags::{for_clang, joined};
+use crate::flags::{OPTION_PREFIX, for_clang, joined};
 use crate::{clang, llvm};
 
 pub struct Compilation<'a> {
@@ -36,7 +36,7 @@ impl<'a> Compilation<'a> {
         let mut words = if unit.is_ir() { Vec::new() } else { [&unit.flags[..], &inputs.flags].concat() };
         words.extend(inputs.level.iter().map(|level| format!("-O{level}")));
         words.extend(
-            inputs.settings.iter().flat_map(|setting| ["-mllvm".into(), format!("-corolith-{setting}")]),
+            inputs.settings.iter().flat_map(|setting| ["-mllvm".into(), format!("{OPTION_PREFIX}{setting}")]),
         );
         let flags = flags::reduce(&words, &unit.directory, &unit.file)?;
         let scratch = tempfile::tempdir().context("cannot make a temporary directory")?;
@@ -52,8 +52,7 @@ impl<'a> Compilation<'a> {
             finished = self.run(true, &own)?;
         }
         let report = fs::read(path).ok().and_then(|json| serde_json::from_slice::<Report>(&json).ok());
-        let has_error =
-            |report: &Report| report.diagnostics.iter().any(|one| one.severity == Severity::Error);
+        let has_error = |report: &Report| report.diagnostics.iter().any(Diagnostic::is_error);
         match report {
             Some(report) if finished.status.success() || has_error(&report) => Ok(report),
             None if finished.status.success() => {

@@ -2,21 +2,20 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::num::NonZeroUsize;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{fs, thread};
 
 use anyhow::{Context, Result, bail};
-use corolith_report::{Report, Severity};
+use corolith_report::Report;
 use indicatif::{ProgressBar, ProgressStyle};
+use rayon::ThreadPoolBuilder;
+use rayon::prelude::*;
 
 use super::compile::Compilation;
 use super::inputs::{Inputs, Unit};
 use super::sources::shown_path;
 use super::survey::{Failure, Survey};
-use super::{diagnostics, warn};
 use crate::plugin::Plugin;
-use crate::plugin_file;
+use crate::{messages, plugin_file};
 
 /// LLVM recurses deeply, and a thread's default stack is a quarter of a process's.
 const STACK_BYTES: usize = 64 << 20;
@@ -43,20 +42,23 @@ pub fn survey(inputs: &Inputs, compare: bool) -> Result<Survey> {
         match result {
             Ok(examined) => {
                 let stock_sizes = examined.stock_sizes.unwrap_or_else(|error| {
-                    warn(&format!("{input} has no stock sizes: {error:#}"));
+                    messages::warn(&format!("{input} has no stock sizes: {error:#}"));
                     HashMap::new()
                 });
                 ignored_flags.extend(examined.ignored_flags);
                 survey.add(input, &unit.directory, examined.report, &stock_sizes);
             }
             Err(error) => {
-                crate::report(&format!("corolith: error: {input}: {error:#}"));
+                messages::error(&format!("{input}: {error:#}"));
                 survey.failures.push(Failure { input, message: format!("{error:#}") });
             }
         }
     }
     if !ignored_flags.is_empty() {
-        warn(&format!("ignored flags that clang does not take: {}", Vec::from_iter(ignored_flags).join(" ")));
+        messages::warn(&format!(
+            "ignored flags that clang does not take: {}",
+            Vec::from_iter(ignored_flags).join(" ")
+        ));
     }
     survey.rank();
     Ok(survey)
@@ -80,38 +82,32 @@ fn lower(unit: &Unit, inputs: &Inputs, plugin: &Plugin) -> Result<Report> {
     let report =
         plugin.lower(&fs::read(&unit.file).context("cannot read it")?, &name, true, &options)?.report;
     // A malformed coroutine is a finding. Any other error, such as one of syntax, means that nothing was seen.
-    let mut errors = report.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
+    let mut errors = report.diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
     if let Some(error) = errors.find(|error| !error.message.starts_with(corolith_report::CANNOT_LOWER)) {
-        bail!("LLVM cannot take it\n{}", diagnostics::headline(error, &name));
+        bail!("LLVM cannot take it\n{}", messages::headline(error, &name));
     }
     Ok(report)
 }
 
 /// The results are in the order of `units`. The progress bar shows only on a terminal.
-fn in_parallel<T: Send + Sync>(
+fn in_parallel<T: Send>(
     units: &[Unit],
     jobs: Option<NonZeroUsize>,
     work: impl Fn(&Unit) -> T + Sync,
 ) -> Result<Vec<T>> {
+    let jobs = jobs.or(thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+    let pool = ThreadPoolBuilder::new().num_threads(jobs.min(units.len())).stack_size(STACK_BYTES).build();
+    let pool = pool.context("cannot start a thread; try a lower --jobs")?;
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg}")?;
     let bar = ProgressBar::new(units.len() as u64).with_style(style);
-    let results: Vec<_> = units.iter().map(|_| OnceLock::new()).collect();
-    let next = AtomicUsize::new(0);
-    let worker = || {
-        while let Some((unit, result)) = units.iter().zip(&results).nth(next.fetch_add(1, Ordering::Relaxed))
-        {
-            bar.set_message(shown_path(&unit.file));
-            result.get_or_init(|| work(unit));
-            bar.inc(1);
-        }
+    let with_progress = |unit: &Unit| {
+        bar.set_message(shown_path(&unit.file));
+        let result = work(unit);
+        bar.inc(1);
+        result
     };
-    let jobs = jobs.or(thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-    let started = thread::scope(|scope| {
-        (0..jobs.min(units.len())).try_for_each(|_| {
-            thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, worker).map(drop)
-        })
-    });
+    // One at a time, since files differ too much in cost to be shared out in runs.
+    let results = pool.install(|| units.par_iter().with_max_len(1).map(with_progress).collect());
     bar.finish_and_clear();
-    started.context("cannot start a thread; try a lower --jobs")?;
-    Ok(results.into_iter().filter_map(OnceLock::into_inner).collect())
+    Ok(results)
 }
