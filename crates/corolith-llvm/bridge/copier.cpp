@@ -30,9 +30,14 @@ Copier *bridge_copier(Function *from, Function *to) {
   copier->source = from->getSubprogram();
   if (copier->source && from != to) {
     auto *copy = cast<DISubprogram>(copier->mapper.mapMDNode(*copier->source));
-    copy->replaceLinkageName(MDString::get(to->getContext(), to->getName()));
-    // The declaration would give a debugger the original's linkage name again.
-    copy->replaceOperandWith(6, nullptr);
+    auto *name = MDString::get(to->getContext(), to->getName());
+    copy->replaceLinkageName(name);
+    // A member needs a declaration, and the original's would give a debugger the original's linkage name.
+    if (DISubprogram *declaration = copy->getDeclaration()) {
+      TempDISubprogram own = declaration->clone();
+      own->replaceLinkageName(name);
+      copy->replaceDeclaration(MDNode::replaceWithUniqued(std::move(own)));
+    }
     to->setSubprogram(copy);
   }
   return copier;

@@ -100,6 +100,21 @@ impl Builder {
         made(llvm!(LLVMBuildLoad2(self.raw, ty.0, pointer.0, UNNAMED)))
     }
 
+    /// An underaligned aggregate is loaded member by member: where LLVM narrows the load of an aggregate to
+    /// that of a member, it assumes the member's natural alignment.
+    pub fn load_aligned(&self, ty: Type, pointer: Value, align: u64) -> Value {
+        let module = self.module();
+        let Some(members) = (align < module.alignment(ty)).then(|| module.members(ty)).flatten() else {
+            let load = self.load(ty, pointer);
+            load.set_alignment(align);
+            return *load;
+        };
+        (0..).zip(members).fold(ty.poison(), |whole, (index, (offset, member))| {
+            let align = 1 << (align | offset).trailing_zeros();
+            self.insert(whole, self.load_aligned(member, self.offset(pointer, offset as i64), align), index)
+        })
+    }
+
     pub fn store(&self, value: Value, pointer: Value) -> Instruction {
         made(llvm!(LLVMBuildStore(self.raw, value.0, pointer.0)))
     }

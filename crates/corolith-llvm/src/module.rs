@@ -133,6 +133,17 @@ impl Module {
         llvm!(LLVMABIAlignmentOfType(self.layout(), ty.0)).into()
     }
 
+    /// The offset and type of each member of a struct or an array.
+    pub fn members(self, ty: Type) -> Option<Vec<(u64, Type)>> {
+        if let Some(fields) = ty.fields() {
+            let offsets = (0..).map(|index| llvm!(LLVMOffsetOfElement(self.layout(), ty.0, index)));
+            return Some(fields.into_iter().zip(offsets).map(|(field, offset)| (offset, field)).collect());
+        }
+        let (element, length) = ty.as_array()?;
+        let size = self.allocated_size(element)?;
+        Some((0..length).map(|index| (index * size, element)).collect())
+    }
+
     /// Takes a pointer apart into a base and a constant number of bytes from it.
     pub fn base_and_offset(self, pointer: Value) -> (Value, i64) {
         if !pointer.ty().is_pointer() {

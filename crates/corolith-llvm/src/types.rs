@@ -33,6 +33,12 @@ impl Type {
         })
     }
 
+    /// The element type and the length.
+    pub fn as_array(self) -> Option<(Type, u64)> {
+        (llvm!(LLVMGetTypeKind(self.0)) == LLVMArrayTypeKind)
+            .then(|| (Type(llvm!(LLVMGetElementType(self.0))), llvm!(LLVMGetArrayLength2(self.0))))
+    }
+
     pub fn vector(self, length: u32) -> Type {
         Type(llvm!(LLVMVectorType(self.0, length)))
     }

@@ -9,7 +9,11 @@ use crate::support::{Outcome, assert_contains, fixture};
 const PROGRAM: &str = "programs/debugged.cpp";
 
 pub fn trials() -> Vec<Trial> {
-    let mut trials = trials![keeps_the_index_if_asked];
+    let mut trials = trials![
+        keeps_the_index_if_asked,
+        a_member_coroutine_survives_lto("-flto"),
+        a_member_coroutine_survives_lto("-flto=thin")
+    ];
     for level in ["-O0", "-O2"] {
         trials.extend(trials![
             gdb_shows_locals_after_a_resume(level),
@@ -135,6 +139,15 @@ fn keeps_the_index_if_asked(sh: &Shell) {
 fn debug_information_verifies(sh: &Shell, level: &str, program: &str) {
     Corolith.cxx(sh, &format!("-g {level} -c -o a.o")).arg(fixture(program)).succeeds();
     assert_contains(&cmd!(sh, "llvm-dwarfdump-22 --verify a.o").succeeds().stdout, "No errors.");
+}
+
+fn a_member_coroutine_survives_lto(sh: &Shell, lto: &str) {
+    let clang = Corolith.cxx(sh, &format!("-g -O2 {lto}"));
+    assert_eq!(clang.arg(fixture("cases/elide-frame-outlives-creator.cpp")).succeeds().stderr, "");
+    assert_contains(
+        &cmd!(sh, "llvm-dwarfdump-22 a.out").succeeds().stdout,
+        "_ZN6Holder11start_asyncEv.resume",
+    );
 }
 
 fn debug_information_changes_no_code(sh: &Shell, program: &str) {
