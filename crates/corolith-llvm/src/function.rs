@@ -161,6 +161,10 @@ impl Function {
     }
 
     /// The calls that it makes.
+    pub fn has_at_most(self, instructions: usize) -> bool {
+        self.instructions().nth(instructions).is_none()
+    }
+
     pub fn calls(self) -> Vec<Call> {
         self.instructions().filter_map(|instruction| instruction.as_call()).collect()
     }

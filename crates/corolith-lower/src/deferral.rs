@@ -2,7 +2,7 @@
 //!
 //! The compile step prepares and simplifies as usual, and then writes its markers out with the module.
 
-use crate::marker::Marker;
+use crate::marker::{self, Marker};
 use crate::options::Options;
 use crate::{Set, prepare, split};
 use corolith_llvm::{Builder, Function, Host, Instruction, Module, Opcode};
@@ -43,16 +43,11 @@ pub fn is_deferring(module: Module) -> bool {
 /// Readies the module for the link, so that one without the plugin ends in an error that says so.
 pub fn seal(host: Host, module: Module) {
     module.set_flagged(DEFERRING, false);
-    let markers = Marker::ALL.into_iter().filter_map(|marker| marker.declaration(module));
-    let mut unfinished: Set<Function> =
-        markers.flat_map(|marker| marker.users()).map(|user| user.function()).collect();
+    let mut unfinished = marker::callers(module);
     for coroutine in module.functions().into_iter().filter(|&function| prepare::is_prepared(function)) {
         unfinished.insert(coroutine);
         let is_inlinable = !["noinline", "alwaysinline"].iter().any(|name| coroutine.attributes().has(name));
-        if is_inlinable
-            && split::may_optimize(host, coroutine)
-            && coroutine.instructions().nth(IMPORT_LIMIT).is_none()
-        {
+        if is_inlinable && split::may_optimize(host, coroutine) && coroutine.has_at_most(IMPORT_LIMIT) {
             [IMPORTED, "alwaysinline"].iter().for_each(|name| coroutine.attributes().add(name));
         }
     }
@@ -65,7 +60,7 @@ pub fn unseal(module: Module) -> bool {
     let mut absent = module.functions();
     absent.retain(|&function| function.is_declaration() && prepare::is_prepared(function));
     absent.iter().for_each(|&coroutine| prepare::unmark(coroutine));
-    let guards = Marker::Deferred.declaration(module).map_or_else(Vec::new, Function::call_sites);
+    let guards = Marker::Deferred.call_sites(module);
     for function in guards.iter().map(|guard| guard.function()).collect::<Set<_>>() {
         if function.attributes().has(IMPORTED) {
             [IMPORTED, "alwaysinline"].iter().for_each(|name| function.attributes().remove(name));

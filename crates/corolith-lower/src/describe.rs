@@ -39,7 +39,7 @@ pub fn coroutine(shape: &Shape, reading: &Reading, plan: &Plan, abi: &dyn Abi) -
     let mut slots: Vec<_> = abi.reserved();
     slots.extend(plan.tenancies.iter().map(|(&item, tenancy)| Slot {
         offset: start + plan.frame.offsets[&item],
-        size: plan.frame.economy.extent(&reading.coroutine, item).size,
+        size: plan.frame.extent_of(&reading.coroutine, item).size,
         live: tenancy.suspends.clone(),
         ..describer.slot(item, tenancy.reason)
     }));

@@ -37,6 +37,7 @@ mod failure;
 pub mod findings;
 mod frame_facts;
 mod fuse;
+mod global_new;
 mod graph;
 mod hidden;
 mod idle;

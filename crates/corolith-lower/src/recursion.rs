@@ -6,12 +6,12 @@
 
 use crate::abi::header;
 use crate::diagnostics;
-use crate::elide::ramps::{Trial, can_be_tried};
+use crate::elide::trial::{Trial, can_be_tried, inline_tagging};
 use crate::elide::verdict::Judge;
-use crate::graph::{calls_of, run_only_if};
+use crate::graph::{calls_of, fork, run_only_if};
 use crate::intrinsic::{Calls, Intrinsic};
 use crate::marker::Marker;
-use crate::{Set, allocator, prepare, split};
+use crate::{Set, global_new, prepare, split};
 use corolith_llvm::{Builder, Call, Function, Host, Instruction, Opcode, Value};
 use corolith_plan::Extent;
 
@@ -33,7 +33,7 @@ pub fn chain(host: Host, coroutine: Function) -> Option<Chain> {
         return None;
     }
     tenants.iter().for_each(|call| call.attributes().add(TENANT));
-    memory.new.attributes().remove(allocator::GLOBAL);
+    memory.new.attributes().remove(global_new::GLOBAL);
 
     // The link outlives each tenant, so it has a fixed place, behind the promise.
     let module = coroutine.module();
@@ -57,13 +57,13 @@ impl Memory {
     fn of(coroutine: Function) -> Option<Memory> {
         let calls = Calls::of(coroutine);
         let begin = calls.first(Intrinsic::Begin)?;
-        let new = allocator::global_new(begin.operand(1))?;
+        let new = global_new::allocation(begin.operand(1))?;
         let is_wanted = crate::Options::current().elide
             && !coroutine.attributes().has("optsize")
             && !coroutine.attributes().has("noinline")
             && !coroutine.is_interposable()
             && can_be_tried(coroutine);
-        let is_plain = is_wanted && coroutine.instructions().nth(SIZE_LIMIT).is_none();
+        let is_plain = is_wanted && coroutine.has_at_most(SIZE_LIMIT);
         // A frame that has to be moved up to its alignment is not where its block is.
         let allocas = coroutine
             .instructions()
@@ -79,7 +79,7 @@ impl Memory {
             .max();
         (is_plain && widest.unwrap_or(1) <= header::assured_alignment(begin)).then_some(())?;
 
-        let frees = calls.to(Intrinsic::Free).map(|free| Some((free, allocator::global_delete(free)?)));
+        let frees = calls.to(Intrinsic::Free).map(|free| Some((free, global_new::release(free)?)));
         Some(Memory { begin, new, frees: frees.collect::<Option<_>>()? })
     }
 }
@@ -135,7 +135,9 @@ impl Chain {
         let place = builder.select(builder.is_null(given), *scratch, given);
         let spare = *builder.load(pointer, place);
         builder.store(spare, *reused);
-        allocator::allocate_unless(spare, memory.new, |builder| _ = builder.store(memory.new.value(), place));
+        global_new::allocate_unless(spare, memory.new, |builder| {
+            _ = builder.store(memory.new.value(), place)
+        });
 
         let builder = Builder::after(*memory.begin);
         let own_link = builder.offset(memory.begin.value(), self.link_offset);
@@ -156,9 +158,7 @@ impl Chain {
         let pointer = module.pointer();
         let done = free.split_before();
         let (test, pop) = (coroutine.append_block("spare.test"), coroutine.append_block("spare.free"));
-        let jump = before.terminator();
-        Builder::before(jump).branch(is_tenant, done, test);
-        jump.erase();
+        fork(before, |_| is_tenant, done, test);
 
         let builder = Builder::at_end(test);
         let spare = *builder.load(pointer, own_link);
@@ -189,7 +189,7 @@ impl Chain {
                     ("String", "' reuses one block for each level of its recursion"),
                 ];
                 diagnostics::passed(host, "Reused", continuation, Some(*call), &parts);
-                crate::elide::ramps::inline_tagging(&[call], |_, site| site.0.attributes().add(TENANT));
+                inline_tagging(&[call], |_, site| site.0.attributes().add(TENANT));
             }
             for link in Marker::Link.calls_in(continuation) {
                 link.replace_with(Builder::before(*link).offset(continuation.parameter(0), self.link_offset));

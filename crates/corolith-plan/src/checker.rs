@@ -70,7 +70,7 @@ fn check_layout(coroutine: &Coroutine, plan: &Plan) -> Result<BTreeMap<Item, Vec
     }
     let mut overlaps = BTreeMap::new();
     for (&item, &start) in &frame.offsets {
-        let extent = frame.economy.extent(coroutine, item);
+        let extent = frame.extent_of(coroutine, item);
         let end = start + extent.size;
         let banned =
             matches!(item, Item::Local(local) if coroutine.locals[local].residence == Residence::Stack);
@@ -79,7 +79,7 @@ fn check_layout(coroutine: &Coroutine, plan: &Plan) -> Result<BTreeMap<Item, Vec
         }
         let others: Vec<Item> = (frame.offsets.iter())
             .filter(|&(&other, &at)| {
-                other != item && at.max(start) < end.min(at + frame.economy.extent(coroutine, other).size)
+                other != item && at.max(start) < end.min(at + frame.extent_of(coroutine, other).size)
             })
             .map(|(&other, _)| other)
             .collect();

@@ -29,9 +29,8 @@ pub fn place(coroutine: &Coroutine, arrivals: &[Arrival], plan: &mut Plan) {
 
 /// The chosen items that share a byte with another chosen one.
 fn overlapping(coroutine: &Coroutine, plan: &Plan, chosen: impl Fn(Item) -> bool) -> BTreeSet<Item> {
-    let span = |(&item, &start): (&Item, &u64)| {
-        (start, start + plan.frame.economy.extent(coroutine, item).size, item)
-    };
+    let span =
+        |(&item, &start): (&Item, &u64)| (start, start + plan.frame.extent_of(coroutine, item).size, item);
     let mut spans: Vec<_> = plan.frame.offsets.iter().filter(|(item, _)| chosen(**item)).map(span).collect();
     spans.sort();
     let mut overlapping = BTreeSet::new();

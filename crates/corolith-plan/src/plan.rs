@@ -107,13 +107,13 @@ impl Frame {
     pub fn used_size(&self, coroutine: &Coroutine) -> u64 {
         self.offsets
             .iter()
-            .map(|(&item, start)| start + self.economy.extent(coroutine, item).size)
+            .map(|(&item, start)| start + self.extent_of(coroutine, item).size)
             .max()
             .unwrap_or(0)
     }
 
-    pub fn extent(&self) -> Extent {
-        Extent { size: self.size, align: self.align }
+    pub fn extent_of(&self, coroutine: &Coroutine, item: Item) -> Extent {
+        self.economy.extent(coroutine, item)
     }
 }
 

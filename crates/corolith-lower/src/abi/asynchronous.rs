@@ -33,11 +33,7 @@ pub struct Contract {
 
 impl Contract {
     pub fn of(id: Call) -> Result<Contract> {
-        let (Some(size), Some(align)) =
-            (id.operand(0).as_integer(), id.operand(1).as_integer().filter(|align| align.is_power_of_two()))
-        else {
-            return malformed(*id, "the context's size must be a constant, and its alignment a power of two");
-        };
+        let header = continuations::storage(id, "context")?;
         let function = id.function();
         let is_context = |&index: &u64| {
             index < function.parameter_count().into() && function.parameter(index as u32).ty().is_pointer()
@@ -51,11 +47,7 @@ impl Contract {
             );
         };
         context_size(id, id.operand(3))?;
-        Ok(Contract {
-            header: Extent { size, align },
-            parameter: parameter as u32,
-            descriptor: id.operand(3),
-        })
+        Ok(Contract { header, parameter: parameter as u32, descriptor: id.operand(3) })
     }
 
     pub fn validate(self, calls: &Calls) -> Result<()> {

@@ -1,10 +1,12 @@
 //! What the ABIs have in common in making their functions.
 
 use super::Continuation;
+use crate::diagnostics::{Result, malformed};
 use crate::marker::Marker;
 use crate::shape::StateId;
 use crate::{Map, prepare};
-use corolith_llvm::{Builder, Function, Type, Value};
+use corolith_llvm::{Builder, Call, Function, Type, Value};
+use corolith_plan::Extent;
 
 /// What holds for the first call of a coroutine, but not for the later ones.
 const RAMP_ONLY: [&str; 15] = [
@@ -81,4 +83,14 @@ pub fn bundle(builder: &Builder, ty: Type, parts: &[Value]) -> Option<Value> {
 /// The types that [`bundle`] takes for `ty`.
 pub fn parts_of(ty: Type) -> Vec<Type> {
     ty.fields().unwrap_or_else(|| Vec::from_iter(Some(ty).filter(|ty| !ty.is_void())))
+}
+
+/// The memory that the caller supplies, as `id` describes it.
+pub fn storage(id: Call, name: &str) -> Result<Extent> {
+    match (id.operand(0).as_integer(), id.operand(1).as_integer().filter(|align| align.is_power_of_two())) {
+        (Some(size), Some(align)) => Ok(Extent { size, align }),
+        _ => {
+            malformed(*id, &format!("the {name}'s size must be a constant, and its alignment a power of two"))
+        }
+    }
 }

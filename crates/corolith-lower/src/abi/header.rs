@@ -1,5 +1,6 @@
 //! The part of a switch-ABI frame that all compilers agree on.
 
+use crate::intrinsic::id_of;
 use crate::marker::{Marker, continuation_type};
 use corolith_llvm::{Builder, Call, Convention, Module, Value};
 
@@ -30,8 +31,7 @@ pub fn promise_offset(module: Module, align: u64) -> u64 {
 
 /// The alignment of the memory that a coroutine's allocator returns.
 pub fn assured_alignment(begin: Call) -> u64 {
-    let id = begin.operand(0).as_instruction().expect("validated");
-    id.operand(0).as_integer().filter(|&align| align != 0).unwrap_or(size(begin.module()))
+    id_of(begin).operand(0).as_integer().filter(|&align| align != 0).unwrap_or(size(begin.module()))
 }
 
 fn address(builder: &Builder, frame: Value, slot: Slot) -> Value {

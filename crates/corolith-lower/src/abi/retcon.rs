@@ -25,11 +25,7 @@ pub struct Contract {
 
 impl Contract {
     pub fn of(id: Call) -> Result<Contract> {
-        let (Some(size), Some(align)) =
-            (id.operand(0).as_integer(), id.operand(1).as_integer().filter(|align| align.is_power_of_two()))
-        else {
-            return malformed(*id, "the buffer's size must be a constant, and its alignment a power of two");
-        };
+        let buffer = continuations::storage(id, "buffer")?;
         let [Some(prototype), Some(allocate), Some(deallocate)] =
             [3, 4, 5].map(|index| id.operand(index).as_function())
         else {
@@ -58,7 +54,7 @@ impl Contract {
             _ => {
                 return Ok(Contract {
                     is_once,
-                    buffer: Extent { size, align },
+                    buffer,
                     prototype,
                     allocator: Allocator::new(allocate, deallocate),
                 });

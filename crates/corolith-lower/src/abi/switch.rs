@@ -175,7 +175,7 @@ impl<'a> Switch<'a> {
             self.frame
                 .offsets
                 .iter()
-                .map(|(&item, &start)| (item, start, self.frame.economy.extent(coroutine, item).size))
+                .map(|(&item, &start)| (item, start, self.frame.extent_of(coroutine, item).size))
         };
         let is_private = |&slot: &u64| {
             placed().all(|(item, start, length)| {

@@ -13,7 +13,7 @@ const SCAN_LIMIT: usize = 4_000_000;
 
 /// Whether `function` can be looked through once for each of `count` frames.
 pub fn can_scan(function: Function, count: usize) -> bool {
-    count == 0 || function.instructions().nth(SCAN_LIMIT / count).is_none()
+    count == 0 || function.has_at_most(SCAN_LIMIT / count)
 }
 
 pub struct Allowance {

@@ -6,6 +6,7 @@ pub mod footprint;
 pub mod frames;
 mod integers;
 pub mod lifetime;
+mod obstacle;
 mod owners;
 mod ownership;
 pub mod positions;
@@ -13,6 +14,7 @@ pub mod ramps;
 pub mod recycle;
 pub mod report;
 pub mod stack;
+pub mod trial;
 pub mod verdict;
 
 use crate::abi::header::Slot;

@@ -65,7 +65,7 @@ fn hiding_calls(host: Host, owner: Instruction) -> Option<Vec<Call>> {
             }
             continue;
         };
-        let is_small = callee.instructions().nth(limit).is_none();
+        let is_small = callee.has_at_most(limit);
         let is_free = !call.is("noinline") && !callee.attributes().has(UNSPLIT) && callee != function;
         if is_small && is_free && !call.has_bundles() && host.can_inline(function, callee) {
             calls.push(call);

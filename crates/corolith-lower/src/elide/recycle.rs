@@ -8,8 +8,8 @@ use super::frames::{Known, Site, known_calls};
 use super::report;
 use crate::abi::SUSPENDED;
 use crate::abi::header::Slot;
-use crate::allocator::{self, GLOBAL};
 use crate::effects::calls_setjmp;
+use crate::global_new::{self, GLOBAL};
 use crate::graph::{closure, is_in_loop, run_only_if};
 use crate::intrinsic::{Calls, Intrinsic, flag};
 use crate::marker::Marker;
@@ -40,7 +40,7 @@ fn is_eligible(site: Site) -> bool {
     let function = site.0.function();
     let is_wanted =
         Options::current().elide && !function.attributes().has("optsize") && site.extent().size <= SIZE_LIMIT;
-    is_wanted && allocator::global_new(site.memory()).is_some() && precedes_free(*site.0)
+    is_wanted && global_new::allocation(site.memory()).is_some() && precedes_free(*site.0)
 }
 
 /// Whether `place` runs only while its coroutine has a frame, which plain code will free.
@@ -67,7 +67,7 @@ fn frees(site: Site) -> Vec<(Call, Call)> {
     let markers = Marker::Allocated.calls_in(site.0.function()).into_iter();
     let own =
         markers.filter(|free| Known::behind(free.operand(0)).is_some_and(|frame| frame.origin == *site.0));
-    own.filter_map(|free| Some((free, allocator::global_delete(free)?))).collect()
+    own.filter_map(|free| Some((free, global_new::release(free)?))).collect()
 }
 
 /// Returns whether anything changed.
@@ -79,7 +79,7 @@ pub fn blocks(host: Host, function: Function) -> bool {
 
 fn keep_block(host: Host, site: Site) -> Option<()> {
     let (function, frees) = (site.0.function(), frees(site));
-    let (new, &(_, delete)) = (allocator::global_new(site.memory())?, frees.first()?);
+    let (new, &(_, delete)) = (global_new::allocation(site.memory())?, frees.first()?);
     report::recycled(host, site);
     let (pointer, entry) = (new.ty(), Builder::at_entry(function));
     let spare = entry.variable(pointer);
@@ -90,7 +90,7 @@ fn keep_block(host: Host, site: Site) -> Option<()> {
         old
     };
     new.attributes().remove(GLOBAL);
-    allocator::allocate_unless(exchange(&Builder::before(*new), pointer.null()), new, |_| ());
+    global_new::allocate_unless(exchange(&Builder::before(*new), pointer.null()), new, |_| ());
     for (free, _) in frees {
         let uses = free.uses();
         let older = exchange(&Builder::after(*free), free.value());

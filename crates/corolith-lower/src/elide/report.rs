@@ -4,7 +4,7 @@
 //! is only noted on the call, and reported when inlining is over.
 
 use super::frames::{Known, Site};
-use super::verdict::Obstacle;
+use super::obstacle::Obstacle;
 use crate::addresses::{SCOPE_START, calls};
 use crate::marker::{Marker, RAMP};
 use crate::recursion::TENANT;

@@ -3,6 +3,7 @@
 use super::footprint::Footprint;
 use super::frames::{Known, Site};
 use super::lifetime::{self, Gap, Lifetime};
+use super::obstacle::Obstacle;
 use super::stack;
 use crate::addresses::role;
 use crate::effects::calls_setjmp;
@@ -13,59 +14,10 @@ use crate::options::Options;
 use crate::paths::usual_successors;
 use corolith_llvm::{Dominators, Function, Host, Instruction, Opcode, Value};
 
-/// The largest child that is kept in its parent's frame, if it runs always, in a loop, or at times.
-const FRAME_BUDGETS: [u64; 3] = [u64::MAX, 4 << 10, 512];
-
-/// Why a frame stays on the heap.
-#[derive(Clone, Copy)]
-pub enum Obstacle {
-    Gap(Gap),
-    Escapes,
-    Unwinds,
-    Jumps,
-    ReturnsTwice,
-    TooLargeForStack,
-    TooLargeForFrame,
-    NotInlined,
-    NoInline,
-    SmallestCode,
-    TurnedOff,
-    Recursive,
-}
-
-impl Obstacle {
-    pub fn explanation(self) -> &'static str {
-        match self {
-            Obstacle::Gap(Gap::Returns) => {
-                "its handle is not seen to be destroyed on every way out of the caller"
-            }
-            Obstacle::Escapes => {
-                "its handle is returned, or kept where other code could replace it; destroy it in the function that makes it"
-            }
-            Obstacle::Gap(Gap::Recreated) => "the call may run again while its last coroutine is still alive",
-            Obstacle::Gap(Gap::DestroyedTwice) => "it may be destroyed twice",
-            Obstacle::Gap(Gap::TooComplex) => "its handle passes through too many variables to follow",
-            Obstacle::Unwinds => {
-                "an exception can leave the caller without destroying it; let an object with a destructor own it"
-            }
-            Obstacle::Jumps => {
-                "a call could leave the caller by longjmp while others hold its handle; return it in an object with a destructor"
-            }
-            Obstacle::ReturnsTwice => "the caller uses setjmp, which would roll back a frame on its stack",
-            Obstacle::TooLargeForStack => {
-                "its frame is too large for the native stack; move large locals to the heap"
-            }
-            Obstacle::TooLargeForFrame => "its frame is too large to keep in a parent that may not run it",
-            Obstacle::NotInlined => {
-                "the code before its first suspend cannot be inlined here: it is too large, weak or for another target"
-            }
-            Obstacle::NoInline => "it or the call is marked noinline or optnone",
-            Obstacle::SmallestCode => "the caller is optimised for the smallest code; use -Os instead of -Oz",
-            Obstacle::TurnedOff => "the option elide is off",
-            Obstacle::Recursive => "it is recursive, and a frame cannot hold itself",
-        }
-    }
-}
+/// The largest child that is kept in its parent's frame, if it may not run at all.
+const RARE_BUDGET: u64 = 512;
+/// The same if it runs in a loop.
+const LOOP_BUDGET: u64 = 4 << 10;
 
 pub struct Judge {
     host: Host,
@@ -106,8 +58,11 @@ impl Judge {
         };
         let size = site.extent().size;
         if lifetime.crosses_suspend {
-            let budget =
-                FRAME_BUDGETS[if vouched { 0 } else { self.rarity(site) }].min(self.options.frame_budget);
+            let budget = if vouched {
+                self.options.frame_budget
+            } else {
+                self.frame_budget(site).min(self.options.frame_budget)
+            };
             return if size <= budget { Ok(lifetime) } else { Err(Obstacle::TooLargeForFrame) };
         }
         let left = self.stack.unwrap_or_else(|| stack::left(self.host, self.function));
@@ -141,10 +96,10 @@ impl Judge {
         }
     }
 
-    /// An index into [`FRAME_BUDGETS`].
-    fn rarity(&self, site: Site) -> usize {
-        if site.extent().size <= FRAME_BUDGETS[2] {
-            return 2;
+    /// The less sure a child is to run, the less its parent keeps ready for it.
+    fn frame_budget(&self, site: Site) -> u64 {
+        if site.extent().size <= RARE_BUDGET {
+            return RARE_BUDGET;
         }
         let block = site.0.block();
         let avoiding = closure([self.function.entry()], |other| {
@@ -153,9 +108,11 @@ impl Judge {
         let calls = Calls::of(self.function);
         let finals: Vec<_> = calls.to(Intrinsic::Suspend).filter(|&suspend| flag(suspend)).collect();
         match () {
-            _ if !finals.is_empty() && finals.iter().all(|suspend| !avoiding.contains(&suspend.block())) => 0,
-            _ if closure(usual_successors(block), usual_successors).contains(&block) => 1,
-            _ => 2,
+            _ if !finals.is_empty() && finals.iter().all(|suspend| !avoiding.contains(&suspend.block())) => {
+                u64::MAX
+            }
+            _ if closure(usual_successors(block), usual_successors).contains(&block) => LOOP_BUDGET,
+            _ => RARE_BUDGET,
         }
     }
 }

@@ -31,9 +31,7 @@ impl Variables {
     pub fn of(shape: &Shape, reading: &Reading, plan: &Plan) -> Variables {
         let mut variables =
             Variables { declared: Vec::new(), sharing: Map::default(), bindings: Bindings::of(shape) };
-        for record in
-            shape.blocks.iter().flat_map(|block| block.instructions()).flat_map(Instruction::records)
-        {
+        for record in shape.instructions().flat_map(Instruction::records) {
             match fixed_address(reading, record) {
                 Some(Address { local: Some(local), offset }) if plan.shares_bytes(Item::Local(local)) => {
                     variables.sharing.entry(local).or_default().push((record, offset));
@@ -171,7 +169,7 @@ impl Emitter<'_> {
         let copy = self.copier.append_record(record, self.block());
         let place = |(index, operand): (usize, Value)| match self.slot_of(operand) {
             Some((id, frame)) => {
-                let size = self.plan.frame.economy.extent(&self.reading.coroutine, Item::Value(id)).size;
+                let size = self.plan.frame.extent_of(&self.reading.coroutine, Item::Value(id)).size;
                 let sign = (size < self.reading.values.described[id].extent.size)
                     .then(|| self.reading.values.is_signed[&id]);
                 copy.load_operand(index, frame, self.plan.frame.offsets[&Item::Value(id)], size, sign)

@@ -121,7 +121,7 @@ impl FrameType<'_> {
             let mut resident = self
                 .resident(record, Item::Value(id), 0)
                 .filter(|resident| self.is_held(resident.item, state))?;
-            let size = self.plan.frame.economy.extent(&self.reading.coroutine, resident.item).size;
+            let size = self.plan.frame.extent_of(&self.reading.coroutine, resident.item).size;
             if size < resident.member.size {
                 let is_signed = *self.reading.values.is_signed.get(&id)?;
                 resident.member = Member { ty: debug.integer(size, is_signed), size, ..resident.member };

@@ -25,7 +25,7 @@ impl Emitter<'_> {
         let slot = |emitter: &Self, value: ValueId| {
             builder.offset(emitter.frame(), emitter.plan.frame.offsets[&Item::Value(value)] as i64)
         };
-        let extent = |id: ValueId| self.plan.frame.economy.extent(&self.reading.coroutine, Item::Value(id));
+        let extent = |id: ValueId| self.plan.frame.extent_of(&self.reading.coroutine, Item::Value(id));
         let stored_type = |id: ValueId| match extent(id) == values.described[id].extent {
             true => values.originals[id].ty(),
             false => builder.module().integer(8 * extent(id).size as u32),

@@ -49,7 +49,7 @@ impl Drop for Finished {
 impl Finished {
     pub fn of(host: Host, frame: Known) -> Option<Finished> {
         let (destroy, is_embedded) = (frame.function(Slot::Destroy), frame.is_embedded());
-        let signs = signs_of(destroy).filter(|_| destroy.instructions().nth(SIZE_LIMIT).is_none())?;
+        let signs = signs_of(destroy).filter(|_| destroy.has_at_most(SIZE_LIMIT))?;
         let function = destroy.duplicate();
         let frame = function.parameter(0);
         // Storing the state that it is in anyway lets the optimiser drop the other states.

@@ -8,7 +8,7 @@ use super::relay::Relay;
 use super::step::Step;
 use crate::abi::{DESTROYED, RESUMED};
 use crate::elide::frames::Known;
-use crate::intrinsic::{Calls, Intrinsic, flag, is_suspend, save_of};
+use crate::intrinsic::{Calls, Intrinsic, call_suspend, flag, is_suspend, save_of};
 use crate::paths::first_call_reaches;
 use corolith_llvm::{Block, Builder, Call, Function, Host, Instruction, Predicate, Value};
 
@@ -137,12 +137,11 @@ fn would_prolong_ramp(suspend: Call) -> bool {
 /// An exception from the child goes past the parent, which is left suspended where it awaits.
 /// Returns the landing pad that does so; `outcome` is the phi that the parent goes on from.
 fn suspend_and_rethrow(outcome: Instruction) -> Block {
-    let (module, parent) = (outcome.module(), outcome.function());
+    let parent = outcome.function();
     let (pad, rethrow) = (parent.append_block("fused.unwind"), parent.append_block("fused.rethrow"));
     let builder = Builder::at_end(pad);
     let exception: Value = builder.cleanup_landing_pad();
-    let suspend =
-        builder.call_intrinsic("llvm.coro.suspend", &[], &[module.token().null(), module.boolean(false)]);
+    let suspend = call_suspend(&builder, false);
     suspend.attributes().add("noduplicate");
     builder.switch(suspend.value(), rethrow, [RESUMED, DESTROYED].map(|case| (case, outcome.block())));
     for _ in [RESUMED, DESTROYED] {

@@ -5,7 +5,7 @@
 
 use crate::addresses::{calls, erase_scope_markers};
 use crate::allocator::Allocator;
-use crate::graph::is_in_loop;
+use crate::graph::{fork, is_in_loop};
 use crate::intrinsic::{Calls, Intrinsic};
 use crate::{Map, Set};
 use corolith_llvm::{Builder, Dominators, Function, Instruction, Opcode, Predicate, Value};
@@ -122,9 +122,7 @@ impl Chain {
         let block = self.allocator.allocate(&builder, size.value());
         let failed = function.append_block("alloca.failed");
         Builder::at_end(failed).trap();
-        let jump = before.terminator();
-        builder.branch(builder.is_null(block), failed, rest);
-        jump.erase();
+        fork(before, |builder| builder.is_null(block), failed, rest);
 
         let builder = Builder::before(alloca);
         builder.store(*builder.load(pointer, *self.newest), block);
@@ -165,10 +163,7 @@ impl Chain {
             let before = end.block();
             let (rest, release) = (end.split_before(), function.append_block("alloca.release"));
             self.free_down_to(module.pointer().null(), Builder::at_end(release).jump(rest));
-            let jump = before.terminator();
-            let builder = Builder::before(jump);
-            builder.branch(*builder.load(module.integer(1), *suspending), rest, release);
-            jump.erase();
+            fork(before, |builder| *builder.load(module.integer(1), *suspending), rest, release);
         }
         function.promote(&[suspending]);
     }

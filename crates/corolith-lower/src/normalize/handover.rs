@@ -7,8 +7,8 @@ use crate::Set;
 use crate::abi::{DESTROYED, RESUMED, SUSPENDED};
 use crate::dialect::in_ramp;
 use crate::effects::calls_setjmp;
-use crate::graph::closure;
-use crate::intrinsic::{Calls, Intrinsic, OUTSIDE_FRAME, flag};
+use crate::graph::{closure, fork};
+use crate::intrinsic::{Calls, Intrinsic, OUTSIDE_FRAME, call_suspend, flag};
 use crate::marker::Marker;
 use crate::paths::successor_on;
 use corolith_llvm::{Block, Builder, Call, Dominators, Function, Instruction, Opcode, Value};
@@ -17,7 +17,7 @@ use corolith_llvm::{Block, Builder, Call, Dominators, Function, Instruction, Opc
 const REPEAT_LIMIT: usize = 4000;
 
 pub fn shorten_ramp(function: Function, begin: Call) -> Option<()> {
-    function.instructions().nth(REPEAT_LIMIT)?;
+    (!function.has_at_most(REPEAT_LIMIT)).then_some(())?;
     let calls = Calls::of(function);
     // The first call must do nothing that a later one would not.
     let unwinds = calls.to(Intrinsic::End).any(flag);
@@ -69,21 +69,18 @@ fn returns_at_once(leaving: Block, begin: Call, dominators: &Dominators) -> bool
 }
 
 fn hand_over(cut: Block, leaving: Block, begin: Call) {
-    let (function, module) = (cut.function(), begin.module());
+    let function = cut.function();
     let rest = cut.first_free_place().expect("a block after a switch").split_before();
     let (waiting, nowhere) = (function.append_block("handover"), function.append_block(""));
     Builder::at_end(nowhere).unreachable();
-    let jump = cut.terminator();
-    let builder = Builder::before(jump);
-    builder.branch(in_ramp(&builder), waiting, rest);
-    jump.erase();
+    let branch = fork(cut, in_ramp, waiting, rest);
 
+    let builder = Builder::before(branch);
     builder.move_to_end(waiting);
     Marker::Transfer
         .call(&builder, &[begin.value(), begin.ty().null()])
         .argument_attributes(0)
         .add("nonnull");
-    let suspend =
-        builder.call_intrinsic("llvm.coro.suspend", &[], &[module.token().null(), module.boolean(false)]);
+    let suspend = call_suspend(&builder, false);
     builder.switch(suspend.value(), leaving, [(RESUMED, rest), (DESTROYED, nowhere)]);
 }

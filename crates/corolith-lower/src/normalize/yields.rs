@@ -6,7 +6,7 @@
 use crate::abi::Entry;
 use crate::abi::continuations::bundle;
 use crate::graph::after_call;
-use crate::intrinsic::{Calls, Intrinsic, flag};
+use crate::intrinsic::{Calls, Intrinsic, call_suspend, flag, id_of};
 use crate::marker::Marker;
 use crate::shape::Suspend;
 use crate::{Map, Set};
@@ -48,7 +48,7 @@ pub fn rewrite(function: Function, begin: Call, storage: Value) -> StandIns {
     for transfer in calls.to(Intrinsic::Yield) {
         let builder = Builder::after(*transfer);
         builder.set_location(transfer.location().or(function.artificial_location()));
-        builder.call_intrinsic("llvm.coro.suspend", &[], &[module.token().null(), module.boolean(false)]);
+        call_suspend(&builder, false);
         if transfer.is_used() {
             let arrival = builder.freeze(transfer.ty().poison());
             transfer.replace_uses_with(arrival);
@@ -87,7 +87,7 @@ fn begin_first(begin: Call) {
     let entry = begin.function().entry();
     let first =
         entry.instructions().find(|other| other.opcode() != Opcode::Alloca).expect("a terminator at least");
-    let id = begin.operand(0).as_instruction().expect("validated");
+    let id = *id_of(begin);
     if begin.block() == entry && begin.operand(1).as_instruction().is_none() {
         if first != id {
             id.move_before(first);

@@ -48,7 +48,7 @@ impl Values {
                 id.filter(|_| parameter.ty().is_pointer() && all_uses(parameter).into_iter().all(is_read)),
             );
         }
-        let instructions = || shape.blocks.iter().flat_map(|block| block.instructions());
+        let instructions = || shape.instructions();
         for instruction in instructions() {
             let leaves_block = |user: Use| user.block() != instruction.block();
             let is_operand_of_begin = Intrinsic::of(*instruction) == Some(Intrinsic::Alloc);

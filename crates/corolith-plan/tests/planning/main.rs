@@ -135,7 +135,7 @@ fn every_item_has_a_reason_and_none_meet_at_a_suspend() {
                 assert_eq!(Some(coroutine.blocks[block].events[index]), item.local().map(Event::Capture));
             }
             let start = frame.offsets[&item];
-            for byte in start..start + frame.economy.extent(&coroutine, item).size {
+            for byte in start..start + frame.extent_of(&coroutine, item).size {
                 for suspend in tenancy.suspends.iter().cloned().flatten() {
                     assert_eq!(owners.insert((byte, suspend), item), None, "seed {seed}");
                 }
