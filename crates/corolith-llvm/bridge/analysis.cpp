@@ -148,6 +148,8 @@ bool bridge_has_prefix_data(Module *module) {
   return target.isX86() || target.isAArch64() || target.isRISCV();
 }
 
+bool bridge_is_for_x86_64(Module *module) { return module->getTargetTriple().getArch() == Triple::x86_64; }
+
 DominatorTree *bridge_dominators(Function *function) { return new DominatorTree(*function); }
 void bridge_dominators_free(DominatorTree *tree) { delete tree; }
 bool bridge_dominates(DominatorTree *tree, Instruction *first, Instruction *second) {

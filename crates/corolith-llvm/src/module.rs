@@ -75,6 +75,10 @@ impl Module {
         llvm!(bridge_has_prefix_data(self.0))
     }
 
+    pub fn is_for_x86_64(self) -> bool {
+        llvm!(bridge_is_for_x86_64(self.0))
+    }
+
     pub fn void(self) -> Type {
         Type(llvm!(LLVMVoidTypeInContext(self.context())))
     }

@@ -125,6 +125,25 @@ pub fn copy_context_sizes(calls: Vec<Call>) {
     }
 }
 
+/// Works round a fault of the x86-64 back end. In a `swiftasync` function that restores its stack
+/// pointer from the frame pointer, the epilogue takes in the adjustment after the last call, and then
+/// returns to a wrong address. A register that it has to pop keeps the two apart.
+fn protect_epilogue(function: Function) {
+    const STACK_ALIGNMENT: u64 = 16;
+    let moves_stack = |alloca: Instruction| {
+        alloca.opcode() == Opcode::Alloca
+            && (!alloca.is_static_alloca() || alloca.alignment() > STACK_ALIGNMENT)
+    };
+    if function.instructions().any(moves_stack) {
+        let signature = function.module().void().function(&[]);
+        let builder = Builder::at_entry(function);
+        builder
+            .call_indirect(signature, signature.empty_assembly("~{r15}"), &[])
+            .attributes()
+            .add("nounwind");
+    }
+}
+
 pub struct Async<'a> {
     host: Host,
     shape: &'a Shape,
@@ -154,6 +173,10 @@ impl<'a> Async<'a> {
         self.shape.suspends[state].transfer.expect("normalised")
     }
 
+    fn is_swift_async(&self) -> bool {
+        self.shape.function.parameter_attributes(self.contract.parameter).has("swiftasync")
+    }
+
     fn frame_in(&self, builder: &Builder, context: Value) -> Value {
         let start = builder
             .offset(builder.cast_pointer(context, builder.module().pointer()), self.frame_start() as i64);
@@ -175,7 +198,7 @@ impl<'a> Async<'a> {
         let function =
             continuations::add(ramp, &suffix, ramp.result_type().function(&parts_of(suspend.ty())));
         function.set_convention(ramp.convention());
-        if ramp.parameter_attributes(self.contract.parameter).has("swiftasync") {
+        if self.is_swift_async() {
             let (context, own) = positions(suspend);
             function.parameter_attributes(context).add("swiftasync");
             if own != 0 {
@@ -259,7 +282,8 @@ impl Abi for Async<'_> {
     }
 
     fn complete(&self) {
-        for function in self.functions().into_iter().chain([self.shape.function]) {
+        let parts: Vec<Function> = self.functions().into_iter().chain([self.shape.function]).collect();
+        for function in &parts {
             // Inlining a projection may split the entry block.
             let allocas: Vec<Instruction> =
                 function.entry().instructions().filter(|alloca| alloca.is_static_alloca()).collect();
@@ -286,6 +310,9 @@ impl Abi for Async<'_> {
             if is_inlined && !call.inline() {
                 call.clear_must_tail();
             }
+        }
+        if self.is_swift_async() && self.shape.function.module().is_for_x86_64() {
+            parts.into_iter().for_each(protect_epilogue);
         }
     }
 
