@@ -82,17 +82,19 @@ impl Locals {
         }
 
         let (mut exposed, mut scoped, mut bound_to_stack) = (false, false, alloca.is_swift_error());
+        // The frame's memory may come from a call that was given the local, but it is not the local.
+        let is_use = |used: &Use| used.user != *shape.begin;
         // Once it is captured, the local stays for its whole scope, so what a callee returns adds nothing.
         // Before the frame exists, such a pointer must be moved with the local.
         let follows = |used: Use| {
-            !role(used).captures || shape.prologue.contains(&used.user.block()) && used.user != *shape.begin
+            is_use(&used) && (!role(used).captures || shape.prologue.contains(&used.user.block()))
         };
         let pointers = derived_through(*alloca, follows);
         for &pointer in &pointers {
             if !self.addresses.contains_key(&pointer) {
                 self.points_into.entry(pointer).or_default().push(id);
             }
-            for used in pointer.uses() {
+            for used in pointer.uses().into_iter().filter(is_use) {
                 let (user, role) = (used.user, role(used));
                 let mut events = Vec::new();
                 if addresses::calls(user, SCOPE_START) {
