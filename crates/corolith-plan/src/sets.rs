@@ -62,7 +62,9 @@ impl Sets {
     }
 
     pub fn of(&mut self, members: impl IntoIterator<Item = usize>) -> Set {
-        members.into_iter().fold(Set::EMPTY, |set, member| self.with(set, member))
+        let mut members = Vec::from_iter(members);
+        members.sort_unstable();
+        self.of_sorted(&members, self.height)
     }
 
     pub fn union(&mut self, a: Set, b: Set) -> Set {
@@ -105,6 +107,17 @@ impl Sets {
                 bits &= bits - 1;
             }
         }
+    }
+
+    fn of_sorted(&mut self, members: &[usize], height: u32) -> Set {
+        let mut node = Node::default();
+        for group in members.chunk_by(|&a, &b| word_of(a, height) == word_of(b, height)) {
+            node[word_of(group[0], height)] = match height {
+                0 => group.iter().fold(0, |bits, &member| bits | bit_of(member)),
+                _ => self.of_sorted(group, height - 1).0,
+            };
+        }
+        self.intern(node)
     }
 
     fn assign(&mut self, set: Set, height: u32, member: usize, present: bool) -> Set {
@@ -199,6 +212,7 @@ mod tests {
                     _ => (sets.with(a, member), &plain_a | &single),
                 };
                 assert_eq!(sets.members(set), Vec::from_iter(plain.clone()));
+                assert_eq!(sets.of(plain.iter().rev().chain(plain.first()).copied()), set);
                 pool.push((set, plain));
             }
         }

@@ -103,6 +103,8 @@ struct Walk {
     outcome: Option<u64>,
     /// By position in reverse postorder.
     reached: BTreeSet<usize>,
+    /// The first position that this sweep has not passed yet.
+    cursor: usize,
     edges: Set<(Block, Block)>,
     /// `None` for a value that is known to vary. A value that has not been seen yet has no entry.
     constants: Map<Instruction, Option<Value>>,
@@ -168,14 +170,15 @@ impl Explorer<'_> {
             leaving,
             outcome,
             reached,
+            cursor: 0,
             edges: Set::default(),
             constants: Map::default(),
             changed: true,
         };
         while std::mem::take(&mut walk.changed) {
-            let mut cursor = 0;
-            while let Some(&position) = walk.reached.range(cursor..).next() {
-                cursor = position + 1;
+            walk.cursor = 0;
+            while let Some(&position) = walk.reached.range(walk.cursor..).next() {
+                walk.cursor = position + 1;
                 self.visit(&mut walk, blocks[position]);
             }
         }
@@ -224,8 +227,8 @@ impl Explorer<'_> {
     }
 
     fn reach(&self, walk: &mut Walk, block: Block) {
-        walk.changed |=
-            walk.reached.insert(self.shape.blocks.get_index_of(&block).expect("a reachable block"));
+        let position = self.shape.blocks.get_index_of(&block).expect("a reachable block");
+        walk.changed |= walk.reached.insert(position) && position < walk.cursor;
     }
 
     /// The integer that `value` is in `block`, on all the edges found so far.
