@@ -113,6 +113,10 @@ impl Call {
             || self.called_function().is_some_and(|callee| callee.attributes().has(attribute))
     }
 
+    pub fn convention(self) -> Convention {
+        Convention(llvm!(LLVMGetInstructionCallConv(self.raw())))
+    }
+
     pub fn set_convention(self, convention: Convention) {
         llvm!(LLVMSetInstructionCallConv(self.raw(), convention.0));
     }

@@ -134,8 +134,21 @@ fn protect_epilogue(function: Function) {
         alloca.opcode() == Opcode::Alloca
             && (!alloca.is_static_alloca() || alloca.alignment() > STACK_ALIGNMENT)
     };
-    if function.instructions().any(moves_stack) {
-        let signature = function.module().void().function(&[]);
+    // Spilling a wide vector realigns the stack too.
+    let module = function.module();
+    let is_wide = |value: Value| {
+        module.stored_size(value.ty()).is_some() && module.alignment(value.ty()) > STACK_ALIGNMENT
+    };
+    // Later passes may add such locals or vectors, and this call is always followed by an adjustment.
+    let pops_arguments =
+        |call: Call| Convention::TAIL_CALLING.contains(&call.convention()) && !call.is_must_tail();
+    let is_exposed = |instruction: Instruction| {
+        moves_stack(instruction)
+            || instruction.operands().any(is_wide)
+            || instruction.as_call().is_some_and(pops_arguments)
+    };
+    if function.instructions().any(is_exposed) {
+        let signature = module.void().function(&[]);
         let builder = Builder::at_entry(function);
         builder
             .call_indirect(signature, signature.empty_assembly("~{r15}"), &[])
