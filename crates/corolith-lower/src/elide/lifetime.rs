@@ -186,9 +186,13 @@ impl Walk<'_> {
             (Some(Marker::Destroy), _) if path.is_over && path.is_handle(instruction.operand(0)) => {
                 return Err(Gap::DestroyedTwice);
             }
-            _ if path.is_over => return Ok(!ends_scope || !path.is_handle(instruction.operand(0))),
+            _ if path.is_over => return Ok(!ends_scope || !path.is_handle(scope_object(instruction))),
             (marker, _) if ends_scope || matches!(marker, Some(Marker::Destroy | Marker::Allocated)) => {
-                let ends = path.is_handle(instruction.operand(0));
+                let ends = path.is_handle(if ends_scope {
+                    scope_object(instruction)
+                } else {
+                    instruction.operand(0)
+                });
                 *self.lifetime.ends.entry(instruction).or_insert(true) &= ends;
                 if ends {
                     path.is_over = !ends_scope

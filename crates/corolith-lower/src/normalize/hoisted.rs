@@ -4,6 +4,7 @@
 
 use crate::Set;
 use crate::addresses::{SCOPE_START, all_uses, calls, erase_scope_markers, is_scope_marker, role};
+use crate::dialect::scope_object;
 use crate::graph::{closure, following, preceding};
 use crate::intrinsic::is_suspend;
 use crate::prepare::OWN_LOCAL;
@@ -77,9 +78,9 @@ fn is_pure(instruction: Instruction) -> bool {
 
 /// Whether the turn of a scope that begins at `start` may rely on what `capture` has done before.
 fn serves_turn(capture: Instruction, start: Instruction, dominators: &Dominators) -> bool {
-    let (local, module) = (start.operand(0), start.module());
+    let (local, module) = (scope_object(start), start.module());
     let ends_turn =
-        |place: Instruction| place != start && is_scope_marker(place) && place.operand(0) == local;
+        |place: Instruction| place != start && is_scope_marker(place) && scope_object(place) == local;
     let turn =
         closure(
             [start],
