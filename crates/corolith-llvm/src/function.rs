@@ -160,11 +160,11 @@ impl Function {
         self.blocks().flat_map(Block::instructions)
     }
 
-    /// The calls that it makes.
     pub fn has_at_most(self, instructions: usize) -> bool {
         self.instructions().nth(instructions).is_none()
     }
 
+    /// The calls that it makes.
     pub fn calls(self) -> Vec<Call> {
         self.instructions().filter_map(|instruction| instruction.as_call()).collect()
     }

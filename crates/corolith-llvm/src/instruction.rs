@@ -302,6 +302,10 @@ impl Instruction {
         self.opcode() == Opcode::Alloca && llvm!(bridge_is_static_alloca(self.raw()))
     }
 
+    pub fn is_dynamic_alloca(self) -> bool {
+        self.opcode() == Opcode::Alloca && !self.is_static_alloca()
+    }
+
     /// The bytes that an alloca reserves, if they are a constant.
     pub fn allocated_size(self) -> Option<u64> {
         self.module().allocated_size(self.allocated_type())?.checked_mul(self.operand(0).as_integer()?)

@@ -5,7 +5,7 @@
 use crate::marker::{self, Marker};
 use crate::options::Options;
 use crate::{Set, prepare, split};
-use corolith_llvm::{Builder, Function, Host, Instruction, Module, Opcode};
+use corolith_llvm::{Builder, Function, Host, Instruction, Module};
 
 /// On a module, from the start of the compile step to its end.
 const DEFERRING: &str = "corolith.deferring";
@@ -23,9 +23,9 @@ pub fn decide(host: Host, module: Module) -> bool {
             .any(|kind| function.attributes().has(&format!("sanitize_{kind}")))
     };
     // A dynamic alloca may need a call of its allocator, which the link would have dropped as unused.
-    let is_dynamic = |alloca: Instruction| alloca.opcode() == Opcode::Alloca && !alloca.is_static_alloca();
-    let may_allocate =
-        |&function: &Function| prepare::is_prepared(function) && function.instructions().any(is_dynamic);
+    let may_allocate = |&function: &Function| {
+        prepare::is_prepared(function) && function.instructions().any(Instruction::is_dynamic_alloca)
+    };
     let defers = module.is_flagged(prepare::ACTIVE)
         && Options::current().defer_to_link
         && host.speed_level() > 0

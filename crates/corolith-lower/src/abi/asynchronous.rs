@@ -131,8 +131,7 @@ pub fn copy_context_sizes(calls: Vec<Call>) {
 fn protect_epilogue(function: Function) {
     const STACK_ALIGNMENT: u64 = 16;
     let moves_stack = |alloca: Instruction| {
-        alloca.opcode() == Opcode::Alloca
-            && (!alloca.is_static_alloca() || alloca.alignment() > STACK_ALIGNMENT)
+        alloca.is_dynamic_alloca() || alloca.is_static_alloca() && alloca.alignment() > STACK_ALIGNMENT
     };
     // Spilling a wide vector realigns the stack too.
     let module = function.module();

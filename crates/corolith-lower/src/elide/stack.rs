@@ -24,11 +24,8 @@ fn embedded_bytes(function: Function) -> u64 {
 
 /// The bytes of frames that `function` can still take.
 pub fn left(host: Host, function: Function) -> u64 {
-    let budget = Options::current().stack_budget.min(if is_recursive(host, function) {
-        RECURSIVE_BUDGET
-    } else {
-        u64::MAX
-    });
+    let most = Options::current().stack_budget;
+    let budget = if is_recursive(host, function) { most.min(RECURSIVE_BUDGET) } else { most };
     budget.saturating_sub(embedded_bytes(function))
 }
 

@@ -26,10 +26,7 @@ impl Restores {
 }
 
 fn dynamic(function: Function) -> Vec<Instruction> {
-    function
-        .instructions()
-        .filter(|alloca| alloca.opcode() == Opcode::Alloca && !alloca.is_static_alloca())
-        .collect()
+    function.instructions().filter(|alloca| alloca.is_dynamic_alloca()).collect()
 }
 
 /// An alloca of constant size that runs at most once may as well be in the entry block.

@@ -35,11 +35,7 @@ impl Locals {
     pub fn of(shape: &Shape, restores: &Restores, optimizing: bool) -> Locals {
         let mut locals = Locals::default();
         locals.add_addresses(shape, shape.begin.value(), None);
-        let allocas = shape
-            .blocks
-            .iter()
-            .flat_map(|block| block.instructions())
-            .filter(|alloca| alloca.opcode() == Opcode::Alloca);
+        let allocas = shape.instructions().filter(|alloca| alloca.opcode() == Opcode::Alloca);
         let ids: Map<_, _> = allocas.map(|alloca| (alloca, locals.add(shape, alloca, optimizing))).collect();
         for (restore, alloca) in restores.popped() {
             locals

@@ -48,8 +48,7 @@ impl Values {
                 id.filter(|_| parameter.ty().is_pointer() && all_uses(parameter).into_iter().all(is_read)),
             );
         }
-        let instructions = || shape.instructions();
-        for instruction in instructions() {
+        for instruction in shape.instructions() {
             let leaves_block = |user: Use| user.block() != instruction.block();
             let is_operand_of_begin = Intrinsic::of(*instruction) == Some(Intrinsic::Alloc);
             if is_operand_of_begin || instruction.uses().into_iter().any(leaves_block) {
@@ -57,7 +56,7 @@ impl Values {
             }
         }
         let mut values = numbering.values;
-        for phi in instructions().filter(|phi| phi.opcode() == Opcode::Phi) {
+        for phi in shape.instructions().filter(|phi| phi.opcode() == Opcode::Phi) {
             if let Some(id) = values.id(*phi) {
                 values.described[id].copies =
                     phi.operands().filter_map(|operand| values.id(operand)).collect();
