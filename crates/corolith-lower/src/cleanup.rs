@@ -8,7 +8,7 @@ use crate::elide::report;
 use crate::fuse::finished::SIGNS;
 use crate::marker::{self, IN_DESTRUCTOR, Marker, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY};
 use crate::prepare::{self, OWN_LOCAL};
-use crate::{Map, emit, global_new, idle, intrinsic, recursion, split, thread_identity};
+use crate::{Map, emit, idle, intrinsic, split, thread_identity};
 use corolith_llvm::{Builder, Call, Function, Host, Module, Opcode, Predicate, Use, Value};
 
 /// Returns whether anything changed.
@@ -100,9 +100,7 @@ fn remove_traces(function: Function) {
     for instruction in function.instructions() {
         if let Some(call) = instruction.as_call() {
             prepare::release_vouched_call(call);
-            [IN_DESTRUCTOR, emit::FENCE, global_new::GLOBAL, recursion::TENANT]
-                .iter()
-                .for_each(|name| call.attributes().remove(name));
+            [IN_DESTRUCTOR, emit::FENCE].iter().for_each(|name| call.attributes().remove(name));
         } else if instruction.opcode() == Opcode::Store {
             instruction.set_tagged(emit::BORROWED, false);
         } else if instruction.opcode() == Opcode::Alloca {

@@ -23,8 +23,6 @@ pub enum Marker {
     Allocated,
     /// `void(frame, handle)`, in a ramp: `handle` is destroyed before `frame` is.
     Owns,
-    /// `ptr()`, until the split is over: the link to the block that a tenant is to use, or null.
-    Link,
     /// `void(function)`, in a cleanup function: keeps the resume function whole for as long as any
     /// elided frame may want it inlined. LLVM guts a function that only metadata refers to.
     Keeps,
@@ -56,7 +54,7 @@ pub const PRIVATE_SLOTS: &str = "corolith-private-slots";
 const PREFIX: &str = "corolith.";
 
 impl Marker {
-    pub const ALL: [Marker; 13] = [
+    pub const ALL: [Marker; 12] = [
         Marker::Resume,
         Marker::Destroy,
         Marker::Transfer,
@@ -64,7 +62,6 @@ impl Marker {
         Marker::Frame,
         Marker::Allocated,
         Marker::Owns,
-        Marker::Link,
         Marker::Keeps,
         Marker::Hidden,
         Marker::Given,
@@ -81,7 +78,6 @@ impl Marker {
             Marker::Frame => "frame",
             Marker::Allocated => "allocated",
             Marker::Owns => "owns",
-            Marker::Link => "link",
             Marker::Keeps => "keeps",
             Marker::Hidden => "hidden",
             Marker::Given => "given",
@@ -115,7 +111,7 @@ impl Marker {
             Marker::Owns | Marker::SameSize => module.void().function(&[pointer; 2]),
             Marker::Deferred => module.void().function(&[]),
             Marker::Allocates => flag.function(&[]),
-            Marker::Link | Marker::Given => pointer.function(&[]),
+            Marker::Given => pointer.function(&[]),
             Marker::Hidden => pointer.function(&[pointer]),
             Marker::Frame => pointer.function(&[pointer, flag, code, code, code, number, number]),
             Marker::Allocated => pointer.function(&[pointer, code, code]),
@@ -137,9 +133,7 @@ impl Marker {
                 attributes.add("noreturn");
             }
             Marker::Hidden | Marker::Given => attributes.set_number("memory", 0),
-            Marker::Allocates | Marker::Link | Marker::Keeps | Marker::SameSize => {
-                attributes.restrict_to_hidden_memory()
-            }
+            Marker::Allocates | Marker::Keeps | Marker::SameSize => attributes.restrict_to_hidden_memory(),
             Marker::Owns => {
                 attributes.restrict_to_hidden_memory();
                 (0..2).for_each(|index| function.parameter_attributes(index).set_number("captures", 0));

@@ -39,7 +39,7 @@ macro_rules! options {
 }
 
 options! {
-    "elide" elide: bool = "true", "Move frames into their creators, and reuse their blocks";
+    "elide" elide: bool = "true", "Move frames into their creators";
     "fuse" fuse: bool = "true", "Inline the code of elided frames";
     "stack-budget" stack_budget: u64 = "32768", "Most bytes of elided frames on one function's stack";
     "frame-budget" frame_budget: u64 = "32768", "Most bytes of one elided frame in its parent's frame";

@@ -3,7 +3,6 @@
 use crate::bugs::{catch_panic, internal_error};
 use crate::diagnostics::{Malformed, Result};
 use crate::intrinsic::{UNSPLIT, is_of_switch_abi};
-use crate::recursion::{self, Chain};
 use crate::{
     awaits, cleanup, deferral, elide, hidden, prepare, registration, report_file, split, thread_identity,
 };
@@ -83,10 +82,11 @@ fn visit(host: Host, function: Function) -> bool {
 /// Splits a coroutine or reports why not, and returns the new functions.
 fn lower(host: Host, coroutine: Function, optimize_first: bool) -> Vec<Function> {
     let attempt = || {
-        let chain = if optimize_first { optimize(host, coroutine)? } else { None };
+        if optimize_first {
+            optimize(host, coroutine)?;
+        }
         let split = split::coroutine(host, coroutine)?;
         split.report(host, coroutine);
-        chain.into_iter().for_each(|chain| chain.connect(host, coroutine, &split.functions));
         Ok(split.functions)
     };
     attempt().unwrap_or_else(|error: Malformed| {
@@ -96,18 +96,18 @@ fn lower(host: Host, coroutine: Function, optimize_first: bool) -> Vec<Function>
 }
 
 /// Readies a coroutine for the split: what is simplified or elided now needs no place in its frame.
-fn optimize(host: Host, coroutine: Function) -> Result<Option<Chain>> {
+fn optimize(host: Host, coroutine: Function) -> Result<()> {
     awaits::expose(host, coroutine)?;
     thread_identity::pin_coroutine(host, coroutine);
     host.simplify(coroutine);
     if !is_of_switch_abi(coroutine) {
-        return Ok(None);
+        return Ok(());
     }
     if elide::function(host, coroutine) {
         host.simplify(coroutine);
     }
     registration::skip_repeats(coroutine);
-    Ok(recursion::chain(host, coroutine))
+    Ok(())
 }
 
 fn split_all(host: Host, module: Module) -> bool {

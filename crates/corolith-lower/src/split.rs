@@ -18,9 +18,6 @@ use crate::{emit, frame_facts, normalize, prepare, thread_identity, twins, valid
 use corolith_llvm::{Call, Function, Host, Instruction, Module};
 use corolith_plan::{Extent, Item, Plan};
 
-/// On a copy of a coroutine that is split only to see what comes of it.
-pub const TRIAL: &str = "corolith-split-trial";
-
 #[derive(Default)]
 pub struct Split {
     /// The new functions, callees first.
@@ -131,7 +128,7 @@ fn split(
     let continuations: Vec<_> =
         reading.parts.iter().filter_map(|(part, _)| part.continuation.as_ref()).collect();
     let continuations = abi.declare(&reading.coroutine, &plan.frame, &continuations)?;
-    if !function.attributes().has(TRIAL) && diagnostics::wants_facts(host, function) {
+    if diagnostics::wants_facts(host, function) {
         frame_facts::tell(host, &shape, &reading, &plan, abi);
     }
     emit::emit(&shape, &reading, &plan, abi, continuations);

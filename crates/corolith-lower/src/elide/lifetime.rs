@@ -34,8 +34,6 @@ pub enum Gap {
 pub struct Lifetime {
     /// Where it ends, and whether it ends there on every path that has it alive.
     pub ends: Map<Instruction, bool>,
-    /// The frames that are made meanwhile.
-    pub other_sites: Set<Instruction>,
     pub crosses_suspend: bool,
     /// An exception can leave the function.
     pub may_unwind: bool,
@@ -205,7 +203,6 @@ impl Walk<'_> {
             {
                 path.handles = vec![(instruction.operand(0), 0)];
             }
-            (Some(Marker::Frame), _) => _ = self.lifetime.other_sites.insert(instruction),
             (Some(Marker::Transfer), _) => return Ok(true),
             (_, Some(Intrinsic::Free | Intrinsic::End)) => return Err(Gap::Returns),
             (_, Some(Intrinsic::Suspend)) => {

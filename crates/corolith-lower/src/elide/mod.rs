@@ -10,12 +10,11 @@ mod obstacle;
 mod owners;
 mod ownership;
 pub mod positions;
-pub mod ramps;
-pub mod recycle;
+mod ramps;
 pub mod report;
 pub mod stack;
-pub mod trial;
-pub mod verdict;
+mod trial;
+mod verdict;
 
 use crate::abi::header::Slot;
 use crate::addresses::{SCOPE_END, SCOPE_START};
@@ -26,7 +25,7 @@ use crate::intrinsic::UNSPLIT;
 use crate::marker::{IN_DESTRUCTOR, Marker};
 use crate::prepare::OWN_LOCAL;
 use crate::thread_identity;
-use allowance::{Allowance, can_scan};
+use allowance::Allowance;
 use corolith_llvm::{Builder, Call, Function, Host, Instruction};
 use frames::{EMBEDDED, Known, Site, known_calls};
 use lifetime::Lifetime;
@@ -87,14 +86,6 @@ fn settle_frames(host: Host, function: Function, allowance: &Allowance) {
             break;
         }
         tidy(host, function);
-    }
-    if function.attributes().has(UNSPLIT) && can_scan(function, Site::all_in(function).len()) {
-        if fuser.expose_frees(allowance.room()) {
-            tidy(host, function);
-        }
-        if recycle::blocks(host, function) {
-            tidy(host, function);
-        }
     }
     fuser.finish();
     if !function.attributes().has(UNSPLIT) {

@@ -1,11 +1,10 @@
-//! Inlines the ramps that LLVM's inliner has left, where that lets their frames be elided or reused.
+//! Inlines the ramps that LLVM's inliner has left, where that lets their frames be elided.
 
 use super::allowance::{Allowance, spend};
-use super::frames::Site;
+use super::note_obstacle;
 use super::obstacle::Obstacle;
 use super::trial::{Trial, can_be_tried, inline_tagging};
 use super::verdict::Judge;
-use super::{note_obstacle, recycle};
 use crate::marker::{RAMP, VOUCHED};
 use crate::prepare;
 use corolith_llvm::{Call, Function, Host};
@@ -59,14 +58,7 @@ fn is_returned(call: Call) -> bool {
 }
 
 fn try_out(host: Host, function: Function, calls: &[Call]) -> Vec<Result<(), Obstacle>> {
-    let trial = Trial::new(host, function, calls, None);
+    let trial = Trial::new(host, function, calls);
     let mut judge = Judge::new(host, trial.copy);
-    let verdict = |site: &Option<Site>| {
-        let site = site.ok_or(Obstacle::NotInlined)?;
-        judge
-            .consider(site)
-            .map(drop)
-            .or_else(|obstacle| recycle::is_promising(site).then_some(()).ok_or(obstacle))
-    };
-    trial.sites.iter().map(verdict).collect()
+    trial.sites.iter().map(|site| judge.consider(site.ok_or(Obstacle::NotInlined)?).map(drop)).collect()
 }

@@ -7,7 +7,6 @@ use super::frames::{Known, Site};
 use super::obstacle::Obstacle;
 use crate::addresses::{SCOPE_START, calls};
 use crate::marker::{Marker, RAMP};
-use crate::recursion::TENANT;
 use crate::{describe, diagnostics, findings};
 use corolith_llvm::{Call, Function, Host, Instruction, demangle};
 use corolith_report::Outcome;
@@ -68,18 +67,6 @@ fn call_at(
     corolith_report::Call { callee: demangle(callee), caller: demangle(coroutine), location, outcome, reason }
 }
 
-pub fn recycled(host: Host, site: Site) {
-    let caller = site.0.function();
-    let parts = [
-        ("String", "'"),
-        ("callee", &site.name()),
-        ("String", "' reuses its last block in '"),
-        ("caller", &caller.name()),
-        ("String", "'"),
-    ];
-    diagnostics::passed(host, "Reused", caller, Some(*site.0), &parts);
-}
-
 pub fn note_obstacle(call: Call, obstacle: Obstacle) {
     call.attributes().set_text(OBSTACLE, obstacle.explanation());
 }
@@ -97,7 +84,7 @@ pub fn allocation(host: Host, call: Call) {
     };
     let noted = call.attributes().text(OBSTACLE);
     call.attributes().remove(OBSTACLE);
-    if callee == caller.name() && Marker::of(call.value()).is_some() || call.attributes().has(TENANT) {
+    if callee == caller.name() && Marker::of(call.value()).is_some() {
         return;
     }
     let fallback = if is_part_of(caller, &callee) { Obstacle::Recursive } else { fallback };

@@ -59,12 +59,10 @@ impl Drop for Trial {
 }
 
 impl Trial {
-    /// The calls go to `stand_in` if there is one.
-    pub fn new(host: Host, function: Function, calls: &[Call], stand_in: Option<Function>) -> Trial {
+    pub fn new(host: Host, function: Function, calls: &[Call]) -> Trial {
         let copy = function.duplicate();
         let twins: Map<Call, Call> = function.calls().into_iter().zip(copy.calls()).collect();
         let calls: Vec<_> = calls.iter().map(|call| twins[call]).collect();
-        stand_in.iter().for_each(|ramp| calls.iter().for_each(|call| call.set_callee(ramp.value())));
         inline_tagging(&calls, |position, site| set_position(site, POSITION, position));
         tidy(host, copy);
         uncover_handles(host, copy, SIZE_LIMIT);

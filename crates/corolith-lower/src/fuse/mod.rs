@@ -15,8 +15,8 @@ use crate::{Map, Set};
 
 use crate::elide::allowance::{can_scan, spend};
 use crate::elide::footprint::Footprint;
-use crate::elide::frames::{Known, Site, call_directly, known_calls};
-use crate::elide::{recycle, report};
+use crate::elide::frames::{Known, call_directly, known_calls};
+use crate::elide::report;
 use crate::graph::is_in_loop;
 use crate::intrinsic::UNSPLIT;
 use crate::marker::Marker;
@@ -121,20 +121,6 @@ impl Fuser {
             }
         }
         relocated
-    }
-
-    /// Inlines the code that frees the frames whose blocks can be reused, and tells whether there was any.
-    pub fn expose_frees(&mut self, room: usize) -> bool {
-        self.budget = room;
-        let mut calls = known_calls(self.function, Slot::Destroy);
-        calls.retain(|(_, frame)| {
-            frame.origin.as_call().is_some_and(|site| recycle::is_promising(Site(site)))
-        });
-        let before = calls.len();
-        calls.retain(|&(call, frame)| !self.inline(call, frame, Slot::Destroy, SMALL_SIZE_LIMIT));
-        let inlined = (calls.len() < before) | self.inline_finished(calls);
-        self.changed |= inlined;
-        inlined
     }
 
     fn inline_finished(&mut self, mut calls: Vec<(Call, Known)>) -> bool {

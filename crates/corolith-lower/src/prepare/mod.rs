@@ -12,7 +12,7 @@ use crate::diagnostics::{self, Result};
 use crate::intrinsic::{self, Calls, Intrinsic, UNSPLIT, flag, id_of};
 use crate::marker::VOUCHED;
 use crate::options::Options;
-use crate::{Set, awaits, deferral, dialect, global_new, thread_identity, validate};
+use crate::{Set, awaits, deferral, dialect, thread_identity, validate};
 use corolith_llvm::{Builder, Call, Function, Host, Module, Opcode};
 use corolith_plan::Extent;
 
@@ -149,7 +149,6 @@ fn prepare(host: Host, function: Function) -> Result<()> {
         }
     }
     if is_switch {
-        global_new::note(begin, &calls);
         abandon::add_suspends(function, begin);
         stack_objects::destroy_in_ramp(function);
     }

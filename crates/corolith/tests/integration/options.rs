@@ -20,7 +20,7 @@ pub fn trials() -> Vec<Trial> {
         links_two_files("thread", Corolith),
         links_two_files("rethrow", Stock),
         passes_when_deferred("alloca-dynamic-across-suspends", "-Wl,--wrap=malloc,--wrap=free"),
-        lowers_stock_bitcode_in_the_link("reuse-replaced-delete"),
+        lowers_stock_bitcode_in_the_link("allocator-replaced-delete"),
         says_that_a_link_lacks_the_plugin(""),
         says_that_a_link_lacks_the_plugin("-shared"),
         says_that_a_link_lacks_the_plugin("-O0"),

@@ -1,5 +1,5 @@
-// No block is kept where something could skip its release or roll it back: longjmp, a handler that
-// does not match, and code that runs after the coroutine's end.
+// The frames that a loop makes are freed also if it is left by longjmp or past a handler that does not
+// match, or runs after the end of a coroutine.
 // flags: -Wl,--wrap=malloc,--wrap=free
 #include <csetjmp>
 

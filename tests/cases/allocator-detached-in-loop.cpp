@@ -14,7 +14,6 @@ NOINLINE static Task loop(long n, long resume_at) {
 
 int main() {
   for (long resume_at : {-1, 3, 6}) {
-    long before = mallocs;
     squares = 0;
     loop(opaque(10), opaque(resume_at)).run();
     if (resume_at < 0) {
@@ -23,7 +22,6 @@ int main() {
       unpark();
     }
     CHECK(squares == 285 && live_blocks() == 0);
-    at_most("allocations", mallocs - before, 5);
   }
   std::puts("ok");
 }

@@ -1,5 +1,5 @@
-// A loop in a coroutine keeps one block for its eager tasks across suspends. The block is freed
-// whether the coroutine returns, throws or is destroyed while it is suspended.
+// The frames that a loop in a coroutine makes are freed, whether the coroutine returns, throws or is
+// destroyed while it is suspended.
 // flags: -Wl,--wrap=malloc,--wrap=free
 #include "counting-malloc.hpp"
 #include "eager.hpp"
@@ -15,7 +15,7 @@ NOINLINE static RethrowingTask loop(long n, long throw_at, long& sum) {
 }
 
 static void run(long throw_at, int resumptions, long expected) {
-  long before = mallocs, sum = 0, thrown = -1;
+  long sum = 0, thrown = -1;
   try {
     RethrowingTask task = loop(opaque(10), opaque(throw_at), sum);
     task.h.resume();
@@ -24,7 +24,6 @@ static void run(long throw_at, int resumptions, long expected) {
     thrown = throw_at;
   }
   CHECK(thrown == throw_at && sum == expected && live_blocks() == 0);
-  at_most("allocations", mallocs - before, 2);
 }
 
 int main() {
