@@ -267,6 +267,10 @@ impl Instruction {
             .find(|known| known.raw() == raw)
     }
 
+    pub fn tests_equality(self) -> bool {
+        matches!(self.predicate(), Some(Predicate::Equal | Predicate::NotEqual))
+    }
+
     /// Its result if its operands were these constants.
     pub fn fold(self, operands: &[Value]) -> Option<Value> {
         assert!(

@@ -1,4 +1,7 @@
 //! Takes handles and self-pointers out of memory, so that LLVM can do the same with the rest.
+//!
+//! Assumes that the object's [`Footprint`] lists every access that can run, that each access marked as
+//! of a field touches that field and no other, and that null is never accessed.
 
 use super::allowance::can_scan;
 use super::footprint::{Access, Footprint};
@@ -55,10 +58,11 @@ fn replace_constants(footprint: &Footprint) -> bool {
 
 /// An access through a pointer that is either null or at one place in the object is at that place.
 fn address_directly(object: Instruction, footprint: &Footprint) -> bool {
+    let bounds = 0..=object.allocated_size().unwrap_or(0) as i64;
     let mut changed = false;
     for (&pointer, fact) in &footprint.values {
-        let Some(offset) = fact.fixed().filter(|_| object.module().base_and_offset(pointer).0 != *object)
-        else {
+        let is_indirect = object.module().base_and_offset(pointer).0 != *object;
+        let Some(offset) = fact.fixed().filter(|offset| is_indirect && bounds.contains(offset)) else {
             continue;
         };
         for used in pointer.uses() {

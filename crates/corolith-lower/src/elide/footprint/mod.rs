@@ -3,6 +3,16 @@
 //! LLVM gives up on an object as soon as it holds a pointer into itself, as a generator's frame
 //! does. This analysis follows such pointers through the object's own fields and into callees.
 //! It is optimistic: code that only a value never written to a field would lead to does not count.
+//!
+//! Facts only grow. A sweep over a function that changes none has checked each against its operands,
+//! and only what that sweep saw is kept: an earlier one may take a pointer for sure that is not.
+//!
+//! Assumes:
+//! - No pointer to the object exists but those made from it. One that is stored outside it, turned
+//!   into an integer, returned or given to unknown code is an escape.
+//! - Bytes that were never written may be taken for anything, until they are frozen.
+//! - A frame's header leads to its own coroutine's functions.
+//! - A callee is the one that runs, once [`Footprint::rely`] has been called.
 
 mod contents;
 mod fact;
@@ -50,7 +60,7 @@ pub struct Footprint {
     pub fences: Set<Call>,
     /// The destroy markers in its own function. What they do no longer matters.
     pub destroys: Set<Call>,
-    /// Whether it is otherwise passed to any other function.
+    /// Whether it is otherwise passed to any other function, or its place among other objects is asked for.
     pub is_lent: bool,
     inline_callees: Set<Function>,
 }
@@ -121,6 +131,8 @@ struct Survey {
 #[derive(Default)]
 struct Activation {
     facts: Map<Value, Fact>,
+    /// What the present sweep has seen.
+    accesses: Set<Access>,
     edges: Set<(Block, Block)>,
     /// The blocks in which some value with a fact is used.
     concerned: Set<Block>,
@@ -146,6 +158,19 @@ impl Activation {
         }
         self.changed |= self.facts.entry(value).or_default().join(&fact);
     }
+
+    /// Notes a load or a store of a `ty`.
+    fn record(&mut self, instruction: Instruction, pointer: &Fact, ty: Type) {
+        let (module, reads) = (instruction.module(), instruction.opcode() == Opcode::Load);
+        let is_of_field = self.depth == 0
+            && ty == module.pointer()
+            && pointer.fixed().is_some()
+            && !instruction.is_ordered();
+        for offset in &pointer.offsets {
+            let (bytes, _) = offset.bytes(module.stored_size(ty));
+            self.accesses.insert(Access { instruction, bytes, reads, writes: !reads, is_of_field });
+        }
+    }
 }
 
 impl Survey {
@@ -162,6 +187,7 @@ impl Survey {
         call.learn(root, fact);
         let mut reached = Set::from_iter([function.entry()]);
         while std::mem::take(&mut call.changed) {
+            call.accesses.clear();
             for &block in order.iter() {
                 self.budget = self.budget.checked_sub(1)?;
                 if !reached.contains(&block) {
@@ -180,6 +206,7 @@ impl Survey {
                 }
             }
         }
+        self.found.accesses.extend(call.accesses);
         Some(call.facts)
     }
 
@@ -190,8 +217,16 @@ impl Survey {
         }
         let operand = |index| call.fact(instruction.operand(index));
         let result = match instruction.opcode() {
-            Opcode::Load => self.load(instruction, &operand(0), call.depth)?,
-            Opcode::Store => return self.store(instruction, &operand(0), &operand(1), call.depth),
+            Opcode::Load => {
+                let pointer = operand(0);
+                call.record(instruction, &pointer, instruction.ty());
+                self.load(instruction, &pointer)?
+            }
+            Opcode::Store => {
+                let (value, pointer) = (operand(0), operand(1));
+                call.record(instruction, &pointer, instruction.operand(0).ty());
+                return self.store(instruction, &value, &pointer);
+            }
             Opcode::ElementPointer if instruction.ty().is_pointer() => self.step(instruction, operand(0)),
             Opcode::Phi => {
                 let arriving = instruction
@@ -207,7 +242,13 @@ impl Survey {
             },
             // What was never written may be taken for anything, but not once it is frozen.
             Opcode::Freeze => Fact { constant: None, other: true, ..operand(0) },
-            Opcode::Compare => compare(instruction, operand(0), operand(1)),
+            Opcode::Compare => {
+                let (left, right) = (operand(0), operand(1));
+                let is_with_other =
+                    (left.is_inside() || right.is_inside()) && !(left.is_sure() && right.is_sure());
+                self.found.is_lent |= is_with_other && !instruction.tests_equality();
+                compare(instruction, left, right)
+            }
             opcode => {
                 for used in instruction
                     .operand_uses()
@@ -227,20 +268,7 @@ impl Survey {
         Some(())
     }
 
-    fn record(&mut self, instruction: Instruction, pointer: &Fact, ty: Type, depth: u32) {
-        let reads = instruction.opcode() == Opcode::Load;
-        let is_of_field = depth == 0
-            && ty == self.module.pointer()
-            && pointer.fixed().is_some()
-            && !instruction.is_ordered();
-        for offset in &pointer.offsets {
-            let (bytes, _) = offset.bytes(self.module.stored_size(ty));
-            self.found.accesses.insert(Access { instruction, bytes, reads, writes: !reads, is_of_field });
-        }
-    }
-
-    fn load(&mut self, load: Instruction, pointer: &Fact, depth: u32) -> Option<Fact> {
-        self.record(load, pointer, load.ty(), depth);
+    fn load(&mut self, load: Instruction, pointer: &Fact) -> Option<Fact> {
         let size = self.module.stored_size(load.ty());
         let found = pointer.offsets.iter().map(|&offset| self.contents.read(offset, size, Some(load.ty())));
         let mut value = join_all(found.collect::<Option<Vec<_>>>()?);
@@ -251,7 +279,7 @@ impl Survey {
     }
 
     /// A pointer into the object may be stored in the object alone.
-    fn store(&mut self, store: Instruction, value: &Fact, pointer: &Fact, depth: u32) -> Option<()> {
+    fn store(&mut self, store: Instruction, value: &Fact, pointer: &Fact) -> Option<()> {
         // A borrower could outlive a frame, and would then be the one to notice that it is gone.
         if self.frame.is_none() && value.is_inside() && !pointer.is_inside() && store.is_tagged(BORROWED) {
             self.found.is_lent = true;
@@ -259,7 +287,6 @@ impl Survey {
         }
         (pointer.is_sure() || !value.is_inside()).then_some(())?;
         let ty = store.operand(0).ty();
-        self.record(store, pointer, ty, depth);
         for &offset in &pointer.offsets {
             self.has_news |= self.contents.write(offset, self.module.stored_size(ty), value)?;
         }
@@ -304,6 +331,8 @@ impl Survey {
             (_, Some(intrinsic)) if intrinsic.is_await() => call.operand(2).as_function(),
             _ if is_scope_marker(*call) || call.is_intrinsic("llvm.assume") => return Some(()),
             _ if call.attributes().has(FENCE) => {
+                // The optimiser may have merged it with the fence of another object.
+                self.found.is_lent |= !pointer.is_sure();
                 self.found.fences.insert(call);
                 return Some(());
             }
