@@ -105,7 +105,8 @@ impl<'a> Switch<'a> {
     fn begin(&self, builder: &Builder, memory: Value, allocates: Value) -> Value {
         let mut frame =
             if self.original_at.is_some() { builder.align_up(memory, self.frame.align) } else { memory };
-        let absent = self.module.code_pointer().null();
+        // A coroutine that never suspends has no continuation to call, but null would say that it is done.
+        let absent = self.module.code_pointer().at_address(self.module.address_integer().constant(1));
         let [resume, destroy] = [self.resume, self.destroy].map(|part| part.map_or(absent, Function::value));
         match self.cleanup {
             Some(cleanup) => {
@@ -345,7 +346,7 @@ impl Abi for Switch<'_> {
         match intrinsic {
             Intrinsic::Alloc if self.cleanup.is_some() => Some(Marker::Allocates.call(builder, &[]).value()),
             Intrinsic::Alloc => Some(self.module.boolean(!self.lives_on_stack())),
-            Intrinsic::Begin => frame.or_else(|| Some(self.begin(builder, operands[1], operands[0]))),
+            Intrinsic::Begin => Some(self.begin(builder, frame.unwrap_or(operands[1]), operands[0])),
             Intrinsic::Free => frame.map(|frame| self.free(builder, frame)),
             _ => None,
         }
