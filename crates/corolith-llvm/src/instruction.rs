@@ -289,6 +289,11 @@ impl Instruction {
         llvm!(LLVMSetAlignment(self.raw(), bytes as u32));
     }
 
+    pub fn make_volatile(self) {
+        assert!(matches!(self.opcode(), Opcode::Load | Opcode::Store));
+        llvm!(LLVMSetVolatile(self.raw(), 1));
+    }
+
     pub fn allocated_type(self) -> Type {
         assert_eq!(self.opcode(), Opcode::Alloca);
         Type(llvm!(LLVMGetAllocatedType(self.raw())))

@@ -38,7 +38,11 @@ pub fn module(host: Host, module: Module) -> bool {
     lower_allocated(sites(Marker::Allocated));
     for slot in [Slot::Resume, Slot::Destroy] {
         for call in sites(slot.marker()) {
-            call.set_callee(header::load(&Builder::before(*call), call.operand(0), slot));
+            if prepare::is_noop_frame(call.operand(0), module) {
+                call.without_handler().erase();
+                continue;
+            }
+            call.set_callee(header::callee(&Builder::before(*call), call.operand(0), slot));
             if slot == Slot::Resume && split::may_optimize(host, call.function()) {
                 idle::skip(call);
             }

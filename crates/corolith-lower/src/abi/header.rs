@@ -46,9 +46,19 @@ pub fn store(builder: &Builder, frame: Value, slot: Slot, function: Value) {
     builder.store(function, address(builder, frame, slot));
 }
 
+/// The function in `slot`, to be called by the convention of continuations.
+///
+/// A frame that a library builds by hand holds C functions. The two conventions agree on such a call,
+/// but LLVM deletes it once it sees the callee, so the load is one that it cannot see through.
+pub fn callee(builder: &Builder, frame: Value, slot: Slot) -> Value {
+    let function = load(builder, frame, slot);
+    function.as_instruction().expect("a load").make_volatile();
+    function
+}
+
 pub fn call(builder: &Builder, frame: Value, slot: Slot) -> Call {
     let call =
-        builder.call_indirect(continuation_type(builder.module()), load(builder, frame, slot), &[frame]);
+        builder.call_indirect(continuation_type(builder.module()), callee(builder, frame, slot), &[frame]);
     call.set_convention(Convention::FAST);
     call
 }

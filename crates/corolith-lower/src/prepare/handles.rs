@@ -5,7 +5,7 @@ use crate::abi::header::{self, Slot};
 use crate::diagnostics::{Result, malformed};
 use crate::intrinsic::{Calls, Intrinsic};
 use crate::marker::{Marker, continuation_type};
-use corolith_llvm::{Builder, Call, Convention, Function, Value};
+use corolith_llvm::{Builder, Call, Convention, Function, Module, Value};
 
 const NOOP_FRAME: &str = "corolith.noop.frame";
 
@@ -68,7 +68,7 @@ fn lower_function_address(address: Call) {
     }
     if address.is_used() {
         let builder = Builder::before(*address);
-        address.replace_uses_with(builder.cast_pointer(header::load(&builder, handle, slot), address.ty()));
+        address.replace_uses_with(builder.cast_pointer(header::callee(&builder, handle, slot), address.ty()));
     }
     address.erase();
 }
@@ -83,6 +83,10 @@ fn lower_split_ramp(id: Call) {
         }
     }
     id.erase();
+}
+
+pub fn is_noop_frame(handle: Value, module: Module) -> bool {
+    module.variable(NOOP_FRAME) == Some(handle)
 }
 
 fn noop_frame(user: Function) -> Value {

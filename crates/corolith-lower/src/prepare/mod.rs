@@ -15,6 +15,7 @@ use crate::options::Options;
 use crate::{Set, awaits, deferral, dialect, thread_identity, validate};
 use corolith_llvm::{Builder, Call, Function, Host, Module, Opcode};
 use corolith_plan::Extent;
+pub use handles::is_noop_frame;
 
 /// On a module that has had to do with coroutines, until the cleanup stage.
 pub const ACTIVE: &str = "corolith.active";
