@@ -77,13 +77,14 @@ fn lower_allocated(calls: Vec<Call>) {
         kinds.entry(functions).or_insert_with(|| functions.map(is_installed));
     }
     for call in calls {
-        let (frame, destroy, builder) = (call.operand(0), call.operand(1), Builder::before(*call));
-        call.replace_with(match kinds[&[destroy, call.operand(2)]] {
+        let (frame, cleanup, builder) = (call.operand(0), call.operand(2), Builder::before(*call));
+        call.replace_with(match kinds[&[call.operand(1), cleanup]] {
             [_, false] => frame,
             [false, true] => frame.ty().null(),
             [true, true] => {
-                let on_heap =
-                    builder.compare(Predicate::Equal, header::load(&builder, frame, Slot::Destroy), destroy);
+                // The destroy function must not name itself: LLVM would merge it with another that does.
+                let held = header::load(&builder, frame, Slot::Destroy);
+                let on_heap = builder.compare(Predicate::NotEqual, held, cleanup);
                 builder.select(on_heap, frame, frame.ty().null())
             }
         });

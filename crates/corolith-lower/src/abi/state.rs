@@ -2,6 +2,9 @@
 //!
 //! The resume pointer is null at a final suspend, and tells the others apart if each has a function of
 //! its own. An index does the same faster, so it is left out only where that shrinks the frame.
+//!
+//! Assumes that those functions keep distinct addresses. Their prefix data stops a linker from folding
+//! them, and LLVM leaves a thunk in the place of one that it merges.
 
 use super::header::{self, Slot};
 use crate::shape::{Shape, StateId};
@@ -102,7 +105,9 @@ impl States {
     pub fn store(&self, builder: &Builder, frame: Value, state: Option<StateId>) {
         let is_final = state.is_none_or(|state| self.finals.contains(&state));
         if let Some(resumer) = state.and_then(|state| self.resumers.get(&state)) {
-            header::store(builder, frame, Slot::Resume, resumer.value());
+            let is_own = *resumer == builder.block().function() && self.full_index().is_none();
+            let address = if is_own { address_on_entry(*resumer) } else { resumer.value() };
+            header::store(builder, frame, Slot::Resume, address);
         }
         if let Some((index, state)) = self.index.filter(|index| is_final || !index.is_for_finals).zip(state) {
             builder.store(index.ty.constant(self.number(state)), builder.offset(frame, index.offset as i64));
@@ -159,4 +164,10 @@ impl States {
             switch.expect_successor(case + 1);
         }
     }
+}
+
+/// The address by which `resumer` was called. If it named itself, LLVM could merge it with a function of
+/// another coroutine that does the same, and that one's address would be stored instead.
+fn address_on_entry(resumer: Function) -> Value {
+    header::load(&Builder::at_entry(resumer), resumer.parameter(0), Slot::Resume)
 }
