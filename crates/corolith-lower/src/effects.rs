@@ -1,6 +1,7 @@
 //! Whether code could get at a coroutine behind the compiler's back.
 
 use crate::Set;
+use crate::emit::FENCE;
 use crate::intrinsic::{Intrinsic, UNSPLIT};
 use corolith_llvm::{Call, Function, Instruction};
 
@@ -21,7 +22,16 @@ pub fn is_quiet(instruction: Instruction) -> bool {
 
 /// Whether the body of `callee` is, or can be made, the one that runs.
 pub fn is_trusted(callee: Function) -> bool {
-    (callee.is_exact() || callee.could_be_internal()) && !callee.attributes().has("naked")
+    (callee.is_exact() || can_have_own_copy(callee)) && !callee.attributes().has("naked")
+}
+
+/// Whether a copy of an inline function can stand beside the one that the linker picks.
+fn can_have_own_copy(function: Function) -> bool {
+    // All copies share a static table of labels, and a symbol that assembly defines can exist only once.
+    let is_assembly = |call: &Call| call.callee().is_inline_assembly() && !call.attributes().has(FENCE);
+    function.could_be_internal()
+        && function.blocks().all(|block| block.address().is_none())
+        && !function.calls().iter().any(is_assembly)
 }
 
 /// Code that, with all that it calls, runs nothing unknown and synchronises with no other thread.

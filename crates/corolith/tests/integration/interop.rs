@@ -12,6 +12,7 @@ pub fn trials() -> Vec<Trial> {
         trials.extend(trials![
             links_with(Stock, level),
             links_with(Gcc, level),
+            shares_a_table_of_labels(level),
             links_under_lto(Stock, level, "-flto"),
             links_under_lto(Stock, level, "-flto=thin"),
             links_under_lto(Corolith, level, "-flto"),
@@ -23,6 +24,14 @@ pub fn trials() -> Vec<Trial> {
 
 fn links_with(sh: &Shell, other: Compiler, level: &str) {
     compile_sides(sh, other, level);
+    check_both_link_orders(sh, level, None, "");
+}
+
+fn shares_a_table_of_labels(sh: &Shell, level: &str) {
+    for (source, object) in [("main.cpp", "first.o"), ("other.cpp", "second.o")] {
+        let compile = Corolith.cxx(sh, &format!("{level} -c -o {object}"));
+        compile.arg(fixture("programs/label-table").join(source)).succeeds();
+    }
     check_both_link_orders(sh, level, None, "");
 }
 
