@@ -66,7 +66,11 @@ fn is_recursive(host: Host, function: Function) -> bool {
     let mut searched = 0;
     let mut callees = |caller: Function| {
         searched += 1;
-        let calls = if searched <= SEARCH_LIMIT { caller.calls() } else { Vec::new() };
+        if searched > SEARCH_LIMIT {
+            // What has not been searched may lead back.
+            return vec![function];
+        }
+        let calls = caller.calls();
         calls.into_iter().filter_map(target).filter(|callee| !callee.is_declaration()).collect::<Vec<_>>()
     };
     !function.attributes().has("norecurse") && closure(callees(function), &mut callees).contains(&function)
