@@ -1,8 +1,8 @@
 //! Whether code could get at a coroutine behind the compiler's back.
 
-use crate::Set;
 use crate::emit::FENCE;
 use crate::intrinsic::{Intrinsic, UNSPLIT};
+use crate::{Set, runtime};
 use corolith_llvm::{Call, Function, Instruction};
 
 /// How many functions are looked into before code is taken to be unknown.
@@ -53,7 +53,7 @@ impl Contained {
 
     fn admit(&mut self, instruction: Instruction) -> Option<()> {
         let is_plain = !instruction.opcode().is_call() && !instruction.is_ordered();
-        if is_plain || is_quiet(instruction) || is_runtime_call(instruction) {
+        if is_plain || is_quiet(instruction) || runtime::is_self_contained(instruction) {
             return Some(());
         }
         let callee = instruction.as_call().and_then(Call::called_function)?;
@@ -66,38 +66,6 @@ impl Contained {
     pub fn rely(&self) {
         self.callees.iter().filter(|callee| !callee.is_exact()).for_each(|callee| callee.make_internal());
     }
-}
-
-/// The parts of the C++ runtime that throw, catch, allocate or give up. None jumps or waits.
-const RUNTIME: [&str; 18] = [
-    "__cxa_allocate_exception",
-    "__cxa_free_exception",
-    "__cxa_throw",
-    "__cxa_rethrow",
-    "__cxa_begin_catch",
-    "__cxa_end_catch",
-    "__clang_call_terminate",
-    "_ZSt9terminatev",
-    "_ZSt17current_exception",
-    "_ZSt17rethrow_exception",
-    "_ZNSt15__exception_ptr",
-    "_ZNSt13exception_ptr",
-    "_Znw",
-    "_Zna",
-    "_ZdlPv",
-    "_ZdaPv",
-    "__assert_fail",
-    "llvm.trap",
-];
-
-pub fn is_runtime_call(call: Instruction) -> bool {
-    let callee = call.as_call().and_then(|call| call.called_function());
-    callee.is_some_and(|callee| {
-        let name = callee.name();
-        name == "abort"
-            || name.starts_with("_ZSt") && name.contains("__throw_")
-            || RUNTIME.iter().any(|known| name.starts_with(known))
-    })
 }
 
 pub fn calls_setjmp(function: Function) -> bool {

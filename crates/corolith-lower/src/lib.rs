@@ -51,6 +51,7 @@ mod prepare;
 mod read;
 mod registration;
 mod report_file;
+mod runtime;
 mod shape;
 mod split;
 mod standalone;

@@ -7,11 +7,10 @@ use super::frames::Known;
 use crate::abi::{DESTROYED, RESUMED};
 use crate::addresses::{self, SCOPE_END};
 use crate::dialect::scope_object;
-use crate::effects::is_runtime_call;
 use crate::graph::closure;
 use crate::intrinsic::{Intrinsic, flag};
 use crate::marker::{IN_DESTRUCTOR, Marker};
-use crate::{Map, Set};
+use crate::{Map, Set, runtime};
 use corolith_llvm::{Block, Call, Dominators, Instruction, Opcode, Predicate, Value};
 
 /// How many different sets of values may be the handle on entry to one block.
@@ -152,7 +151,7 @@ impl Path {
 /// Whether `instruction` may see what another thread does, or closes a loop that has no exit.
 fn polls(instruction: Instruction) -> bool {
     let may_synchronise =
-        |call: Call| !call.calls_intrinsic() && !call.is("nosync") && !is_runtime_call(*call);
+        |call: Call| !call.calls_intrinsic() && !call.is("nosync") && !runtime::comes_back(*call);
     instruction.is_ordered()
         || instruction.as_call().is_some_and(may_synchronise)
         || instruction.is_terminator() && instruction.successors().eq([instruction.block()])
@@ -219,7 +218,7 @@ impl Walk<'_> {
             return Err(Gap::Returns);
         }
         self.lifetime.may_unwind |= instruction.may_throw();
-        if instruction.opcode().is_call() && !instruction.will_return() && !is_runtime_call(instruction) {
+        if instruction.opcode().is_call() && !instruction.will_return() && !runtime::comes_back(instruction) {
             self.lifetime.risky_calls.insert(instruction);
         }
         if polls(instruction) {

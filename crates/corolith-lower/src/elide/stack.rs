@@ -2,10 +2,10 @@
 
 use super::frames::Known;
 use crate::abi::header::Slot;
-use crate::effects::is_runtime_call;
 use crate::graph::closure;
 use crate::marker::Marker;
 use crate::options::Options;
+use crate::runtime;
 use corolith_llvm::{Call, Function, Host, Instruction, Opcode};
 
 /// The most bytes of frames on the stack of a function that may call itself, directly or through unknown code.
@@ -50,7 +50,7 @@ fn is_recursive(host: Host, function: Function) -> bool {
         let is_known = || {
             callee.is_intrinsic()
                 || Marker::of(call.value()).is_some()
-                || is_runtime_call(*call)
+                || runtime::comes_back(*call)
                 || host.is_library_function(function, callee)
         };
         callee.is_declaration() && !is_known()

@@ -1,0 +1,93 @@
+//! The functions of the C and C++ runtime that run none of the program's own code.
+//!
+//! `operator new` is not among them: a program may replace it, or give it a handler. Nor is anything
+//! that may destroy an exception, such as `__cxa_end_catch`.
+//!
+//! Assumes that a handler which runs as the program dies, for `std::terminate` or a signal, does not jump
+//! out, and touches no coroutine.
+
+use corolith_llvm::{Call, Instruction, Opcode};
+
+/// These throw, catch or give up. The names of libstdc++ and of libc++ are both here.
+const SELF_CONTAINED: [&str; 18] = [
+    "__cxa_allocate_exception",
+    "__cxa_free_exception",
+    "__cxa_throw",
+    "__cxa_rethrow",
+    BEGIN_CATCH,
+    "__clang_call_terminate",
+    "_ZSt9terminatev",
+    "_ZSt17current_exceptionv",
+    "_ZSt17__throw_bad_allocv",
+    "_ZSt25__throw_bad_function_callv",
+    "_ZSt28__throw_bad_array_new_lengthv",
+    "_ZNSt15__exception_ptr13exception_ptr9_M_addrefEv",
+    "_ZNSt15__exception_ptr13exception_ptrC2ERKS0_",
+    "_ZNSt13exception_ptrC1ERKS_",
+    "_ZSt21__glibcxx_assert_failPKciS0_S0_",
+    "__assert_fail",
+    "abort",
+    "llvm.trap",
+];
+
+const BEGIN_CATCH: &str = "__cxa_begin_catch";
+
+/// `std::rethrow_exception`.
+const RETHROW: [&str; 2] = [
+    "_ZSt17rethrow_exceptionNSt15__exception_ptr13exception_ptrE",
+    "_ZSt17rethrow_exceptionSt13exception_ptr",
+];
+
+/// What lets go of the exception in a `std::exception_ptr`.
+const RELEASE: [&str; 3] = [
+    "_ZNSt15__exception_ptr13exception_ptr10_M_releaseEv",
+    "_ZNSt15__exception_ptr13exception_ptrD2Ev",
+    "_ZNSt13exception_ptrD1Ev",
+];
+
+/// The global `operator delete`: plain, sized and aligned, for 64 and 32 bits.
+const DELETE: [&str; 12] = [
+    "_ZdlPv",
+    "_ZdlPvm",
+    "_ZdlPvj",
+    "_ZdlPvSt11align_val_t",
+    "_ZdlPvmSt11align_val_t",
+    "_ZdlPvjSt11align_val_t",
+    "_ZdaPv",
+    "_ZdaPvm",
+    "_ZdaPvj",
+    "_ZdaPvSt11align_val_t",
+    "_ZdaPvmSt11align_val_t",
+    "_ZdaPvjSt11align_val_t",
+];
+
+fn calls_any(instruction: Instruction, names: &[&str]) -> bool {
+    let callee = instruction.as_call().and_then(Call::called_function);
+    callee.is_some_and(|callee| names.iter().any(|name| name.as_bytes() == callee.name_bytes()))
+}
+
+/// Whether it is a call of the runtime that neither jumps, nor waits, nor runs the program's code.
+pub fn is_self_contained(call: Instruction) -> bool {
+    calls_any(call, &SELF_CONTAINED) || calls_any(call, &RETHROW) || releases_rethrown(call)
+}
+
+/// Whether it is a call of the runtime that surely comes back, unless the program dies.
+pub fn comes_back(call: Instruction) -> bool {
+    // C++ requires that of a replacement too, but one that is in sight can speak for itself.
+    let is_declared =
+        || call.as_call().and_then(Call::called_function).is_some_and(|callee| callee.is_declaration());
+    is_self_contained(call) || calls_any(call, &DELETE) && is_declared()
+}
+
+/// Whether a handler begins here.
+pub fn begins_catch(instruction: Instruction) -> bool {
+    instruction.opcode() == Opcode::CatchSwitch || calls_any(instruction, &[BEGIN_CATCH])
+}
+
+/// The argument of `std::rethrow_exception` is destroyed while its exception is in flight, so that lives on.
+fn releases_rethrown(call: Instruction) -> bool {
+    let is_rethrown = |pointer: Instruction| {
+        pointer.is_static_alloca() && pointer.users().any(|user| calls_any(user, &RETHROW))
+    };
+    calls_any(call, &RELEASE) && call.operand(0).as_instruction().is_some_and(is_rethrown)
+}

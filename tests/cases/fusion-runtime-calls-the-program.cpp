@@ -1,0 +1,65 @@
+// What a child asks of the runtime may run the program's own code, which may resume the suspended parent:
+// the destructor of an exception, a placement or replaced allocator, and the new-handler.
+#include <exception>
+#include <new>
+
+#include "coroutines.hpp"
+
+static std::coroutine_handle<> waiter;
+static void wake() noexcept {
+  if (auto parent = waiter) waiter = {}, parent.resume();
+}
+
+struct Waking { ~Waking() { wake(); } };
+struct Pool {};
+static char pool[16];
+void* volatile kept;
+std::exception_ptr stored;
+volatile std::size_t too_much = std::size_t(-1) / 2;
+
+NOINLINE void* operator new(std::size_t, Pool) noexcept { return wake(), pool; }
+NOINLINE void operator delete(void*, Pool) noexcept { wake(); }
+NOINLINE void* operator new[](std::size_t) { return wake(), pool; }
+NOINLINE void operator delete[](void*) noexcept { wake(); }
+
+static void catches() { try { throw Waking{}; } catch (...) {} }
+static void releases() { stored = nullptr; }
+static void places() { kept = new (Pool{}) int; }
+static void unplaces() { operator delete(pool, Pool{}); }
+static void allocates() { kept = operator new[](4); }
+static void frees() { operator delete[](pool); }
+static void exhausts() { kept = operator new(too_much, std::nothrow); }
+
+template <void Act()> static RethrowingTask child() {
+  Act();
+  co_await std::suspend_always{};
+}
+
+struct Run : std::suspend_always {
+  RethrowingTask& task;
+  std::coroutine_handle<> await_suspend(std::coroutine_handle<> h) noexcept { return waiter = h, task.h; }
+};
+
+static int starts, wakes;
+template <void Act()> static RethrowingTask parent() {
+  CHECK(++starts == 1);
+  RethrowingTask inner = child<Act>();
+  co_await Run{{}, inner};
+  ++wakes;
+  co_await std::suspend_always{};
+}
+
+template <void Act()> NOINLINE static void check() {
+  starts = wakes = 0;
+  RethrowingTask task = parent<Act>();
+  task.h.resume();
+  CHECK(wakes == 1);
+}
+
+int main() {
+  stored = std::make_exception_ptr(Waking{});
+  std::set_new_handler([] { wake(), std::set_new_handler(nullptr); });
+  check<catches>(), check<releases>(), check<places>(), check<unplaces>();
+  check<allocates>(), check<frees>(), check<exhausts>();
+  std::puts("ok");
+}
