@@ -72,6 +72,10 @@ bool bridge_is_argument_block(Value *value) {
   return alloca && alloca->isUsedWithInAlloca();
 }
 bool bridge_is_intrinsic(Function *function) { return function->isIntrinsic(); }
+bool bridge_is_named_intrinsic(Function *function, const char *name, size_t length) {
+  Intrinsic::ID id = function->getIntrinsicID();
+  return id != Intrinsic::not_intrinsic && Intrinsic::getBaseName(id) == StringRef(name, length);
+}
 bool bridge_is_swift_error(Value *value) { return value->isSwiftError(); }
 bool bridge_is_speculatable(Instruction *instruction) { return isSafeToSpeculativelyExecute(instruction); }
 bool bridge_may_throw(Instruction *instruction) { return instruction->mayThrow(); }
@@ -98,6 +102,8 @@ bool bridge_sees_all_memory(CallBase *call) {
   MemoryEffects effects = call->getMemoryEffects();
   return bits(effects.getModRef(IRMemLocation::Other) | effects.getModRef(IRMemLocation::InaccessibleMem));
 }
+
+bool bridge_ignores_memory(CallBase *call) { return call->doesNotAccessMemory(); }
 
 // Bits 0 and 1 as above, bit 2 if the result may carry the pointer, bit 3 if anything else may.
 unsigned bridge_argument_effects(CallBase *call, unsigned index) {

@@ -37,6 +37,7 @@ unsafe extern "C" {
     pub fn bridge_is_static_alloca(alloca: Value) -> bool;
     pub fn bridge_is_argument_block(value: Value) -> bool;
     pub fn bridge_is_intrinsic(function: Value) -> bool;
+    pub fn bridge_is_named_intrinsic(function: Value, name: *const u8, length: usize) -> bool;
     pub fn bridge_is_swift_error(value: Value) -> bool;
     pub fn bridge_is_speculatable(instruction: Value) -> bool;
     pub fn bridge_may_throw(instruction: Value) -> bool;
@@ -49,6 +50,7 @@ unsafe extern "C" {
     pub fn bridge_is_exact(function: Value) -> bool;
     pub fn bridge_is_interposable(function: Value) -> bool;
     pub fn bridge_sees_all_memory(call: Value) -> bool;
+    pub fn bridge_ignores_memory(call: Value) -> bool;
     pub fn bridge_argument_effects(call: Value, index: u32) -> u32;
     pub fn bridge_fold(instruction: Value, operands: *const Value, count: usize) -> Value;
     pub fn bridge_switch_target(switch: Value, value: Value) -> Block;

@@ -62,11 +62,9 @@ impl Call {
     /// Whether it calls the intrinsic of this name, at any overloaded type.
     pub fn is_intrinsic(self, name: &str) -> bool {
         self.called_function().is_some_and(|function| {
-            function.is_intrinsic()
-                && function
-                    .name_bytes()
-                    .strip_prefix(name.as_bytes())
-                    .is_some_and(|rest| matches!(rest, [] | [b'.', ..]))
+            // The name of one intrinsic may begin with that of another, and go on as if with types.
+            function.name_bytes().starts_with(name.as_bytes())
+                && llvm!(bridge_is_named_intrinsic(function.raw(), name.as_ptr(), name.len()))
         })
     }
 
@@ -92,6 +90,10 @@ impl Call {
     /// Whether it may access memory other than through its arguments.
     pub fn sees_all_memory(self) -> bool {
         llvm!(bridge_sees_all_memory(self.raw()))
+    }
+
+    pub fn ignores_memory(self) -> bool {
+        llvm!(bridge_ignores_memory(self.raw()))
     }
 
     /// Those of the call site alone.

@@ -57,7 +57,9 @@ pub fn calls(instruction: Instruction, intrinsic: &str) -> bool {
 
 /// Whether it is a `memset`, `memcpy` or `memmove`, whose third operand is the length.
 pub fn moves_bytes(instruction: Instruction) -> bool {
-    ["llvm.memset", "llvm.memcpy", "llvm.memmove"].iter().any(|name| calls(instruction, name))
+    ["llvm.memset", "llvm.memset.inline", "llvm.memcpy", "llvm.memcpy.inline", "llvm.memmove"]
+        .iter()
+        .any(|name| calls(instruction, name))
 }
 
 pub fn is_scope_marker(instruction: Instruction) -> bool {

@@ -1,5 +1,9 @@
 //! Whether code could get at a coroutine behind the compiler's back.
+//!
+//! Assumes that the program has no data race, so that a plain store hands nothing to another thread, and
+//! that the attributes of a function which is not an intrinsic are true.
 
+use crate::addresses::moves_bytes;
 use crate::emit::FENCE;
 use crate::intrinsic::{Intrinsic, UNSPLIT};
 use crate::{Set, runtime};
@@ -8,16 +12,40 @@ use corolith_llvm::{Call, Function, Instruction};
 /// How many functions are looked into before code is taken to be unknown.
 const CALLEE_LIMIT: usize = 24;
 
+/// The intrinsics that may access memory and are quiet. A target's own may be atomic without saying so.
+const QUIET_INTRINSICS: [&str; 15] = [
+    "llvm.assume",
+    "llvm.experimental.noalias.scope.decl",
+    "llvm.fake.use",
+    "llvm.invariant.end",
+    "llvm.invariant.start",
+    "llvm.launder.invariant.group",
+    "llvm.lifetime.end",
+    "llvm.lifetime.start",
+    "llvm.prefetch",
+    "llvm.pseudoprobe",
+    "llvm.sideeffect",
+    "llvm.stackrestore",
+    "llvm.stacksave",
+    "llvm.threadlocal.address",
+    "llvm.var.annotation",
+];
+
 /// Whether `instruction` can neither run unknown code nor synchronise with another thread.
 pub fn is_quiet(instruction: Instruction) -> bool {
     let Some(call) = instruction.as_call() else {
         return !instruction.is_ordered() && !instruction.may_throw();
     };
     let contained = match call.calls_intrinsic() {
-        true => Intrinsic::of(call.value()).is_none() && call.will_return(),
+        true => Intrinsic::of(call.value()).is_none() && is_quiet_intrinsic(call),
         false => !call.sees_all_memory() && call.is("nosync"),
     };
     contained && call.is("nounwind") && !call.is_ordered()
+}
+
+fn is_quiet_intrinsic(call: Call) -> bool {
+    let only_computes = || call.ignores_memory() && call.will_return() && !call.is("convergent");
+    only_computes() || moves_bytes(*call) || QUIET_INTRINSICS.iter().any(|name| call.is_intrinsic(name))
 }
 
 /// Whether the body of `callee` is, or can be made, the one that runs.

@@ -7,6 +7,7 @@ use super::frames::Known;
 use crate::abi::{DESTROYED, RESUMED};
 use crate::addresses::{self, SCOPE_END};
 use crate::dialect::scope_object;
+use crate::effects::is_quiet;
 use crate::graph::closure;
 use crate::intrinsic::{Intrinsic, flag};
 use crate::marker::{IN_DESTRUCTOR, Marker};
@@ -150,8 +151,10 @@ impl Path {
 
 /// Whether `instruction` may see what another thread does, or closes a loop that has no exit.
 fn polls(instruction: Instruction) -> bool {
-    let may_synchronise =
-        |call: Call| !call.calls_intrinsic() && !call.is("nosync") && !runtime::comes_back(*call);
+    let may_synchronise = |call: Call| {
+        let is_alone = if call.calls_intrinsic() { is_quiet(*call) } else { call.is("nosync") };
+        !is_alone && !runtime::comes_back(*call)
+    };
     instruction.is_ordered()
         || instruction.as_call().is_some_and(may_synchronise)
         || instruction.is_terminator() && instruction.successors().eq([instruction.block()])
