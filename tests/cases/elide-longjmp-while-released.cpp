@@ -1,23 +1,72 @@
-// Between leaving one owner and entering the next, a handle may be left behind by longjmp.
+// Between leaving one owner and entering the next, a handle may be left behind by longjmp. It does not
+// matter who has published it, nor whether the call that jumps could also throw.
 #include <csetjmp>
+#include <new>
 
 #include "owners.hpp"
 
 static std::jmp_buf recovery;
-static std::coroutine_handle<Generator::promise_type> pending;
-NOINLINE static void may_fail() noexcept { if (opaque(true)) std::longjmp(recovery, 1); }
+NOINLINE static void jump() noexcept { if (opaque(true)) std::longjmp(recovery, 1); }
+NOINLINE static void jump_or_throw() { if (opaque(false)) throw 1; jump(); }
 
-static auto release(Generator&& g) noexcept { return std::exchange(g.h, {}); }
+static long result;
+static Task waits(long n) { co_await Park{}; co_return result = n; }
+static auto release(Task task) noexcept { return std::exchange(task.h, {}); }
+NOINLINE static void look(const Task& task) noexcept { result = task.h.done(); }
 
-NOINLINE static void attempt() noexcept {
-  auto handle = pending = release(count_from(5));
-  may_fail();
-  Generator owner(handle);
+NOINLINE static void by_the_creator(long n) noexcept {
+  auto handle = release(waits(n));
+  handle.resume();
+  parked = handle;
+  jump();
+  Task owner(handle);
+}
+
+template <void Jump()> NOINLINE static void by_the_coroutine(long n) noexcept {
+  auto handle = release(waits(n));
+  handle.resume();
+  Jump();
+  Task owner(handle);
+  look(owner);
+}
+
+NOINLINE static void with_a_handler(long n) {
+  auto handle = release(waits(n));
+  handle.resume();
+  try {
+    jump_or_throw();
+  } catch (...) {
+    Task owner(handle);
+    look(owner);
+    return;
+  }
+  Task owner(handle);
+  look(owner);
+}
+
+// The owner's destructor is called by hand, so nothing forbids a jump past it.
+NOINLINE static void in_raw_storage(long n) noexcept {
+  alignas(Task) unsigned char bytes[sizeof(Task)];
+  Task* task = new (bytes) Task(waits(n));
+  task->h.resume();
+  jump();
+  task->~Task();
+}
+
+NOINLINE static void check(void (*attempt)(long), long n) {
+  if (setjmp(recovery) == 0) { attempt(n); CHECK(false); }
+  scrub_stack();
+  std::coroutine_handle<> survivor = parked;
+  survivor.resume();
+  survivor.destroy();
+  CHECK(result == n);
 }
 
 int main() {
-  if (setjmp(recovery) == 0) attempt();
-  Generator survivor(pending);
-  CHECK(pull_last(survivor) == 5);
+  check(by_the_creator, 1);
+  check(by_the_coroutine<jump>, 2);
+  check(by_the_coroutine<jump_or_throw>, 3);
+  check(with_a_handler, 4);
+  check(in_raw_storage, 5);
   std::puts("ok");
 }

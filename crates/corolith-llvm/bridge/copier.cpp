@@ -16,7 +16,9 @@ struct Copier {
       return scope->getSubprogram() != source;
     if (auto *variable = dyn_cast<DILocalVariable>(node))
       return variable->getScope()->getSubprogram() != source;
-    return isa<DICompileUnit, DIType>(node);
+    // An empty tuple is an access group.
+    auto *tuple = dyn_cast<MDTuple>(node);
+    return isa<DICompileUnit, DIType>(node) || (tuple && !tuple->getNumOperands());
   };
   ValueMapper mapper{map, RF_IgnoreMissingLocals, nullptr, nullptr, &isShared};
   bool sameFunction = false;

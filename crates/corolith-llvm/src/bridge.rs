@@ -21,6 +21,12 @@ impl Text {
 }
 
 unsafe extern "C" {
+    // access_groups.cpp
+    pub fn bridge_access_group(module: LLVMModuleRef, name: *const u8, length: usize) -> LLVMMetadataRef;
+    pub fn bridge_is_in_group(instruction: Value, group: LLVMMetadataRef) -> bool;
+    pub fn bridge_join_group(instruction: Value, group: LLVMMetadataRef);
+    pub fn bridge_leave_group(instruction: Value, group: LLVMMetadataRef);
+
     // analysis.cpp
     pub fn bridge_operand_number(used: LLVMUseRef) -> u32;
     pub fn bridge_strip_offsets(module: LLVMModuleRef, pointer: Value, offset: &mut i64) -> Value;

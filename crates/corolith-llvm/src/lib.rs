@@ -13,6 +13,7 @@ macro_rules! llvm {
     }};
 }
 
+mod access_group;
 mod attributes;
 mod bridge;
 mod builder;
@@ -33,6 +34,7 @@ mod types;
 mod value;
 pub mod version;
 
+pub use access_group::AccessGroup;
 pub use attributes::Attributes;
 pub use builder::Builder;
 pub use call::{ArgumentEffects, Call, Convention};

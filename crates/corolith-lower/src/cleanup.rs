@@ -8,7 +8,7 @@ use crate::elide::report;
 use crate::fuse::finished::SIGNS;
 use crate::marker::{self, IN_DESTRUCTOR, Marker, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY};
 use crate::prepare::{self, OWN_LOCAL};
-use crate::{Map, emit, idle, intrinsic, split, thread_identity};
+use crate::{Map, emit, idle, intrinsic, pending_destructors, split, thread_identity};
 use corolith_llvm::{Builder, Call, Function, Host, Module, Opcode, Predicate, Use, Value};
 
 /// Returns whether anything changed.
@@ -49,6 +49,7 @@ pub fn module(host: Host, module: Module) -> bool {
         }
     }
 
+    pending_destructors::remove_marks(module);
     for function in module.functions() {
         remove_traces(function);
         function.bind_calls_to_funclets();

@@ -47,6 +47,7 @@ mod normalize;
 pub mod options;
 pub mod passes;
 mod paths;
+mod pending_destructors;
 mod prepare;
 mod read;
 mod registration;

@@ -1,18 +1,26 @@
 //! Decides whether one frame can live in its creator.
+//!
+//! It can if it is destroyed on every way out of the creator, or if the ways that do not destroy it, an
+//! exception or a `longjmp`, leave nobody with a pointer into it.
+//!
+//! Assumes:
+//! - A program cannot tell that the allocator was not called, as C++ allows.
+//! - A call that the front end vouches for is awaited at once, and destroyed by its awaiter.
+//! - The creator's stack stays where it is until the creator returns or is left.
 
 use super::footprint::Footprint;
-use super::frames::{Known, Site};
+use super::frames::Site;
 use super::lifetime::{self, Gap, Lifetime};
 use super::obstacle::Obstacle;
 use super::stack;
-use crate::addresses::role;
 use crate::effects::calls_setjmp;
-use crate::graph::closure;
+use crate::graph::{closure, following};
 use crate::intrinsic::{Calls, Intrinsic, UNSPLIT, flag};
-use crate::marker::{HAS_OWNER, IN_DESTRUCTOR, Marker, VOUCHED};
+use crate::marker::{HAS_OWNER, IN_DESTRUCTOR, VOUCHED};
 use crate::options::Options;
 use crate::paths::usual_successors;
-use corolith_llvm::{Dominators, Function, Host, Instruction, Opcode, Value};
+use crate::{Map, pending_destructors, runtime};
+use corolith_llvm::{Block, Dominators, Function, Host, Instruction, Opcode};
 
 /// The largest child that is kept in its parent's frame, if it may not run at all.
 const RARE_BUDGET: u64 = 512;
@@ -71,22 +79,14 @@ impl Judge {
     }
 
     /// Proves that the frame is dead, or beyond anyone's reach, whenever its creator is left.
-    pub fn prove(&self, site: Site) -> Result<Lifetime, Obstacle> {
+    fn prove(&self, site: Site) -> Result<Lifetime, Obstacle> {
         let lifetime =
             lifetime::follow(&self.dominators, site.handle(), 0, *site.0).map_err(|gap| match gap {
                 Gap::Returns if Footprint::of(*site.0).is_none() => Obstacle::Escapes,
                 gap => Obstacle::Gap(gap),
             })?;
-        // To jump past an object with a destructor is undefined.
-        let by_destructor =
-            |end: &Instruction| end.as_call().is_some_and(|end| end.attributes().has(IN_DESTRUCTOR));
-        let is_owned = site.0.attributes().has(HAS_OWNER) && lifetime.ends.keys().any(by_destructor);
-        // The handle may have been released for a while. An invoke shows that something still owns it.
-        let is_covered =
-            |call: &Instruction| is_owned && (call.opcode() == Opcode::Invoke || !is_published(site));
-        let may_jump = !lifetime.risky_calls.iter().all(is_covered);
         match () {
-            _ if !lifetime.may_unwind && !may_jump
+            _ if !lifetime.may_unwind && !may_jump(site, &lifetime)
                 || Footprint::of(*site.0).inspect(Footprint::rely).is_some() =>
             {
                 Ok(lifetime)
@@ -117,19 +117,30 @@ impl Judge {
     }
 }
 
-/// Whether the creator itself puts the handle where any code can get at it.
-fn is_published(site: Site) -> bool {
-    let module = site.0.module();
-    let is_own_memory = |pointer: Value| {
-        let base = module.base_and_offset(pointer).0;
-        base.as_instruction().is_some_and(|base| base.opcode() == Opcode::Alloca)
-            || Known::at(base).is_some()
-            || Intrinsic::of(base).is_some()
+fn is_in_destructor(end: Instruction) -> bool {
+    end.as_call().is_some_and(|end| end.attributes().has(IN_DESTRUCTOR))
+}
+
+/// Whether a call may leave the creator by `longjmp` while the frame is alive.
+///
+/// To jump past an object with a destructor is undefined. But the handle may have left one owner and not
+/// yet reached the next, so there must be a sign of such an object at each call.
+fn may_jump(site: Site, lifetime: &Lifetime) -> bool {
+    let is_owned = site.0.attributes().has(HAS_OWNER) && lifetime.ends.keys().copied().any(is_in_destructor);
+    let is_end = |place: Instruction| lifetime.ends.get(&place) == Some(&true);
+    let cleans_up = |pad: Block| {
+        let onward = |place: Instruction| {
+            if is_end(place) || runtime::begins_catch(place) { Vec::new() } else { following(place) }
+        };
+        closure(pad.instructions().next(), onward)
+            .into_iter()
+            .any(|place| is_end(place) && is_in_destructor(place))
     };
-    site.handle().uses().into_iter().any(|used| match used.user.as_call() {
-        Some(call) => Marker::of(call.value()).is_none() && !call.calls_intrinsic() && role(used).captures,
-        None => {
-            used.user.opcode() == Opcode::Store && used.index == 0 && !is_own_memory(used.user.operand(1))
-        }
-    })
+    let mut pads = Map::default();
+    let has_sign = |&call: &Instruction| {
+        let pad = (call.opcode() == Opcode::Invoke).then(|| call.successors().nth(1)).flatten();
+        pending_destructors::is_pending(call)
+            || pad.is_some_and(|pad| *pads.entry(pad).or_insert_with(|| cleans_up(pad)))
+    };
+    !(lifetime.risky_calls.is_empty() || is_owned && lifetime.risky_calls.iter().all(has_sign))
 }

@@ -10,6 +10,7 @@ use crate::abi::{DESTROYED, RESUMED};
 use crate::elide::frames::Known;
 use crate::intrinsic::{Calls, Intrinsic, call_suspend, flag, is_suspend, save_of};
 use crate::paths::first_call_reaches;
+use crate::pending_destructors;
 use corolith_llvm::{Block, Builder, Call, Function, Host, Instruction, Predicate, Value};
 
 pub struct Fusion {
@@ -59,6 +60,7 @@ impl Fusion {
         self.marker.argument_attributes(0).remove("nonnull");
         for call in weaver.steps {
             let step = call.called_function().expect("a direct call");
+            pending_destructors::inherit(call, suspend);
             assert!(call.inline(), "the child can be inlined");
             host.erase(step);
         }

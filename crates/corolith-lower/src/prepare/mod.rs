@@ -12,7 +12,7 @@ use crate::diagnostics::{self, Result};
 use crate::intrinsic::{self, Calls, Intrinsic, UNSPLIT, flag, id_of};
 use crate::marker::VOUCHED;
 use crate::options::Options;
-use crate::{Set, awaits, deferral, dialect, thread_identity, validate};
+use crate::{Set, awaits, deferral, dialect, pending_destructors, thread_identity, validate};
 use corolith_llvm::{Builder, Call, Function, Host, Module, Opcode};
 use corolith_plan::Extent;
 pub use handles::is_noop_frame;
@@ -70,6 +70,9 @@ pub fn module(host: Host, module: Module) -> bool {
     }
     if !functions.is_empty() {
         module.set_flagged(ACTIVE, true);
+        if host.speed_level() > 0 {
+            pending_destructors::mark(module);
+        }
     }
     was_deferred || !functions.is_empty()
 }

@@ -1,0 +1,83 @@
+//! Marks the calls that run while a local object that owns a coroutine waits for its destructor.
+//!
+//! To leave such a call by `longjmp`, past that object, is undefined. The optimiser soon dissolves the
+//! object, so its calls are put in an access group first. That says nothing to LLVM, but is passed on to
+//! the calls of an inlined callee, and is lost where a call is merged with one that lacks it.
+//!
+//! Assumes that a local which is the result of a call, has the type of that result and is given to a
+//! destructor is an automatic object from the one call to the other.
+
+use crate::addresses::is_scope_marker;
+use crate::dialect::scope_object;
+use crate::graph::{closure, following, preceding};
+use crate::marker::Marker;
+use crate::{Map, Set};
+use corolith_llvm::{AccessGroup, Call, Function, Instruction, Module};
+
+const GROUP: &str = "corolith.destructor.pending";
+
+/// To be called before anything is inlined.
+pub fn mark(module: Module) {
+    let callers = |function: Function| function.call_sites().into_iter().map(|call| call.function());
+    let destroying = closure(Marker::Destroy.declaration(module), callers);
+    let mut ends = Map::<Instruction, Set<Instruction>>::default();
+    for destructor in destroying.into_iter().filter(|function| function.is_destructor()) {
+        for call in destructor.call_sites().into_iter().filter(|call| call.argument_count() > 0) {
+            let object = call.operand(0).as_instruction().filter(|object| object.is_static_alloca());
+            object.into_iter().for_each(|object| _ = ends.entry(object).or_default().insert(*call));
+        }
+    }
+    for (object, ends) in ends {
+        for call in while_alive(object, &ends).into_iter().filter(|place| place.opcode().is_call()) {
+            AccessGroup::named(module, GROUP).add(call);
+        }
+    }
+}
+
+pub fn is_pending(call: Instruction) -> bool {
+    call.module().is_flagged(GROUP) && AccessGroup::named(call.module(), GROUP).contains(call)
+}
+
+/// Marks `call` if it takes the place of one that is marked.
+pub fn inherit(call: Call, original: Call) {
+    if is_pending(*original) {
+        AccessGroup::named(call.module(), GROUP).add(*call);
+    }
+}
+
+pub fn remove_marks(module: Module) {
+    if module.is_flagged(GROUP) {
+        let group = AccessGroup::named(module, GROUP);
+        module.functions().into_iter().flat_map(Function::instructions).for_each(|place| group.remove(place));
+        module.set_flagged(GROUP, false);
+    }
+}
+
+/// The instructions that only a path with `object` alive leads to.
+fn while_alive(object: Instruction, ends: &Set<Instruction>) -> Set<Instruction> {
+    let makes = |call: &Call| {
+        call.operand(0) == *object && call.argument_attributes(0).ty("sret") == Some(object.allocated_type())
+    };
+    let makers: Vec<Call> = object.users().filter_map(|user| user.as_call()).filter(makes).collect();
+    let [maker] = makers[..] else { return Set::default() };
+    // A path on which a flag skips the destructor ends with the scope.
+    let is_end = |place: Instruction| {
+        ends.contains(&place) || place == *maker || is_scope_marker(place) && scope_object(place) == *object
+    };
+    let onward = |place: Instruction| if is_end(place) { Vec::new() } else { following(place) };
+    let made = following(*maker)[0];
+    let mut alive = closure([made], onward);
+
+    // Where a path without the object joins, nothing is known from there on.
+    let brings_it = |previous: Instruction, place: Instruction| match previous == *maker {
+        true => place == made,
+        false => alive.contains(&previous) && !is_end(previous),
+    };
+    let joins = alive
+        .iter()
+        .copied()
+        .filter(|&place| !preceding(place).into_iter().all(|previous| brings_it(previous, place)));
+    let doubtful = closure(joins, onward);
+    alive.retain(|&place| !doubtful.contains(&place) && !is_end(place));
+    alive
+}
