@@ -97,5 +97,5 @@ impl Contained {
 }
 
 pub fn calls_setjmp(function: Function) -> bool {
-    function.calls().iter().any(|call| call.is("returns_twice"))
+    function.calls().iter().any(|call| call.is("returns_twice") || call.is_intrinsic("llvm.eh.sjlj.setjmp"))
 }

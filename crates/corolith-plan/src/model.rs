@@ -30,6 +30,9 @@ pub struct Coroutine {
     pub blocks: PrimaryMap<BlockId, Block>,
     /// Whether the plan is to list what holds its bytes at each block, which only debuggers need.
     pub wants_holders: bool,
+    /// Control may return to an earlier block by no edge, as it does to a `setjmp`. What seems dead may
+    /// then be read, so nothing shares its bytes.
+    pub jumps_back: bool,
 }
 
 /// Size and alignment in bytes.

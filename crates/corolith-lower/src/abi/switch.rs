@@ -4,7 +4,7 @@ use super::header::{self, Slot};
 use super::state::{Index, States};
 use super::{Abi, Continuation, Division, Entry, RESUMED, continuations};
 use crate::diagnostics::Result;
-use crate::effects::Contained;
+use crate::effects::{Contained, calls_setjmp};
 use crate::fuse::{RELOCATION_LIMIT, finished};
 use crate::graph::is_in_loop;
 use crate::intrinsic::Intrinsic;
@@ -41,7 +41,7 @@ pub struct Switch<'a> {
 impl<'a> Switch<'a> {
     pub fn new(host: Host, shape: &'a Shape, optimizing: bool) -> Self {
         Switch {
-            may_call_off_suspend: shape.may_call_off_suspend(),
+            may_call_off_suspend: shape.may_call_off_suspend() || calls_setjmp(shape.function),
             assured_alignment: header::assured_alignment(shape.begin),
             host,
             shape,

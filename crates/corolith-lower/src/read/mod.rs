@@ -5,6 +5,7 @@ pub mod regions;
 pub mod values;
 
 use crate::abi::Abi;
+use crate::effects::calls_setjmp;
 use crate::graph::closure;
 use crate::intrinsic::{Intrinsic, results_of};
 use crate::normalize::dynamic_allocas::Restores;
@@ -70,6 +71,7 @@ pub fn read(shape: &Shape, abi: &mut dyn Abi, restores: &Restores, optimizing: b
         values: values.described.clone(),
         locals: locals.described.clone(),
         wants_holders: shape.function.describes_variables(),
+        jumps_back: calls_setjmp(shape.function),
         ..Coroutine::default()
     };
     let prologue = || shape.prologue.iter().flat_map(|block| block.instructions());
