@@ -22,7 +22,7 @@ pub fn role(used: Use) -> Role {
         Opcode::Load => Role { reads: true, ..none },
         Opcode::Store if index == 1 => Role { writes: true, ..none },
         Opcode::Atomic if index == 0 => Role { reads: true, writes: true, ..none },
-        Opcode::Compare => none,
+        Opcode::Compare => Role { captures: orders_objects(user), ..none },
         // An integer that is taken out of an aggregate is not the pointer that went in.
         Opcode::Aggregate if user.ty().integer_bits().is_some() => none,
         Opcode::ElementPointer
@@ -46,6 +46,22 @@ pub fn role(used: Use) -> Role {
             _ => Role { reads: true, writes: true, derives: false, captures: true },
         },
     }
+}
+
+/// Whether `comparison` may ask which of two objects comes first. The answer holds only while neither moves.
+pub fn orders_objects(comparison: Instruction) -> bool {
+    let sources = |pointer: Value| match pointer.as_instruction().map(|step| (step, step.opcode())) {
+        Some((step, Opcode::ElementPointer | Opcode::Freeze)) => vec![step.operand(0)],
+        Some((phi, Opcode::Phi)) => phi.operands().collect(),
+        Some((select, Opcode::Select)) => select.operands().skip(1).collect(),
+        _ => Vec::new(),
+    };
+    let objects = || {
+        closure(comparison.operands(), sources)
+            .into_iter()
+            .filter(|&value| sources(value).is_empty() && !value.is_undefined())
+    };
+    !comparison.tests_equality() && objects().nth(1).is_some()
 }
 
 pub const SCOPE_START: &str = "llvm.lifetime.start";

@@ -1,6 +1,6 @@
 //! What each instruction does to each alloca.
 
-use crate::addresses::{self, SCOPE_END, SCOPE_START, derived_through, role};
+use crate::addresses::{self, SCOPE_END, SCOPE_START, derived_through, orders_objects, role};
 use crate::intrinsic::OUTSIDE_FRAME;
 use crate::normalize::dynamic_allocas::Restores;
 use crate::prepare::OWN_LOCAL;
@@ -137,7 +137,8 @@ impl Locals {
     fn add_observers(&mut self, shape: &Shape, id: LocalId, pointers: &Set<Value>) {
         let is_foreign = |other: Value| other.is_local() && !pointers.contains(&other);
         for user in pointers.iter().flat_map(|pointer| pointer.users()) {
-            let compares = user.opcode() == Opcode::Compare && user.operands().any(is_foreign);
+            let compares =
+                user.opcode() == Opcode::Compare && (user.operands().any(is_foreign) || orders_objects(user));
             if compares {
                 self.events.entry(user).or_default().push(Event::Capture(id));
             }
