@@ -95,6 +95,10 @@ bool bridge_could_be_internal(Function *function) {
   return function->hasLinkOnceODRLinkage() && !function->isInterposable() && !function->hasAddressTaken() &&
          (!group || group->getUsers().size() == 1);
 }
+bool bridge_is_internal_variable(Value *value) {
+  auto *variable = dyn_cast<GlobalVariable>(value);
+  return variable && variable->hasLocalLinkage() && !variable->isConstant();
+}
 bool bridge_is_exact(Function *function) { return function->hasExactDefinition() && !function->isInterposable(); }
 bool bridge_is_interposable(Function *function) { return function->isInterposable(); }
 

@@ -139,6 +139,7 @@ void bridge_stand_in_for(Instruction *kept, Instruction *other) {
 void bridge_forget_aliasing(Instruction *instruction) {
   instruction->setAAMetadata(AAMDNodes());
   instruction->setMetadata(LLVMContext::MD_invariant_group, nullptr);
+  instruction->setMetadata(LLVMContext::MD_invariant_load, nullptr);
 }
 
 void bridge_copy_function_properties(Function *to, Function *from) {

@@ -4,6 +4,7 @@
 
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/CGSCCPassManager.h"
+#include "llvm/Analysis/GlobalsModRef.h"
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
@@ -46,6 +47,14 @@ namespace {
 enum class Runner { Compiler, Bridge, Abandoned };
 thread_local Runner runner = Runner::Compiler;
 
+// A pass over the call graph is not given the analyses of the module, so it finds them here. A pass over
+// the module has always run before it.
+struct ModuleAnalyses {
+  ModuleAnalysisManager *manager = nullptr;
+  bool hasDroppedGlobals = false;
+};
+thread_local ModuleAnalyses moduleAnalyses;
+
 struct CorolithModulePass : PassInfoMixin<CorolithModulePass> {
   const ForeignPass *pass;
   std::shared_ptr<Pipelines> pipelines;
@@ -55,7 +64,13 @@ struct CorolithModulePass : PassInfoMixin<CorolithModulePass> {
     if (runner == Runner::Abandoned)
       return PreservedAnalyses::all();
     Host host{module, *pipelines, analyses.getResult<FunctionAnalysisManagerModuleProxy>(module).getManager(), {}};
-    return pass->onModule(pass, &host, &module) ? PreservedAnalyses::none() : PreservedAnalyses::all();
+    moduleAnalyses.manager = &analyses;
+    bool changed = pass->onModule(pass, &host, &module);
+    if (std::exchange(moduleAnalyses.hasDroppedGlobals, false) && runner != Runner::Abandoned) {
+      analyses.invalidate(module, PreservedAnalyses::none());
+      analyses.getResult<GlobalsAA>(module);
+    }
+    return changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
 };
 
@@ -185,6 +200,15 @@ void bridge_erase_function(Host *host, Function *function) {
 void bridge_forget_assumptions(Host *host, Function *function) {
   if (auto *cache = host->analyses.getCachedResult<AssumptionAnalysis>(*function))
     cache->clear();
+}
+
+void bridge_forget_variables(Host *host) {
+  if (!moduleAnalyses.manager->getCachedResult<GlobalsAA>(host->module))
+    return;
+  PreservedAnalyses kept = PreservedAnalyses::all();
+  kept.abandon<GlobalsAA>();
+  moduleAnalyses.manager->invalidate(host->module, kept);
+  moduleAnalyses.hasDroppedGlobals = true;
 }
 
 // An empty `description` stands for LLVM's whole simplification pipeline.

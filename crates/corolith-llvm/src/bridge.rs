@@ -53,6 +53,7 @@ unsafe extern "C" {
     pub fn bridge_never_steps_back(step: Value) -> bool;
     pub fn bridge_uses_funclets(function: Value) -> bool;
     pub fn bridge_could_be_internal(function: Value) -> bool;
+    pub fn bridge_is_internal_variable(value: Value) -> bool;
     pub fn bridge_is_exact(function: Value) -> bool;
     pub fn bridge_is_interposable(function: Value) -> bool;
     pub fn bridge_sees_all_memory(call: Value) -> bool;
@@ -203,6 +204,7 @@ unsafe extern "C" {
     pub fn bridge_revisit(host: Object);
     pub fn bridge_erase_function(host: Object, function: Value);
     pub fn bridge_forget_assumptions(host: Object, function: Value);
+    pub fn bridge_forget_variables(host: Object);
     pub fn bridge_run_passes(host: Object, function: Value, description: Text);
     pub fn bridge_can_inline(host: Object, caller: Value, callee: Value) -> bool;
     pub fn bridge_is_library_function(host: Object, caller: Value, callee: Value) -> bool;

@@ -62,6 +62,11 @@ impl Module {
         !llvm!(LLVMGetNamedMetadata(self.0, name.as_ptr().cast(), name.len())).is_null()
     }
 
+    /// Whether `llvm.module.flags` has this key.
+    pub fn has_module_flag(self, key: &str) -> bool {
+        !llvm!(LLVMGetModuleFlag(self.0, key.as_ptr().cast(), key.len())).is_null()
+    }
+
     /// Adds or removes empty named metadata.
     pub fn set_flagged(self, name: &str, flagged: bool) {
         let node = llvm!(LLVMGetOrInsertNamedMetadata(self.0, name.as_ptr().cast(), name.len()));

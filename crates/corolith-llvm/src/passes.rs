@@ -143,6 +143,12 @@ impl Host {
         llvm!(bridge_forget_assumptions(self.0, function.raw()));
     }
 
+    /// Drops what LLVM has found out about the uses of global variables, which no pass invalidates. It finds
+    /// that out again at the end of the next pass over the module.
+    pub fn forget_variables(self) {
+        llvm!(bridge_forget_variables(self.0));
+    }
+
     /// Whether the body of `callee` would be valid in `caller`, whatever it costs.
     pub fn can_inline(self, caller: Function, callee: Function) -> bool {
         !callee.is_declaration()

@@ -114,6 +114,11 @@ impl Value {
         llvm!(LLVMSetExternallyInitialized(self.0, unsettled.into()));
     }
 
+    /// Whether it is a global variable that may be written, and that no other module can name.
+    pub fn is_internal_variable(self) -> bool {
+        llvm!(bridge_is_internal_variable(self.0))
+    }
+
     pub fn is_argument(self) -> bool {
         !llvm!(LLVMIsAArgument(self.0)).is_null()
     }

@@ -44,6 +44,7 @@ mod intrinsic;
 mod level;
 mod marker;
 mod normalize;
+mod old_facts;
 pub mod options;
 pub mod passes;
 mod paths;

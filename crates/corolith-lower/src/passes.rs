@@ -4,7 +4,8 @@ use crate::bugs::{catch_panic, internal_error};
 use crate::diagnostics::{Malformed, Result};
 use crate::intrinsic::{UNSPLIT, is_of_switch_abi};
 use crate::{
-    awaits, cleanup, deferral, elide, hidden, prepare, registration, report_file, split, thread_identity,
+    awaits, cleanup, deferral, elide, hidden, old_facts, prepare, registration, report_file, split,
+    thread_identity,
 };
 use corolith_llvm::{Function, Hook, Host, Module, Pass};
 
@@ -85,6 +86,7 @@ fn lower(host: Host, coroutine: Function, optimize_first: bool) -> Vec<Function>
         if optimize_first {
             optimize(host, coroutine)?;
         }
+        old_facts::drop_before_split(host, coroutine);
         let split = split::coroutine(host, coroutine)?;
         split.report(host, coroutine);
         Ok(split.functions)

@@ -3,6 +3,7 @@
 use super::Emitter;
 use crate::addresses::{is_scope_marker, rebase};
 use crate::intrinsic::OUTSIDE_FRAME;
+use crate::old_facts::LAUNDER;
 use crate::prepare::OWN_LOCAL;
 use crate::read::Custody;
 use crate::read::locals::Address;
@@ -63,13 +64,20 @@ impl Emitter<'_> {
 
     pub(super) fn address(&mut self, builder: &Builder, Address { local, offset }: Address) -> Value {
         let (base, start) = self.place_of(local);
-        match local.is_none_or(|local| {
+        let address = match local.is_none_or(|local| {
             (0..=self.reading.locals.described[local].extent.size as i64).contains(&offset)
         }) {
             true => builder.offset(base, start + offset),
             false => {
                 builder.displace(base, builder.module().address_integer().constant((start + offset) as u64))
             }
+        };
+        // The accesses of an exposed local may be inlined later, with claims about the address that it shares.
+        let is_exposed_sharer =
+            |local| self.plan.sharing.contains(&local) && self.reading.locals.described[local].exposed;
+        match self.has_invariant_groups && local.is_some_and(is_exposed_sharer) {
+            true => builder.call_intrinsic(LAUNDER, &[address.ty()], &[address]).value(),
+            false => address,
         }
     }
 

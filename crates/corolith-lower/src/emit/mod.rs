@@ -16,7 +16,7 @@ use crate::read::regions::{Part, state_after};
 use crate::read::values::is_settled;
 use crate::read::{Node, Nodes, Reading, inputs, result_arriving_in};
 use crate::shape::{Ending, Shape};
-use crate::{Map, Set};
+use crate::{Map, Set, old_facts};
 use corolith_llvm::{Block, Builder, Copier, Function, Instruction, Opcode, Value};
 use corolith_plan::{Action, BlockId, LocalId, Plan, Position, Step};
 use debug::{Variables, Whereabouts};
@@ -27,6 +27,7 @@ use operands::{Operand, Registers};
 /// Replaces the body of the coroutine by its ramp, and fills in its continuations.
 pub fn emit(shape: &Shape, reading: &Reading, plan: &Plan, abi: &dyn Abi, continuations: Vec<Function>) {
     let original: Vec<_> = shape.function.blocks().collect();
+    let has_invariant_groups = old_facts::has_invariant_groups(shape.function);
     let mut variables = Variables::of(shape, reading, plan);
     FrameType { shape, reading, plan, abi }.declare(&mut variables);
     for ((part, nodes), function) in
@@ -47,6 +48,7 @@ pub fn emit(shape: &Shape, reading: &Reading, plan: &Plan, abi: &dyn Abi, contin
                 .iter()
                 .map(|(&(_, block), &id)| (id, function.append_block(block.value().name_bytes())))
                 .collect(),
+            has_invariant_groups,
             frame: None,
             given: Map::default(),
             variables: &variables,
@@ -76,6 +78,7 @@ struct Emitter<'a> {
     /// Holds the allocas and the dispatch. It stays open until the rest is built.
     entry: Block,
     blocks: Map<BlockId, Block>,
+    has_invariant_groups: bool,
     frame: Option<Value>,
     given: Map<Value, Value>,
     variables: &'a Variables,

@@ -12,7 +12,7 @@ use crate::diagnostics::{self, Result};
 use crate::intrinsic::{self, Calls, Intrinsic, UNSPLIT, flag, id_of};
 use crate::marker::VOUCHED;
 use crate::options::Options;
-use crate::{Set, awaits, deferral, dialect, pending_destructors, thread_identity, validate};
+use crate::{Set, awaits, deferral, dialect, old_facts, pending_destructors, thread_identity, validate};
 use corolith_llvm::{Builder, Call, Function, Host, Module, Opcode};
 use corolith_plan::Extent;
 pub use handles::is_noop_frame;
@@ -74,7 +74,11 @@ pub fn module(host: Host, module: Module) -> bool {
             pending_destructors::mark(module);
         }
     }
-    was_deferred || !functions.is_empty()
+    let changed = was_deferred || !functions.is_empty();
+    if changed {
+        old_facts::drop_separate_storage(module);
+    }
+    changed
 }
 
 pub fn is_prepared(function: Function) -> bool {
