@@ -1,12 +1,15 @@
 //! Deals with the address of a local that the optimiser takes once for several turns of its scope.
 //!
 //! To LLVM a local has one address. After the split it has another in each call, unless it is in the frame.
+//!
+//! Assumes that the optimiser reuses an address only from a place that dominates the turn, and only by way of
+//! a pure computation or of a store that it has seen to be repeated.
 
 use crate::Set;
 use crate::addresses::{SCOPE_START, all_uses, calls, erase_scope_markers, is_scope_marker, role};
 use crate::dialect::scope_object;
 use crate::graph::{closure, following, preceding};
-use crate::intrinsic::is_suspend;
+use crate::intrinsic::{Intrinsic, is_suspend};
 use crate::prepare::OWN_LOCAL;
 use corolith_llvm::{Dominators, Function, Instruction, Opcode, Use, Value};
 use std::cell::LazyCell;
@@ -78,7 +81,7 @@ fn is_pure(instruction: Instruction) -> bool {
 
 /// Whether the turn of a scope that begins at `start` may rely on what `capture` has done before.
 fn serves_turn(capture: Instruction, start: Instruction, dominators: &Dominators) -> bool {
-    let (local, module) = (scope_object(start), start.module());
+    let local = scope_object(start);
     let ends_turn =
         |place: Instruction| place != start && is_scope_marker(place) && scope_object(place) == local;
     let turn =
@@ -93,14 +96,9 @@ fn serves_turn(capture: Instruction, start: Instruction, dominators: &Dominators
         source.users().filter(move |user| (source == capture || is_pure(source)) && counts(user))
     });
 
-    let slot = |store: &Instruction| {
-        (store.opcode() == Opcode::Store).then(|| module.base_and_offset(store.operand(1)))
-    };
-    let rewritten: Set<_> = turn.iter().filter_map(slot).collect();
     let is_relied_on = |&&place: &&Instruction| {
-        let is_left_in_memory = || slot(&place).is_some_and(|slot| !rewritten.contains(&slot));
-        place != capture && turn.contains(&place)
-            || !is_repeated && is_left_in_memory() && dominators.dominates(place, start)
+        let is_left_in_memory = || place.opcode() == Opcode::Store && may_be_read(place, start, ends_turn);
+        place != capture && turn.contains(&place) || dominators.dominates(place, start) && is_left_in_memory()
     };
     let relied_on: Vec<_> = dependents.iter().filter(is_relied_on).copied().collect();
     // The local of an inlined callee is on the stack, which moves only at a suspend.
@@ -110,6 +108,29 @@ fn serves_turn(capture: Instruction, start: Instruction, dominators: &Dominators
     };
     !relied_on.is_empty()
         && (local.as_instruction().is_some_and(|alloca| alloca.is_tagged(OWN_LOCAL)) || may_move())
+}
+
+/// Whether some path through the turn from `start` may read what `store` wrote, before it writes that again.
+fn may_be_read(store: Instruction, start: Instruction, ends_turn: impl Fn(Instruction) -> bool) -> bool {
+    let module = store.module();
+    let slot = |store: Instruction| {
+        (module.base_and_offset(store.operand(1)), module.stored_size(store.operand(0).ty()))
+    };
+    let rewrites = |place: Instruction| place.opcode() == Opcode::Store && slot(place) == slot(store);
+    let onward =
+        |place: Instruction| if ends_turn(place) || rewrites(place) { Vec::new() } else { following(place) };
+    let holder = slot(store).0.0;
+    let is_other_local = |pointer: Value| {
+        let base = module.base_and_offset(pointer).0;
+        let is_alloca = |value: Value| value.as_instruction().is_some_and(Instruction::is_static_alloca);
+        base != holder
+            && is_alloca(base)
+            && (is_alloca(holder) || !holder.is_local() || Intrinsic::of(holder).is_some())
+    };
+    closure([start], onward).into_iter().any(|place| match place.opcode() {
+        Opcode::Load | Opcode::Atomic => !is_other_local(place.operand(0)),
+        opcode => opcode.is_call() && !is_pure(place) && !is_scope_marker(place),
+    })
 }
 
 fn sink(cast: Instruction, is_early: impl Fn(Instruction) -> bool) {
