@@ -5,8 +5,17 @@ use std::process::Command;
 
 const DEFAULT: &str = "22";
 const SUPPORTED: [&str; 2] = ["21", DEFAULT];
-const BRIDGE: [&str; 8] =
-    ["analysis", "copier", "debug", "debug_types", "diagnostics", "edit", "passes", "settings"];
+const BRIDGE: [&str; 9] = [
+    "access_groups",
+    "analysis",
+    "copier",
+    "debug",
+    "debug_types",
+    "diagnostics",
+    "edit",
+    "passes",
+    "settings",
+];
 
 fn main() {
     println!("cargo::rerun-if-changed=bridge");

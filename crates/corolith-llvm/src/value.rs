@@ -145,6 +145,15 @@ impl Value {
         !llvm!(LLVMIsAInlineAsm(self.0)).is_null()
     }
 
+    /// Whether it is inline assembly with no text, which only restrains the optimiser.
+    pub fn is_empty_assembly(self) -> bool {
+        let mut length = 0;
+        self.is_inline_assembly() && {
+            llvm!(LLVMGetInlineAsmAsmString(self.0, &mut length));
+            length == 0
+        }
+    }
+
     pub fn is_swift_error(self) -> bool {
         llvm!(bridge_is_swift_error(self.0))
     }

@@ -4,7 +4,6 @@
 //! that the attributes of a function which is not an intrinsic are true.
 
 use crate::addresses::moves_bytes;
-use crate::emit::FENCE;
 use crate::intrinsic::{Intrinsic, UNSPLIT};
 use crate::{Set, runtime};
 use corolith_llvm::{Call, Function, Instruction};
@@ -56,7 +55,7 @@ pub fn is_trusted(callee: Function) -> bool {
 /// Whether a copy of an inline function can stand beside the one that the linker picks.
 fn can_have_own_copy(function: Function) -> bool {
     // All copies share a static table of labels, and a symbol that assembly defines can exist only once.
-    let is_assembly = |call: &Call| call.callee().is_inline_assembly() && !call.attributes().has(FENCE);
+    let is_assembly = |call: &Call| call.callee().is_inline_assembly() && !call.callee().is_empty_assembly();
     function.could_be_internal()
         && function.blocks().all(|block| block.address().is_none())
         && !function.calls().iter().any(is_assembly)
