@@ -4,10 +4,11 @@
 // flags: -Xclang -fmerge-functions -flto
 #include <initializer_list>
 
-#include "owners.hpp"
+#include "coroutines.hpp"
+#include "poisoning-new.hpp"
 
 Generator up(long n) { for (long i = 0; i < n; ++i) co_yield i; }
-Generator down(long n) { while (n > 0) co_yield --n; }
+Generator down(long n) { for (long i = 0; i < n; ++i) co_yield n - 1 - i; }
 
 NOINLINE static long sum(Generator& values) {
   long total = 0;
@@ -24,14 +25,18 @@ struct Maybe : std::suspend_always {
 // The state for the loop records itself anew in each turn.
 template <int> NOINLINE LazyJob waits() {
   Local local;
+  const long wide = opaque(1L);
   for (;;) co_await Maybe{};
 }
 
+// With some frames elided and others not, each must find out where it lives.
+long elided() {
+  Generator a = up(3), b = down(3);
+  return sum(a) + sum(b);
+}
+
 int main() {
-  {
-    Generator a = up(3), b = down(3);
-    CHECK(sum(a) + sum(b) == 6);
-  }
+  CHECK(elided() == 6);
   for (auto make : {up, down}) {
     Generator values = opaque(make)(4);
     CHECK(sum(values) == 6);

@@ -89,6 +89,11 @@ impl Contained {
             .then_some(())
     }
 
+    /// Whether all that it calls may be taken to end, as a C++ loop without effects may.
+    pub fn must_progress(&self) -> bool {
+        self.callees.iter().all(|callee| callee.attributes().has("mustprogress"))
+    }
+
     /// To be called on acting upon it, so that the linker keeps the bodies that were looked into.
     pub fn rely(&self) {
         self.callees.iter().filter(|callee| !callee.is_exact()).for_each(|callee| callee.make_internal());

@@ -2,12 +2,16 @@
 //!
 //! It walks forward from a point at which the coroutine is alive, and keeps track of which
 //! values are the handle and which branches are decided on the paths where it still is.
+//!
+//! Assumes that a destroy of the handle ends the coroutine, that no path goes on past `unreachable`, and
+//! that a frame which has taken the handle over is destroyed after it. A handle in memory is not followed,
+//! so the destroy of a copy ends nothing.
 
 use super::frames::Known;
 use crate::abi::{DESTROYED, RESUMED};
 use crate::addresses::{self, SCOPE_END};
 use crate::dialect::scope_object;
-use crate::effects::is_quiet;
+use crate::effects::{Contained, is_quiet};
 use crate::graph::closure;
 use crate::intrinsic::{Intrinsic, flag};
 use crate::marker::{IN_DESTRUCTOR, Marker};
@@ -46,14 +50,12 @@ pub struct Lifetime {
 }
 
 impl Lifetime {
-    /// Whether the end may be put off for as long as other code likes.
-    pub fn may_stall(&self) -> bool {
+    /// Proves that no other code can put off the end for as long as it likes.
+    pub fn ends_promptly(&self) -> Option<Contained> {
         let onward = |block: Block| self.edges.get(&block).into_iter().flatten().copied();
         let spins = |&block: &Block| closure(onward(block), onward).contains(&block);
-        self.crosses_suspend
-            || self.may_unwind
-            || !self.risky_calls.is_empty()
-            || self.polling.iter().any(spins)
+        let may_stall = self.crosses_suspend || self.may_unwind || self.polling.iter().any(spins);
+        (!may_stall).then(|| Contained::of(self.risky_calls.iter().copied()))?.filter(Contained::must_progress)
     }
 }
 

@@ -1,4 +1,7 @@
 //! One run of an embedded frame, from a resumption to its next suspend, as code of the parent.
+//!
+//! Assumes that no program destroys a coroutine that is running, and that nothing but resuming or destroying
+//! the parent tells whether it is suspended: it is not done either way.
 
 use crate::abi::header::Slot;
 use crate::effects::Contained;
@@ -13,8 +16,8 @@ use corolith_llvm::{Block, Builder, Call, Dominators, Function, Instruction, Opc
 /// or to resume or destroy the parent meanwhile would destroy it as it runs.
 pub struct Step {
     pub frame: Known,
-    /// The proof that it runs no unknown code, if it does not.
-    contained: Option<Contained>,
+    /// The code that either proof has looked into.
+    contained: Contained,
 }
 
 impl Step {
@@ -27,9 +30,9 @@ impl Step {
         let contained = Contained::of(resume.instructions().filter(|instruction| !is_transfer(instruction)));
         let waking_destroys_it = || {
             lifetime::follow(&Dominators::of(parent), *frame.origin, 0, *suspend)
-                .is_ok_and(|lifetime| !lifetime.may_stall())
+                .ok()?.ends_promptly()
         };
-        (contained.is_some() || waking_destroys_it()).then_some(Step { frame, contained })
+        Some(Step { frame, contained: contained.or_else(waking_destroys_it)? })
     }
 
     pub fn callee(&self) -> Function {
@@ -39,7 +42,7 @@ impl Step {
     /// Calls a new function that runs the frame and returns the handle to go on with, or null.
     /// The builder moves on to a block in which the call has returned.
     pub fn call(&self, builder: &Builder, landing_pad: impl FnOnce() -> Block) -> Call {
-        self.contained.iter().for_each(Contained::rely);
+        self.contained.rely();
         let (step, frame) = (returning_form(self.callee()), [*self.frame.origin]);
         if step.attributes().has("nounwind") {
             return builder.call(step, &frame);
