@@ -1,4 +1,7 @@
 //! Follows a pointer through the values that are derived from it.
+//!
+//! Assumes that the attributes of a call say all that it does with a pointer, and that an object which is not
+//! captured is reached by no other pointer.
 
 use crate::Set;
 use crate::graph::closure;

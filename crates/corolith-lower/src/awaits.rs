@@ -3,6 +3,12 @@
 //! A wrapper stays out of line until the split, because what it does after handing the coroutine
 //! to another thread must not mix with the coroutine's own code. That hides the awaiter from the
 //! optimiser, so [`expose`] opens up the wrappers for which there is no such danger.
+//!
+//! Assumes:
+//! - While only quiet code has run since the save, nothing can have resumed or destroyed the coroutine, so
+//!   the save may come later. A quiet wrapper can tell only whether the coroutine is done.
+//! - A wrapper that neither writes nor captures its awaiter cannot tell it from a copy, unless the awaiter is
+//!   written meanwhile.
 
 use crate::abi::header::{self, Slot};
 use crate::addresses::{self, SCOPE_END, SCOPE_START, all_uses, role};

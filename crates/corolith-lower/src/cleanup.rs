@@ -1,4 +1,7 @@
 //! The last stage: it replaces every marker by plain IR, and removes what the stages declared.
+//!
+//! Assumes that a frame's destroy slot holds what its ramp stored there, and that no ramp is inlined after
+//! this stage with a marker still in it.
 
 use crate::abi::asynchronous;
 use crate::abi::header::{self, Slot};

@@ -2,6 +2,9 @@
 //!
 //! A library may keep its frame in a writable global, so the call cannot be dropped. Comparing the
 //! function first trades an indirect call for a branch.
+//!
+//! Assumes nothing of the frame: the comparison is made at run time, and only the body of the idle function
+//! is trusted.
 
 use crate::elide::frames::choices;
 use crate::graph::run_only_if;

@@ -3,6 +3,9 @@
 //! A coroutine that awaits one source again and again stores its handle in the same place each
 //! time, and its resumer loads it from there. That makes each resumption wait for the one before.
 //! Comparing first replaces the wait by a branch that is easy to predict.
+//!
+//! Assumes that a place which may be written may be read, and that skipping a plain store of the value that
+//! is there cannot be noticed.
 
 use crate::Map;
 use crate::graph::run_only_if;

@@ -3,6 +3,9 @@
 //! LLVM may merge and move a call that "accesses no memory", such as `pthread_self`, but a
 //! coroutine can change threads at a suspend. An operand bundle that LLVM does not know pins such
 //! a call. The pins go with the split, so that the parts are optimised like any other function.
+//!
+//! Assumes that a function of the C library which LLVM knows, and an intrinsic that is not listed here, gives
+//! the same result on every thread if it accesses no memory.
 
 use crate::graph::closure;
 use corolith_llvm::{Call, Function, Host};

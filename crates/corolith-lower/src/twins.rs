@@ -1,6 +1,9 @@
 //! Merges the blocks of exception handling that have come to do the same.
 //!
 //! Each scope has cleanups of its own. Once their locals share a place in the frame, many are alike.
+//!
+//! Assumes that two blocks with the same operations, operands and successors do the same, and that the one
+//! that stays keeps only the claims that both make.
 
 use crate::graph::reverse_postorder;
 use crate::paths::usual_blocks;

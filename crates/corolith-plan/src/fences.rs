@@ -3,6 +3,9 @@
 //! Alias analysis takes accesses of different types to be independent. The accesses of a local
 //! that is not exposed can all be stripped of their types, which is enough. Two exposed locals
 //! need a fence between them, because accessors that are inlined later bring their types back.
+//!
+//! Assumes that no optimisation moves an access across a fence that is given its address, and that the stores
+//! and reloads of slots make no claim about aliasing.
 
 use crate::occupancy::Arrival;
 use crate::{Action, Coroutine, Item, Plan, Step};

@@ -1,4 +1,7 @@
 //! Packs items into bytes, given only their extents and when they stay.
+//!
+//! Assumes that two items whose stays share no point are never needed at once, and that no code writes past
+//! an item's size.
 
 use crate::occupancy::Tenant;
 use crate::{Coroutine, Economy, Extent, Frame, Item, ranges};

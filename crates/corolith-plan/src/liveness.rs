@@ -1,4 +1,6 @@
 //! Which values are still needed where.
+//!
+//! Assumes that the graph has every edge that control can take, those of exceptions included.
 
 use crate::flow::{Order, changed};
 use crate::ranges::{self, Ranges};

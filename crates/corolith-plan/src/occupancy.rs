@@ -3,6 +3,12 @@
 //! A slot is occupied from a store to the last reload. A local is occupied from its first access
 //! to its last, or, once captured, until it goes out of scope. A point is a suspend, or a moment
 //! at which some item is touched; two items conflict only if they meet at a point.
+//!
+//! Assumes:
+//! - The events name every access to a local until it is captured, and none follows its end.
+//! - Contents that were never written, or that a start has forgotten, may be anything.
+//! - The captured address of an inlined callee's local is dead by the next suspend.
+//! - Control follows the edges, unless [`Coroutine::jumps_back`].
 
 use crate::flow::{Order, changed};
 use crate::ranges::{self, Ranges};

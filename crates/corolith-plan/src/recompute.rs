@@ -1,4 +1,7 @@
 //! Chooses the values to compute again after a suspend instead of storing them.
+//!
+//! Assumes that a recipe gives the same result from the same operands in every call, and that its value's
+//! definition dominates each use, so that no operand has been defined anew in between.
 
 use crate::ranges::{self, Ranges};
 use crate::{BlockKind, Coroutine, Event, Value, ValueId};

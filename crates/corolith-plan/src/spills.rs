@@ -3,6 +3,12 @@
 //! A value is stored as late as it can be, just before the coroutine is published, and never
 //! while its slot still holds it. It is reloaded as late as it can be too: at its use, unless
 //! that is in a tight loop, in a sealed block, or after a join with a path that did not store it.
+//!
+//! Assumes:
+//! - A slot changes only by a store of its own value, so it stays good until the value is defined again.
+//! - Whatever is live at a suspend is defined before the coroutine is published, or can be recomputed. A
+//!   value that is defined later is stored at the suspend, which races with a resumer on another thread.
+//! - A sealed block is entered only from blocks that may reload for it.
 
 use crate::flow::{Order, changed};
 use crate::liveness::Liveness;

@@ -1,4 +1,10 @@
 //! The switch ABI, which C++ uses: one handle, with a resume and a destroy function behind it.
+//!
+//! Assumes:
+//! - Code outside the coroutine reads only its header and its promise, unless it was given another address.
+//! - A coroutine is resumed and destroyed only while it is suspended. So one with no suspend is over when its
+//!   first call returns, and its frame may be on the stack.
+//! - The allocator's memory is as aligned as `coro.id` says.
 
 use super::header::{self, Slot};
 use super::state::{Index, States};

@@ -1,4 +1,7 @@
 //! Frames whose coroutine is known, because this function made them with this module's own ramp.
+//!
+//! Assumes that no program rewrites the header of a frame that a compiler made, and that a null handle is
+//! never resumed or destroyed.
 
 use crate::Map;
 use crate::abi::header::{self, Slot};

@@ -2,6 +2,9 @@
 //!
 //! LLVM copies a small struct as an integer, so a handle that has been moved is often loaded
 //! and stored as one. No analysis can follow it then.
+//!
+//! Assumes that an integer as wide as a pointer has the same bytes as that pointer, and that an integer which
+//! is turned into a handle was made from one.
 
 use super::frames::{Known, choices};
 use crate::Set;

@@ -55,7 +55,9 @@ impl Lifetime {
         let onward = |block: Block| self.edges.get(&block).into_iter().flatten().copied();
         let spins = |&block: &Block| closure(onward(block), onward).contains(&block);
         let may_stall = self.crosses_suspend || self.may_unwind || self.polling.iter().any(spins);
-        (!may_stall).then(|| Contained::of(self.risky_calls.iter().copied()))?.filter(Contained::must_progress)
+        (!may_stall)
+            .then(|| Contained::of(self.risky_calls.iter().copied()))?
+            .filter(Contained::must_progress)
     }
 }
 

@@ -2,6 +2,8 @@
 //!
 //! LLVM's inliner leaves destructors on unwind paths alone, and one such call is enough to hide
 //! what becomes of the handle.
+//!
+//! Assumes that any definition of an inline function may be inlined, as C++ allows.
 
 use super::allowance::spend;
 use super::fields::holders;

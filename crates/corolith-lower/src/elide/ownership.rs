@@ -2,6 +2,9 @@
 //!
 //! The ramp gets a marker for each. Once it is inlined, the creator knows that the one lives no
 //! longer than the other, without looking into any continuation.
+//!
+//! Assumes that a coroutine which destroys a handle on every way to its end, from each suspend too, is the
+//! only one to destroy it.
 
 use super::frames::choices;
 use super::lifetime;

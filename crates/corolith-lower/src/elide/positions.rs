@@ -1,4 +1,6 @@
 //! Computes, beside a pointer into an object, the same position as an integer.
+//!
+//! Assumes that the pointer is null or within the object wherever its position is used.
 
 use super::frames::{alternatives, choices};
 use crate::Map;

@@ -1,4 +1,7 @@
 //! Inlines the ramps that LLVM's inliner has left, where that lets their frames be elided.
+//!
+//! Assumes nothing of a trial: it only chooses what to inline, and each frame is judged again in the real
+//! function.
 
 use super::allowance::{Allowance, spend};
 use super::note_obstacle;

@@ -1,4 +1,7 @@
 //! How much native stack elision and fusion may add to a function.
+//!
+//! Assumes that a function can be on the stack twice only by a cycle of calls or through unknown code, and
+//! that the C library calls nothing back. A wrong answer costs stack, and no more.
 
 use super::frames::Known;
 use crate::abi::header::Slot;

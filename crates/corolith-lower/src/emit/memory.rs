@@ -1,4 +1,7 @@
 //! Slots and locals: where each is, and the moves between the frame and the stack.
+//!
+//! Assumes that a local which is used after the frame is let go is not written by other code meanwhile, and
+//! that a pointer into a local that is made before the frame exists is a value, and not in memory.
 
 use super::Emitter;
 use crate::addresses::{is_scope_marker, rebase};

@@ -2,6 +2,8 @@
 //!
 //! Most coroutines are destroyed at their final suspend, where little is left to do. The rest of
 //! the function, which cleans up at every other suspend, stays out of line.
+//!
+//! Assumes that a suspended frame holds all the signs if and only if it is at that final suspend.
 
 use crate::abi::header::Slot;
 use crate::elide::frames::{Known, call_directly, skip_frees};

@@ -2,6 +2,9 @@
 //!
 //! LLVM cannot tell an alloca from the coroutine's own frame, and a comparison that stays keeps
 //! the alloca in memory.
+//!
+//! Assumes that two different frames have different addresses. That holds while both are alive, and to
+//! compare the handle of a dead one has no defined result.
 
 use crate::Map;
 use crate::elide::frames::{Known, alternatives};

@@ -2,6 +2,9 @@
 //!
 //! With all its continuations inlined, a frame is an ordinary local, which LLVM breaks up into
 //! values. A generator becomes a loop, and a task that never really suspends a plain call.
+//!
+//! Assumes that a resume or destroy of a known frame is a plain call of its function, and that the callee's
+//! locals are dead when it returns.
 
 pub mod finished;
 mod identity;

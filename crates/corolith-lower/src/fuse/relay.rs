@@ -1,4 +1,7 @@
 //! Finds the embedded frames that a child may transfer to in its turn, such as a stream's source.
+//!
+//! Assumes that a handle which equals the address of a living embedded frame is that frame. Which frames are
+//! tried is only a guess, as each transfer is tested at run time.
 
 use super::step::Step;
 use crate::Set;

@@ -3,6 +3,9 @@
 //! A promise's destructor tends to pass some field to a library, which keeps the whole frame in
 //! memory for all its life. If nothing has seen the frame's address until then, the destructor
 //! may as well run on a copy, and the original can be broken up into values.
+//!
+//! Assumes that the frame's [`Footprint`] has every pointer into it, that a destructor reaches a slot of
+//! values only through the destroy function's own loads, and that nothing uses the frame after its destroy.
 
 use crate::Set;
 use crate::abi::header::Slot;

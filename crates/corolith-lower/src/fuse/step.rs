@@ -28,10 +28,8 @@ impl Step {
         (can_rethrow && resume.attributes().has(SUSPENDS_QUIETLY)).then_some(())?;
         let is_transfer = |instruction: &Instruction| instruction.as_call().is_some_and(Call::is_must_tail);
         let contained = Contained::of(resume.instructions().filter(|instruction| !is_transfer(instruction)));
-        let waking_destroys_it = || {
-            lifetime::follow(&Dominators::of(parent), *frame.origin, 0, *suspend)
-                .ok()?.ends_promptly()
-        };
+        let waking_destroys_it =
+            || lifetime::follow(&Dominators::of(parent), *frame.origin, 0, *suspend).ok()?.ends_promptly();
         Some(Step { frame, contained: contained.or_else(waking_destroys_it)? })
     }
 

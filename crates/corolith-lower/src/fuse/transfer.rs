@@ -3,6 +3,9 @@
 //! The child's resume function is inlined in a form that returns the next handle instead of
 //! jumping to it. If that is the parent, the parent just goes on. If it is a frame that the child
 //! was given, that runs in the same way. Otherwise the parent suspends then.
+//!
+//! Assumes that each [`Step`] cannot tell that the parent is still running, and that a transfer to the
+//! parent's own handle resumes it at this suspend.
 
 use super::relay::Relay;
 use super::step::Step;

@@ -2,6 +2,9 @@
 //!
 //! An await that may be ready lets the first call run on past it, so the ramp would get a copy of all
 //! that follows. Instead the ramp suspends there, and resumes the coroutine at once.
+//!
+//! Assumes that a coroutine which suspends and is resumed at once cannot be told from one that runs on: the
+//! ramp keeps nothing on its stack, lets no exception out, and returns what it knew before the body ran.
 
 use crate::Set;
 use crate::abi::{DESTROYED, RESUMED, SUSPENDED};

@@ -2,6 +2,9 @@
 //!
 //! A local that is passed to a function stays in memory, but need not stay whole. If its address is not
 //! captured, the bytes that are still wanted cross each suspend as values, and the rest is dropped.
+//!
+//! Assumes that a local whose address is neither captured nor compared may move, and that bytes which no path
+//! reads before it overwrites them may be lost.
 
 use crate::addresses::{SCOPE_START, all_uses, calls, is_scope_marker, moves_bytes, role};
 use crate::dialect::mark_scope;

@@ -1,4 +1,6 @@
 //! Lowers the intrinsics that work on a handle, which any function may call.
+//!
+//! Assumes that every handle leads to the header that all compilers agree on.
 
 use crate::abi::asynchronous;
 use crate::abi::header::{self, Slot};

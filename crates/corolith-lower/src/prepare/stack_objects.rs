@@ -3,6 +3,9 @@
 //! When the result of `get_return_object` has to be converted, clang keeps it out of the frame,
 //! but destroys it along with the promise. In a continuation, that runs the destructor on stack
 //! that never held the object. So only the ramp runs that cleanup, on its way out at the latest.
+//!
+//! Assumes that such a cleanup has clang's form, a flag and one call, and that nothing uses the object after
+//! the ramp has returned.
 
 use crate::dialect::in_ramp;
 use crate::graph::{closure, run_only_if};

@@ -1,4 +1,9 @@
 //! What each instruction does to each alloca.
+//!
+//! Assumes:
+//! - Every use of a local goes through a pointer that is derived from it, until it is captured.
+//! - A local that has a scope, and that the coroutine did not have at first, is an inlined callee's, and so
+//!   lives across no suspend.
 
 use crate::addresses::{self, SCOPE_END, SCOPE_START, derived_through, orders_objects, role};
 use crate::intrinsic::OUTSIDE_FRAME;

@@ -3,6 +3,9 @@
 //! A suspend yields a constant in each part, and front ends pass such constants through phis to
 //! choose among cleanups. Following them keeps the body out of the destroy function, the
 //! cleanups out of the resume function, and both out of the path that returns to the caller.
+//!
+//! Assumes that a suspend yields only the outcomes that the ABI admits, and that a value is a part's constant
+//! only if no suspend lies between its definition and its use.
 
 use crate::abi::{Abi, Continuation, DESTROYED, Division, RESUMED, SUSPENDED};
 use crate::graph::closure;

@@ -1,4 +1,7 @@
 //! Numbers the SSA values that outlive their block.
+//!
+//! Assumes that cheap arithmetic on the same operands gives the same result in each part, unless it observes
+//! an address that may have moved, and that a value outside the range that LLVM finds for it is poison.
 
 use super::locals::Locals;
 use crate::addresses::{all_uses, role};
