@@ -10,9 +10,9 @@
 use crate::addresses::is_scope_marker;
 use crate::dialect::scope_object;
 use crate::graph::{closure, following, preceding};
-use crate::marker::Marker;
-use crate::{Map, Set};
-use corolith_llvm::{AccessGroup, Call, Function, Instruction, Module};
+use crate::marker::{IN_DESTRUCTOR, Marker, RAMP};
+use crate::{Map, Set, runtime};
+use corolith_llvm::{AccessGroup, Block, Call, Function, Instruction, Module, Opcode, Value};
 
 const GROUP: &str = "corolith.destructor.pending";
 
@@ -32,6 +32,45 @@ pub fn mark(module: Module) {
             AccessGroup::named(module, GROUP).add(call);
         }
     }
+}
+
+/// Marks each invoke that would run such a destructor on unwinding. LLVM drops the mark from a call that it
+/// turns into an invoke.
+pub fn mark_invokes(function: Function) {
+    let makes_frame = |call: &Call| Marker::of(call.value()) == Some(Marker::Frame) || call.is(RAMP);
+    if !function.calls().iter().any(makes_frame) {
+        return;
+    }
+    let mut pads = Map::default();
+    for invoke in function.blocks().map(Block::terminator).filter(|last| last.opcode() == Opcode::Invoke) {
+        let pad = invoke.successors().nth(1).expect("an unwind edge");
+        if !is_pending(invoke) && *pads.entry(pad).or_insert_with(|| runs_destructor(pad)) {
+            AccessGroup::named(function.module(), GROUP).add(invoke);
+        }
+    }
+}
+
+/// Whether a destructor of a local runs from `pad` on, before any handler and whatever a flag says.
+fn runs_destructor(pad: Block) -> bool {
+    let is_destructor = |place: Instruction| {
+        let Some(call) = place.as_call().filter(|call| call.argument_count() > 0) else { return false };
+        let is_of_local = call.operand(0).as_instruction().is_some_and(Instruction::is_static_alloca);
+        call.attributes().has(IN_DESTRUCTOR)
+            || is_of_local && call.called_function().is_some_and(Function::is_destructor)
+    };
+    let tests_flag = |place: Instruction| {
+        place.condition().and_then(Value::as_instruction).is_some_and(|flag| flag.opcode() == Opcode::Phi)
+    };
+    let mut is_found = false;
+    closure(pad.instructions().next(), |place| {
+        is_found = is_found || is_destructor(place);
+        if is_found || runtime::begins_catch(place) || tests_flag(place) {
+            Vec::new()
+        } else {
+            following(place)
+        }
+    });
+    is_found
 }
 
 pub fn is_pending(call: Instruction) -> bool {

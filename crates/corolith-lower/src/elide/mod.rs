@@ -24,7 +24,7 @@ use crate::graph::after_call;
 use crate::intrinsic::UNSPLIT;
 use crate::marker::{IN_DESTRUCTOR, Marker};
 use crate::prepare::OWN_LOCAL;
-use crate::thread_identity;
+use crate::{pending_destructors, thread_identity};
 use allowance::Allowance;
 use corolith_llvm::{Builder, Call, Function, Host, Instruction};
 use frames::{EMBEDDED, Known, Site, known_calls};
@@ -54,6 +54,7 @@ pub fn function(host: Host, function: Function) -> bool {
         is_coroutine || !ramps::calls_in(function).is_empty() || function.instructions().any(is_frame);
     let Some(allowance) = is_due.then(|| Allowance::claim(function)).flatten() else { return tagged };
 
+    pending_destructors::mark_invokes(function);
     let inlined = ramps::inline(host, function, &allowance);
     let has_frames = function.instructions().any(is_frame);
     if inlined || has_frames && !is_coroutine {
@@ -72,8 +73,10 @@ pub fn function(host: Host, function: Function) -> bool {
 
 /// Gets handles out of the objects that own them, and into values. Returns whether anything changed.
 fn uncover_handles(host: Host, function: Function, mut room: usize) -> bool {
-    let mut step =
-        || owners::open(host, function, &mut room) | integers::retype(function) || fields::promote(function);
+    let mut step = || {
+        pending_destructors::mark_invokes(function);
+        owners::open(host, function, &mut room) | integers::retype(function) || fields::promote(function)
+    };
     (0..OWNER_DEPTH_LIMIT).take_while(|_| step()).map(|_| tidy(host, function)).count() > 0
 }
 

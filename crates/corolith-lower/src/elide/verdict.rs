@@ -14,13 +14,13 @@ use super::lifetime::{self, Gap, Lifetime};
 use super::obstacle::Obstacle;
 use super::stack;
 use crate::effects::calls_setjmp;
-use crate::graph::{closure, following};
+use crate::graph::closure;
 use crate::intrinsic::{Calls, Intrinsic, UNSPLIT, flag};
 use crate::marker::{HAS_OWNER, IN_DESTRUCTOR, VOUCHED};
 use crate::options::Options;
 use crate::paths::usual_successors;
-use crate::{Map, pending_destructors, runtime};
-use corolith_llvm::{Block, Dominators, Function, Host, Instruction, Opcode};
+use crate::pending_destructors;
+use corolith_llvm::{Dominators, Function, Host, Instruction};
 
 /// The largest child that is kept in its parent's frame, if it may not run at all.
 const RARE_BUDGET: u64 = 512;
@@ -117,30 +117,13 @@ impl Judge {
     }
 }
 
-fn is_in_destructor(end: Instruction) -> bool {
-    end.as_call().is_some_and(|end| end.attributes().has(IN_DESTRUCTOR))
-}
-
 /// Whether a call may leave the creator by `longjmp` while the frame is alive.
 ///
 /// To jump past an object with a destructor is undefined. But the handle may have left one owner and not
 /// yet reached the next, so there must be a sign of such an object at each call.
 fn may_jump(site: Site, lifetime: &Lifetime) -> bool {
-    let is_owned = site.0.attributes().has(HAS_OWNER) && lifetime.ends.keys().copied().any(is_in_destructor);
-    let is_end = |place: Instruction| lifetime.ends.get(&place) == Some(&true);
-    let cleans_up = |pad: Block| {
-        let onward = |place: Instruction| {
-            if is_end(place) || runtime::begins_catch(place) { Vec::new() } else { following(place) }
-        };
-        closure(pad.instructions().next(), onward)
-            .into_iter()
-            .any(|place| is_end(place) && is_in_destructor(place))
-    };
-    let mut pads = Map::default();
-    let has_sign = |&call: &Instruction| {
-        let pad = (call.opcode() == Opcode::Invoke).then(|| call.successors().nth(1)).flatten();
-        pending_destructors::is_pending(call)
-            || pad.is_some_and(|pad| *pads.entry(pad).or_insert_with(|| cleans_up(pad)))
-    };
-    !(lifetime.risky_calls.is_empty() || is_owned && lifetime.risky_calls.iter().all(has_sign))
+    let by_destructor =
+        |end: &Instruction| end.as_call().is_some_and(|end| end.attributes().has(IN_DESTRUCTOR));
+    let is_owned = site.0.attributes().has(HAS_OWNER) && lifetime.ends.keys().any(by_destructor);
+    !lifetime.risky_calls.iter().all(|&call| is_owned && pending_destructors::is_pending(call))
 }
