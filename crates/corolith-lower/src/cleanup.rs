@@ -59,6 +59,7 @@ pub fn module(host: Host, module: Module) -> bool {
         if touched.contains(&function) && host.speed_level() > 0 {
             host.run(function, "instsimplify,simplifycfg,early-cse<memssa>");
         }
+        fill_if_empty(function);
     }
     for unused in intrinsics.into_iter().map(|(_, declaration)| declaration).chain(markers) {
         if !unused.is_used() {
@@ -95,6 +96,15 @@ fn lower_allocated(calls: Vec<Call>) {
     }
     for ([destroy, cleanup], _) in kinds.into_iter().filter(|&(_, installed)| installed == [false, true]) {
         cleanup.replace_uses_with(destroy);
+    }
+}
+
+/// A continuation that nothing may call has no code. It would have the address of the next function, and
+/// lld would give that function its unwind table.
+fn fill_if_empty(function: Function) {
+    let first = function.instructions().next().filter(|first| first.opcode() == Opcode::Unreachable);
+    if let Some(end) = first.filter(|_| function.is_internal()) {
+        Builder::before(end).call_intrinsic("llvm.trap", &[], &[]);
     }
 }
 
