@@ -11,6 +11,7 @@ mod campaign;
 mod case;
 mod compiler;
 mod cpp;
+pub mod csmith;
 mod ir;
 mod recipe;
 mod shrink;
