@@ -34,6 +34,21 @@ char *bridge_variable_name(DILocalVariable *variable) { return strdup(variable->
 
 DISubprogram *bridge_variable_subprogram(DILocalVariable *variable) { return variable->getScope()->getSubprogram(); }
 
+// The symbol of the function whose source holds `location`. The caller frees the result.
+char *bridge_location_symbol(DILocation *location) {
+  DISubprogram *function = location->getScope()->getSubprogram();
+  return strdup((function->getLinkageName().empty() ? function->getName() : function->getLinkageName()).str().c_str());
+}
+
+// Returns whether debug information gives the function's result. The type is null for void.
+bool bridge_result_type(Function *function, DIType **type) {
+  DISubprogram *subprogram = function->getSubprogram();
+  if (!subprogram || !subprogram->getType() || subprogram->getType()->getTypeArray().size() == 0)
+    return false;
+  *type = underlying(subprogram->getType()->getTypeArray()[0]);
+  return true;
+}
+
 // The type of a variable, or the one that a type is made from.
 DIType *bridge_type_within(DINode *node) {
   if (auto *variable = dyn_cast<DIVariable>(node))

@@ -109,6 +109,8 @@ unsafe extern "C" {
     // debug_types.cpp
     pub fn bridge_variable_name(variable: LLVMMetadataRef) -> *mut c_char;
     pub fn bridge_variable_subprogram(variable: LLVMMetadataRef) -> LLVMMetadataRef;
+    pub fn bridge_location_symbol(location: LLVMMetadataRef) -> *mut c_char;
+    pub fn bridge_result_type(function: LLVMValueRef, ty: *mut LLVMMetadataRef) -> bool;
     pub fn bridge_type_within(node: LLVMMetadataRef) -> LLVMMetadataRef;
     pub fn bridge_array_length(array: LLVMMetadataRef, dimension: u32, length: *mut i64) -> bool;
     pub fn bridge_type_element_count(ty: LLVMMetadataRef) -> u32;

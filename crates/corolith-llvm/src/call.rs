@@ -46,8 +46,11 @@ impl Call {
 
     /// The function that it calls directly, and with the right signature.
     pub fn called_function(self) -> Option<Function> {
-        let signature = Type(llvm!(LLVMGetCalledFunctionType(self.raw())));
-        self.callee().as_function().filter(|function| function.signature() == signature)
+        self.callee().as_function().filter(|function| function.signature() == self.signature())
+    }
+
+    pub fn signature(self) -> Type {
+        Type(llvm!(LLVMGetCalledFunctionType(self.raw())))
     }
 
     /// The new callee has the signature of the old.

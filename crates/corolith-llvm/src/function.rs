@@ -72,6 +72,12 @@ impl Function {
         matches!(llvm!(LLVMGetLinkage(self.raw())), LLVMInternalLinkage | LLVMPrivateLinkage)
     }
 
+    /// Whether each module that uses it has its own copy, as of an inline function.
+    pub fn is_link_once(self) -> bool {
+        use llvm_sys::LLVMLinkage::{LLVMLinkOnceAnyLinkage, LLVMLinkOnceODRLinkage};
+        matches!(llvm!(LLVMGetLinkage(self.raw())), LLVMLinkOnceAnyLinkage | LLVMLinkOnceODRLinkage)
+    }
+
     pub fn hide(self) {
         llvm!(LLVMSetVisibility(self.raw(), llvm_sys::LLVMVisibility::LLVMHiddenVisibility));
     }

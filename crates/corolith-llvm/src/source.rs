@@ -29,8 +29,17 @@ fn position(file: LLVMMetadataRef, line: u32, column: u32) -> Option<Position> {
 impl Location {
     /// The call that it was inlined through into its present function, or else itself.
     pub fn outermost(self) -> Location {
-        let calls = crate::list(Some(self.0), |inner| non_null(llvm!(LLVMDILocationGetInlinedAt(inner))));
-        calls.last().map_or(self, Location)
+        self.outwards().last().unwrap_or(self)
+    }
+
+    /// Itself, and then each call that it was inlined through.
+    pub fn outwards(self) -> impl Iterator<Item = Location> {
+        crate::list(Some(self.0), |inner| non_null(llvm!(LLVMDILocationGetInlinedAt(inner)))).map(Location)
+    }
+
+    /// The symbol of the function whose source it is in.
+    pub fn symbol(self) -> String {
+        message(llvm!(bridge_location_symbol(self.0)))
     }
 
     pub fn position(self) -> Option<Position> {
@@ -72,6 +81,24 @@ impl Variable {
 }
 
 impl SourceType {
+    /// The name of a struct or class, with its template arguments and without its scope.
+    pub fn class_name(self) -> Option<String> {
+        // These are DWARF's tags.
+        matches!(llvm!(LLVMGetDINodeTag(self.0)), 0x02 | 0x13).then(|| self.own_name())
+    }
+
+    /// The type behind all typedefs, qualifiers, pointers and arrays.
+    pub fn innermost(self) -> SourceType {
+        crate::list(Some(self.0), |outer| non_null(llvm!(bridge_type_within(outer))))
+            .last()
+            .map_or(self, SourceType)
+    }
+
+    /// Whether it has neither fields, nor bases, nor methods.
+    pub fn is_bare(self) -> bool {
+        llvm!(bridge_type_element_count(self.0)) == 0
+    }
+
     pub(crate) fn own_name(self) -> String {
         let mut length = 0;
         let start = llvm!(LLVMDITypeGetName(self.0, &mut length));
@@ -111,6 +138,12 @@ impl Function {
     pub fn position(self) -> Option<Position> {
         let subprogram = non_null(llvm!(LLVMGetSubprogram(self.raw())))?;
         position(llvm!(LLVMDIScopeGetFile(subprogram)), llvm!(LLVMDISubprogramGetLine(subprogram)), 0)
+    }
+
+    /// `None` if debug information does not say, and `Some(None)` for void.
+    pub fn source_result_type(self) -> Option<Option<SourceType>> {
+        let mut ty = std::ptr::null_mut();
+        llvm!(bridge_result_type(self.raw(), &mut ty)).then(|| non_null(ty).map(SourceType))
     }
 
     /// The variables that its debug information keeps, whether or not they have a place.

@@ -4,7 +4,7 @@
 
 use crate::marker::{self, Marker};
 use crate::options::Options;
-use crate::{Set, prepare, split};
+use crate::{Set, findings, prepare, split};
 use corolith_llvm::{Builder, Function, Host, Instruction, Module};
 
 /// On a module, from the start of the compile step to its end.
@@ -43,9 +43,11 @@ pub fn is_deferring(module: Module) -> bool {
 /// Readies the module for the link, so that one without the plugin ends in an error that says so.
 pub fn seal(host: Host, module: Module) {
     module.set_flagged(DEFERRING, false);
+    findings::record(|report| report.deferred = true);
     let mut unfinished = marker::callers(module);
     for coroutine in module.functions().into_iter().filter(|&function| prepare::is_prepared(function)) {
         unfinished.insert(coroutine);
+        findings::skip(coroutine, "the option defer-to-link leaves it to the link");
         let is_inlinable = !["noinline", "alwaysinline"].iter().any(|name| coroutine.attributes().has(name));
         if is_inlinable && split::may_optimize(host, coroutine) && coroutine.has_at_most(IMPORT_LIMIT) {
             [IMPORTED, "alwaysinline"].iter().for_each(|name| coroutine.attributes().add(name));

@@ -4,7 +4,7 @@ use crate::abi::Abi;
 use crate::elide::frames::Known;
 use crate::read::Reading;
 use crate::shape::Shape;
-use crate::{Map, Set};
+use crate::{Map, Set, result_class};
 use corolith_llvm::{Function, Instruction, Module, Opcode, Value, Variable, demangle};
 use corolith_plan::{Item, Plan, Reason};
 use corolith_report::{Coroutine, Location, Slot, SlotKind, Suspend, USED_LATER};
@@ -61,6 +61,8 @@ pub fn coroutine(shape: &Shape, reading: &Reading, plan: &Plan, abi: &dyn Abi) -
         name: shape.function.demangled_name(),
         location: definition(shape.function),
         abi: abi.kind(),
+        allocates: abi.allocates(),
+        result_class: result_class::of_function(shape.function),
         size: extent.size,
         align: extent.align,
         suspends: reading.states.iter().map(suspend).collect(),

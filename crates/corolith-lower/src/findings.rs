@@ -2,7 +2,9 @@
 //!
 //! LLVM's pass manager stands between the two and carries no data, but runs a module on one thread.
 
-use corolith_report::Report;
+use crate::describe;
+use corolith_llvm::Function;
+use corolith_report::{Report, Skipped};
 use std::cell::RefCell;
 
 thread_local! {
@@ -25,4 +27,16 @@ pub fn is_gathering() -> bool {
 /// Runs `add` only if a report is being gathered.
 pub fn record(add: impl FnOnce(&mut Report)) {
     REPORT.with_borrow_mut(|report| report.as_mut().map(add));
+}
+
+/// Notes that `coroutine` is not lowered here.
+pub(crate) fn skip(coroutine: Function, reason: &str) {
+    record(|report| {
+        report.skipped.push(Skipped {
+            symbol: coroutine.name().into_owned(),
+            name: coroutine.demangled_name(),
+            location: describe::definition(coroutine),
+            reason: reason.to_owned(),
+        })
+    });
 }

@@ -3,10 +3,10 @@
 use crate::abi::Abi;
 use crate::read::Reading;
 use crate::shape::Shape;
-use crate::{describe, diagnostics, findings, thread_locals};
+use crate::{describe, diagnostics, findings, outline, thread_locals};
 use corolith_llvm::{Function, Host};
 use corolith_plan::Plan;
-use corolith_report::{Slot, SlotKind};
+use corolith_report::{Allocates, Slot, SlotKind};
 
 /// To be called once the ABI has settled the frame, and before the coroutine's own code is replaced.
 pub fn tell(host: Host, shape: &Shape, reading: &Reading, plan: &Plan, abi: &dyn Abi) {
@@ -18,6 +18,9 @@ pub fn tell(host: Host, shape: &Shape, reading: &Reading, plan: &Plan, abi: &dyn
             described.name
         );
         diagnostics::warn(host, "ThreadLocalKept", *call, &message);
+    }
+    if described.allocates == Allocates::Unknown {
+        outline::note_calls_of(shape.function);
     }
     findings::record(|report| report.coroutines.push(described));
 }

@@ -4,7 +4,7 @@ use crate::bugs::{catch_panic, internal_error};
 use crate::diagnostics::{Malformed, Result};
 use crate::intrinsic::{UNSPLIT, is_of_switch_abi};
 use crate::{
-    awaits, cleanup, deferral, elide, hidden, old_facts, prepare, registration, report_file, split,
+    awaits, cleanup, deferral, elide, hidden, old_facts, outline, prepare, registration, report_file, split,
     thread_identity,
 };
 use corolith_llvm::{Function, Hook, Host, Module, Pass};
@@ -130,10 +130,13 @@ fn elide_all(host: Host, module: Module) -> bool {
 /// The walk over the call graph misses coroutines that nothing refers to.
 fn finish(host: Host, module: Module) -> bool {
     let changed = if deferral::is_deferring(module) {
+        outline::record(module);
         deferral::seal(host, module);
         true
     } else {
-        module.is_flagged(prepare::ACTIVE) && split_all(host, module) | cleanup::module(host, module)
+        let split = module.is_flagged(prepare::ACTIVE) && split_all(host, module);
+        outline::record(module);
+        split | cleanup::module(host, module)
     };
     report_file::write(host) && changed
 }

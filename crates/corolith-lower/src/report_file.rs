@@ -2,25 +2,30 @@
 
 use crate::{Options, findings};
 use corolith_llvm::Host;
-use corolith_report::Report;
+use corolith_report::{LINK_REPORT_VARIABLE, Report};
+use std::env;
 use std::fs::File;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub fn begin() {
-    if Options::current().report.is_some() {
+    if destination().is_some() {
         findings::begin();
     }
 }
 
 /// Returns false if it has given up. The report stays, since a library call returns it too.
 pub fn write(host: Host) -> bool {
-    let Some(path) = Options::current().report else { return true };
+    let Some(path) = destination() else { return true };
     let mut written = Ok(());
     findings::record(|report| written = save(report, &path));
     written
         .map_err(|error| host.give_up(&format!("cannot write the report {}: {error}", path.display())))
         .is_ok()
+}
+
+fn destination() -> Option<PathBuf> {
+    Options::current().report.or_else(|| env::var_os(LINK_REPORT_VARIABLE).map(PathBuf::from))
 }
 
 fn save(report: &Report, path: &Path) -> io::Result<()> {

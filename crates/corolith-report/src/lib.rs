@@ -2,7 +2,12 @@
 
 #![forbid(unsafe_code)]
 
+mod outline;
+
+pub use outline::{Function, Linkage, OpaqueCall, Outline};
+
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::Range;
 
@@ -10,6 +15,8 @@ use std::ops::Range;
 pub const USED_LATER: &str = "used after a suspend";
 /// How the message about a malformed coroutine begins.
 pub const CANNOT_LOWER: &str = "cannot lower coroutine";
+/// The environment variable that stands for the option `report` in a linker, which takes no plugin's options.
+pub const LINK_REPORT_VARIABLE: &str = "COROLITH_LINK_REPORT";
 
 /// All that lowering one module has found.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -17,6 +24,23 @@ pub struct Report {
     pub coroutines: Vec<Coroutine>,
     pub calls: Vec<Call>,
     pub diagnostics: Vec<Diagnostic>,
+    #[serde(default)]
+    pub skipped: Vec<Skipped>,
+    /// Whether the frames and calls will be decided only in a ThinLTO link.
+    #[serde(default)]
+    pub deferred: bool,
+    #[serde(default)]
+    pub outline: Outline,
+}
+
+/// A coroutine that was not lowered, so that its frame is not known.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Skipped {
+    pub symbol: String,
+    /// The symbol, demangled.
+    pub name: String,
+    pub location: Option<Location>,
+    pub reason: String,
 }
 
 /// A coroutine and its frame.
@@ -27,6 +51,11 @@ pub struct Coroutine {
     pub name: String,
     pub location: Option<Location>,
     pub abi: Abi,
+    #[serde(default)]
+    pub allocates: Allocates,
+    /// The class that it returns, without scope or template arguments.
+    #[serde(default)]
+    pub result_class: Option<String>,
     /// The bytes that one instance takes: what it asks of its allocator, buffer or async context.
     pub size: u64,
     pub align: u64,
@@ -43,6 +72,19 @@ pub enum Abi {
     Retcon,
     RetconOnce,
     Async,
+}
+
+/// Whether a call of a coroutine allocates a frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Allocates {
+    /// Each call in its own module is listed as a [`Call`].
+    UnlessElided,
+    /// It never suspends, and keeps its frame on its own stack.
+    Never,
+    /// Its calls are not followed.
+    #[default]
+    Unknown,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -108,6 +150,16 @@ pub struct Call {
     pub outcome: Outcome,
     /// Why it allocates, if it does.
     pub reason: Option<String>,
+    /// The other functions whose source makes the call, and which were inlined into `caller`.
+    #[serde(default)]
+    pub inlined_from: BTreeSet<String>,
+}
+
+impl Call {
+    /// What the copies of one call have in common.
+    pub fn identity(&self) -> impl Ord + '_ {
+        (&self.location, &self.callee, &self.caller, self.outcome, &self.reason)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -12,4 +12,5 @@ pub const READS_OPTIONS_BEFORE_PASS_PLUGINS: bool = matches!(MAJOR.as_bytes(), b
 
 /// The names of Debian's packages.
 pub const CLANG_PACKAGE: &str = CC;
+pub const LINKER_PACKAGE: &str = concat!("lld-", env!("LLVM_MAJOR"));
 pub const LIBRARY_PACKAGE: &str = concat!("libllvm", env!("LLVM_MAJOR"));

@@ -117,6 +117,10 @@ pub trait Abi {
 
     fn kind(&self) -> corolith_report::Abi;
 
+    fn allocates(&self) -> corolith_report::Allocates {
+        corolith_report::Allocates::Unknown
+    }
+
     /// How far into that memory the planned frame starts.
     fn frame_start(&self) -> u64 {
         0

@@ -412,6 +412,17 @@ impl Abi for Switch<'_> {
         Extent { size: self.frame.size + slack, align: self.frame.align }
     }
 
+    fn allocates(&self) -> corolith_report::Allocates {
+        match () {
+            _ if self.lives_on_stack() => corolith_report::Allocates::Never,
+            // Only such a ramp is marked, so that its calls can be found after inlining.
+            _ if self.resume.is_some() && self.may_skip_allocation() => {
+                corolith_report::Allocates::UnlessElided
+            }
+            _ => corolith_report::Allocates::Unknown,
+        }
+    }
+
     fn kind(&self) -> report::Abi {
         report::Abi::Switch
     }

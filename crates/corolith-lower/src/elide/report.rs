@@ -7,7 +7,7 @@ use super::frames::{Known, Site};
 use super::obstacle::Obstacle;
 use crate::addresses::{SCOPE_START, calls};
 use crate::marker::{Marker, RAMP};
-use crate::{describe, diagnostics, findings};
+use crate::{describe, diagnostics, findings, outline};
 use corolith_llvm::{Call, Function, Host, Instruction, demangle};
 use corolith_report::Outcome;
 
@@ -46,7 +46,7 @@ pub fn fused(host: Host, frame: Known) {
         report
             .calls
             .iter_mut()
-            .rfind(|call| **call == embedded)
+            .rfind(|call| call.identity() == embedded.identity())
             .into_iter()
             .for_each(|call| call.outcome = Outcome::Fused);
     });
@@ -58,13 +58,11 @@ fn call_at(
     outcome: Outcome,
     reason: Option<&str>,
 ) -> corolith_report::Call {
-    let caller = place.function().name().into_owned();
-    let coroutine = [".resume", ".destroy"]
-        .iter()
-        .find_map(|suffix| caller.split_once(suffix))
-        .map_or(&*caller, |(coroutine, _)| coroutine);
+    let (callee, (caller, mut inlined_from)) = (demangle(callee), outline::callers(place));
+    // The marker of a frame comes from its own ramp.
+    inlined_from.remove(&callee);
     let (location, reason) = (describe::location(place), reason.map(String::from));
-    corolith_report::Call { callee: demangle(callee), caller: demangle(coroutine), location, outcome, reason }
+    corolith_report::Call { callee, caller, location, outcome, reason, inlined_from }
 }
 
 pub fn note_obstacle(call: Call, obstacle: Obstacle) {
@@ -101,8 +99,10 @@ pub fn allocation(host: Host, call: Call) {
     findings::record(|report| {
         // The ramp and the continuations may each have a copy of the call.
         let allocated = call_at(*call, &callee, Outcome::Allocated, Some(reason));
-        if allocated.location.is_none() || !report.calls.contains(&allocated) {
-            report.calls.push(allocated);
+        let is_copy = |call: &&mut corolith_report::Call| call.identity() == allocated.identity();
+        match report.calls.iter_mut().find(is_copy).filter(|copy| copy.location.is_some()) {
+            Some(copy) => copy.inlined_from.extend(allocated.inlined_from),
+            None => report.calls.push(allocated),
         }
     });
 }

@@ -12,7 +12,9 @@ use crate::diagnostics::{self, Result};
 use crate::intrinsic::{self, Calls, Intrinsic, UNSPLIT, flag, id_of};
 use crate::marker::VOUCHED;
 use crate::options::Options;
-use crate::{Set, awaits, deferral, dialect, old_facts, pending_destructors, thread_identity, validate};
+use crate::{
+    Set, awaits, deferral, dialect, findings, old_facts, pending_destructors, thread_identity, validate,
+};
 use corolith_llvm::{Builder, Call, Function, Host, Module, Opcode};
 use corolith_plan::Extent;
 pub use handles::is_noop_frame;
@@ -178,6 +180,7 @@ fn leave_alone(host: Host, coroutine: Function, reason: &str) {
     let parts =
         [("String", "Left '"), ("Function", &coroutine.name()), ("String", "' alone: "), ("reason", reason)];
     diagnostics::missed(host, "LeftAlone", coroutine, None, &parts);
+    findings::skip(coroutine, reason);
 }
 
 /// Removes the intrinsics from a function that has no `coro.begin`, and so never has a frame.

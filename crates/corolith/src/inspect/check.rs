@@ -1,28 +1,20 @@
 //! `corolith check`.
 
 use anyhow::Result;
-use corolith_report::{Call, Coroutine, Severity};
+use corolith_report::Severity;
 
 use super::inputs::Inputs;
-use super::names::Pattern;
-use super::survey::{CallSite, Finding, Survey};
+use super::rules::Rules;
+use super::survey::Survey;
 use super::text::counted;
 use super::{Status, diagnostics, examine, json};
 use crate::{messages, output};
 
 #[derive(clap::Args)]
-#[command(after_help = "Exit status: 0 when clean, 1 for findings, 2 when a file could not be checked.")]
+#[command(after_help = "Exit status: 0 when clean, 1 for findings, 2 when something could not be checked.")]
 pub struct Options {
-    /// Fail for each frame that is larger than this
-    #[arg(long, value_name = "BYTES")]
-    max_frame: Option<u64>,
-    /// Fail for each call that allocates, if its coroutine or its caller matches this regular
-    /// expression. May be repeated
-    #[arg(long, value_name = "PATTERN")]
-    deny_alloc: Vec<Pattern>,
-    /// Fail for warnings too
-    #[arg(long)]
-    deny_warnings: bool,
+    #[command(flatten)]
+    rules: Rules,
     /// The form of the result: text on standard error, or JSON on standard output
     #[arg(long, default_value = "text")]
     format: Format,
@@ -38,63 +30,28 @@ enum Format {
 
 pub(super) fn run(options: &Options) -> Result<Status> {
     let mut survey = examine::survey(&options.inputs, false)?;
-    warn_of_idle_patterns(&survey, &options.deny_alloc);
-    if let Some(limit) = options.max_frame {
-        survey.findings.extend(large_frames(&survey, limit));
-    }
-    survey.findings.extend(denied_allocations(&survey, &options.deny_alloc));
+    survey.unchecked = options.rules.gaps(&survey);
+    survey.findings.extend(options.rules.violations(&survey));
     survey.rank();
     match options.format {
         Format::Text => {
             diagnostics::print(&survey.findings);
+            diagnostics::print_unchecked(&survey.unchecked);
             messages::print(&summary(&survey));
         }
-        Format::Json => output::write(None, json::render(&survey)?.as_bytes())?,
+        Format::Json => {
+            output::write(None, json::render(&survey)?.as_bytes())?;
+            diagnostics::print_unchecked(&survey.unchecked);
+        }
     }
-    let failing = if options.deny_warnings { survey.findings.len() } else { survey.count(Severity::Error) };
-    Ok(match (survey.failures.len(), failing) {
-        (0, 0) => Status::Clean,
-        (0, _) => Status::Findings,
-        _ => Status::CouldNotRun,
+    let failing =
+        if options.rules.deny_warnings { survey.findings.len() } else { survey.count(Severity::Error) };
+    Ok(match () {
+        _ if !survey.failures.is_empty() => Status::CouldNotRun,
+        _ if failing > 0 => Status::Findings,
+        _ if !survey.unchecked.is_empty() => Status::CouldNotRun,
+        _ => Status::Clean,
     })
-}
-
-fn large_frames(survey: &Survey, limit: u64) -> Vec<Finding> {
-    let large = survey.frames.iter().filter(|frame| frame.coroutine.size > limit);
-    let findings = large.map(|frame| {
-        let Coroutine { name, size, location, .. } = &frame.coroutine;
-        let message =
-            format!("the frame of '{name}' takes {size} bytes, over the limit of {limit} [--max-frame]");
-        Finding::error(message, location, &frame.input)
-    });
-    findings.collect()
-}
-
-fn denied_allocations(survey: &Survey, patterns: &[Pattern]) -> Vec<Finding> {
-    let is_denied =
-        |site: &&CallSite| site.allocates() && patterns.iter().any(|pattern| concerns(pattern, site));
-    let findings = survey.calls.iter().filter(is_denied).map(|site| {
-        let Call { callee, caller, location, reason, .. } = &site.call;
-        let reason = reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
-        Finding::error(
-            format!("'{callee}' allocates its frame in '{caller}'{reason} [--deny-alloc]"),
-            location,
-            &site.input,
-        )
-    });
-    findings.collect()
-}
-
-fn concerns(pattern: &Pattern, site: &CallSite) -> bool {
-    pattern.matches(&site.call.callee) || pattern.matches(&site.call.caller)
-}
-
-/// After a typing error or a renaming, a pattern would pass for ever.
-fn warn_of_idle_patterns(survey: &Survey, patterns: &[Pattern]) {
-    for pattern in patterns.iter().filter(|pattern| !survey.calls.iter().any(|site| concerns(pattern, site)))
-    {
-        messages::warn(&format!("--deny-alloc '{pattern}' matches no call of a coroutine"));
-    }
 }
 
 fn summary(survey: &Survey) -> String {
@@ -107,6 +64,9 @@ fn summary(survey: &Survey) -> String {
     );
     if !survey.failures.is_empty() {
         summary += &format!(" {} could not be checked.", counted(survey.failures.len(), "file"));
+    }
+    if !survey.unchecked.is_empty() {
+        summary += &format!(" The check is incomplete, with {}.", counted(survey.unchecked.len(), "gap"));
     }
     summary
 }

@@ -2,19 +2,25 @@
 
 use std::collections::HashMap;
 use std::ffi::OsString;
-use std::fs;
-use std::process::{Command, ExitStatus};
+use std::path::Path;
+use std::process::Command;
 use std::sync::LazyLock;
 
-use anyhow::{Context, Result, anyhow, ensure};
-use corolith_report::{Diagnostic, Report};
+use anyhow::{Context, Result, ensure};
+use corolith_report::Report;
 use regex_lite::Regex;
 use tempfile::TempDir;
 
 use super::flags::{self, Flag};
 use super::inputs::{Inputs, Unit};
+use super::link::Bitcode;
+use super::tool::{self, Finished};
+use crate::clang;
 use crate::flags::{OPTION_PREFIX, for_clang, joined};
-use crate::{clang, llvm};
+
+/// Its value is `FILE` or `MODULE=FILE`.
+pub const MODULE_FILE: &str = "-fmodule-file=";
+const OUTPUT: &str = "unit.bc";
 
 pub struct Compilation<'a> {
     unit: &'a Unit,
@@ -23,11 +29,6 @@ pub struct Compilation<'a> {
     scratch: TempDir,
     /// The flags of another compiler that clang has refused.
     pub ignored: Vec<String>,
-}
-
-struct Finished {
-    status: ExitStatus,
-    messages: String,
 }
 
 impl<'a> Compilation<'a> {
@@ -43,7 +44,6 @@ impl<'a> Compilation<'a> {
         Ok(Self { unit, flags, scratch, ignored: Vec::new() })
     }
 
-    /// A malformed coroutine fails the compilation, but is an error in the report and not of this call.
     pub fn report(&mut self) -> Result<Report> {
         let path = self.scratch.path().join("report.json");
         let own = for_clang(&[joined("report=", &path)], &[])?;
@@ -51,15 +51,30 @@ impl<'a> Compilation<'a> {
         while !finished.status.success() && self.unit.is_foreign && self.drop_refused(&finished.messages) {
             finished = self.run(true, &own)?;
         }
-        let report = fs::read(path).ok().and_then(|json| serde_json::from_slice::<Report>(&json).ok());
-        let has_error = |report: &Report| report.diagnostics.iter().any(Diagnostic::is_error);
-        match report {
-            Some(report) if finished.status.success() || has_error(&report) => Ok(report),
-            None if finished.status.success() => {
-                Err(anyhow!("clang generated no code for it; for a header, add `-- -x c++`"))
-            }
-            _ => Err(finished.failure()),
-        }
+        finished.report(&path)?.context("clang generated no code for it; for a header, add `-- -x c++`")
+    }
+
+    /// What [`Self::report`] has left for a link, if the flags defer the split to one.
+    pub fn into_bitcode(self) -> Option<Bitcode> {
+        let level = self.last_flag(|name| name.starts_with("-O")).map(String::from);
+        self.may_defer().then(|| Bitcode::new(self.scratch, OUTPUT, level.as_deref()))
+    }
+
+    /// The values of the flags that begin with `prefix`.
+    pub fn values(&self, prefix: &str) -> impl Iterator<Item = &str> {
+        self.flags.iter().filter_map(move |flag| flag.words[0].strip_prefix(prefix))
+    }
+
+    /// Makes an importer's flags fit for the source of the module `precompiled`.
+    pub fn for_interface_of(mut self, precompiled: &Path) -> Self {
+        let directory = &self.unit.directory;
+        let imports = |flag: &Flag| {
+            flag.words[0].strip_prefix(MODULE_FILE).is_some_and(|file| directory.join(file) == precompiled)
+        };
+        self.flags.retain(|flag| !imports(flag));
+        let own = ["-fno-lto", "-xc++-module"];
+        self.flags.extend(own.map(|word| Flag { words: vec![word.into()], needs_plugin: false }));
+        self
     }
 
     /// The frame sizes of LLVM's own lowering, by symbol.
@@ -67,29 +82,40 @@ impl<'a> Compilation<'a> {
         static REMARK: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"remark: .*Split '(.*)' \(frame_size=(\d+)").expect("it is valid"));
         // Under ThinLTO it would leave the split to the linker.
-        let finished = self.run(false, &["-Rpass=coro-split", "-fno-lto"].map(OsString::from))?;
-        if !finished.status.success() {
-            return Err(finished.failure());
-        }
+        let finished = self.run(false, &["-Rpass=coro-split", "-fno-lto"].map(OsString::from))?.checked()?;
         let remarks = REMARK.captures_iter(&finished.messages);
         Ok(remarks.filter_map(|remark| Some((remark[1].to_owned(), remark[2].parse().ok()?))).collect())
     }
 
     fn run(&self, with_plugin: bool, own: &[OsString]) -> Result<Finished> {
         let flags = self.flags.iter().filter(|flag| with_plugin || !flag.needs_plugin);
-        let compiler = clang::CXX.find()?;
-        let output = Command::new(&compiler)
-            .current_dir(&self.unit.directory)
-            .args(flags.flat_map(|flag| &flag.words))
-            .args(own)
-            .args(with_plugin.then_some("-g"))
-            // -w disarms -Werror, and -emit-llvm-only stops after the optimiser.
-            .args(["-w", "-fno-crash-diagnostics", "-c", "-emit-llvm", "-Xclang", "-emit-llvm-only", "-o"])
-            .arg(self.scratch.path().join("unit.bc"))
-            .arg(&self.unit.file)
-            .output()
-            .with_context(|| format!("cannot run {}", compiler.display()))?;
-        Ok(Finished { status: output.status, messages: String::from_utf8_lossy(&output.stderr).into_owned() })
+        let keeps_bitcode = with_plugin && self.may_defer();
+        // -emit-llvm-only stops after the optimiser.
+        let output: &[_] =
+            if keeps_bitcode { &["-fno-fat-lto-objects"] } else { &["-Xclang", "-emit-llvm-only"] };
+        // Without the second, a class whose constructor is in another file is named but not described.
+        let debug: &[_] = if with_plugin { &["-g", "-fstandalone-debug"] } else { &[] };
+        tool::run(
+            Command::new(clang::CXX.find()?)
+                .current_dir(&self.unit.directory)
+                .args(flags.flat_map(|flag| &flag.words))
+                .args(own)
+                .args([debug, output].concat())
+                // -w disarms -Werror.
+                .args(["-w", "-fno-crash-diagnostics", "-c", "-emit-llvm", "-o"])
+                .arg(self.scratch.path().join(OUTPUT))
+                .arg(&self.unit.file),
+        )
+    }
+
+    fn may_defer(&self) -> bool {
+        let kinds = ["-flto", "-flto=full", "-flto=auto", "-flto=jobserver", "-flto=thin", "-fno-lto"];
+        let defers = |flag: &Flag| flag.needs_plugin && flag.words.concat().contains("defer-to-link");
+        self.last_flag(|name| kinds.contains(&name)) == Some("-flto=thin") && self.flags.iter().any(defers)
+    }
+
+    fn last_flag(&self, is_wanted: impl Fn(&str) -> bool) -> Option<&str> {
+        self.flags.iter().map(|flag| flag.words[0].as_str()).rfind(|name| is_wanted(name))
     }
 
     /// Drops the flags that `messages` complain of, and returns whether there were any.
@@ -109,13 +135,5 @@ impl<'a> Compilation<'a> {
             self.ignored.extend(self.flags.extract_if(.., is_refused).map(|flag| flag.words.join(" ")));
         }
         self.ignored.len() > before
-    }
-}
-
-impl Finished {
-    fn failure(&self) -> anyhow::Error {
-        // After a crash, pages of stack dump follow the cause.
-        let cause = self.messages.split("PLEASE submit a bug report").next().unwrap_or_default();
-        anyhow!("{} failed ({})\n{}", llvm::CXX, self.status, cause.trim_end())
     }
 }

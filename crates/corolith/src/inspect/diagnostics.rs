@@ -3,16 +3,26 @@
 use corolith_report::{Diagnostic, Location};
 
 use super::sources::Sources;
-use super::survey::Finding;
+use super::survey::{Finding, Gap};
 use crate::messages;
 
 /// Prints each to standard error, with its source line.
 pub fn print(findings: &[Finding]) {
     let mut sources = Sources::default();
-    for Finding { diagnostic: diagnostic @ Diagnostic { location, .. }, input } in findings {
-        let quotation = location.as_ref().and_then(|location| quote(location, &mut sources));
-        messages::print(&(messages::headline(diagnostic, input) + &quotation.unwrap_or_default()));
+    findings.iter().for_each(|Finding { diagnostic, input }| print_one(diagnostic, input, &mut sources));
+}
+
+pub fn print_unchecked(gaps: &[Gap]) {
+    let mut sources = Sources::default();
+    for Gap { location, message, input } in gaps {
+        let diagnostic = Diagnostic::error(format!("cannot check: {message}"), location.clone());
+        print_one(&diagnostic, input.as_deref().unwrap_or("corolith"), &mut sources);
     }
+}
+
+fn print_one(diagnostic: &Diagnostic, input: &str, sources: &mut Sources) {
+    let quotation = diagnostic.location.as_ref().and_then(|location| quote(location, sources));
+    messages::print(&(messages::headline(diagnostic, input) + &quotation.unwrap_or_default()));
 }
 
 fn quote(location: &Location, sources: &mut Sources) -> Option<String> {

@@ -8,7 +8,7 @@ use corolith_report::Severity;
 use super::inputs::Inputs;
 use super::names::Pattern;
 use super::{Status, diagnostics, examine, html, json, text};
-use crate::output;
+use crate::{messages, output};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -38,6 +38,7 @@ enum Format {
 pub(super) fn run(options: &Options) -> Result<Status> {
     let mut survey = examine::survey(&options.inputs, options.compare)?;
     diagnostics::print(&survey.findings);
+    survey.skipped.iter().for_each(|skipped| messages::warn(&skipped.message()));
     let is_whole = survey.failures.is_empty() && survey.count(Severity::Error) == 0;
     // An empty result must not replace an earlier one, or read as a program without coroutines.
     if !is_whole && survey.frames.is_empty() {

@@ -32,6 +32,7 @@ pub struct Inputs {
 }
 
 /// One file, and how it is compiled.
+#[derive(Clone)]
 pub struct Unit {
     /// An absolute path.
     pub file: PathBuf,

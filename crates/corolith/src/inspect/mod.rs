@@ -2,6 +2,7 @@
 
 mod check;
 mod compile;
+mod crossing;
 mod database;
 mod diagnostics;
 mod examine;
@@ -10,11 +11,16 @@ mod flags;
 mod html;
 mod inputs;
 mod json;
+mod link;
+mod modules;
 mod names;
+mod rules;
 mod sources;
 mod survey;
 mod table;
 mod text;
+mod tool;
+mod workers;
 
 use std::process::ExitCode;
 

@@ -18,7 +18,7 @@ pub fn counted(count: usize, noun: &str) -> String {
 pub fn overview(survey: &Survey) -> String {
     let files = counted(survey.inputs.len(), "file");
     if survey.frames.is_empty() {
-        return format!("No coroutines in {files}.\n");
+        return format!("No coroutines in {files}.\n{}", calls(survey.calls.iter()));
     }
     let stock = if survey.compared { Right("Stock") } else { Hidden };
     let rows = survey.frames.iter().map(|Frame { coroutine, input, stock_size }| {

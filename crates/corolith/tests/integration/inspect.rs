@@ -59,27 +59,27 @@ Task escapes() { return serve(1); }
 void stays() { Task task = tick(); task.handle.resume(); task.handle.destroy(); }
 "#;
 
-fn write_server(sh: &Shell) {
+pub fn write_server(sh: &Shell) {
     sh.write_file("task.hpp", TASK).unwrap();
     sh.write_file("server.cpp", SERVER).unwrap();
 }
 
 /// `arguments` are split as a shell would.
-fn corolith<'a>(sh: &'a Shell, arguments: &str) -> Cmd<'a> {
+pub fn corolith<'a>(sh: &'a Shell, arguments: &str) -> Cmd<'a> {
     cmd!(sh, "{COROLITH}").args(shlex::split(arguments).unwrap())
 }
 
-fn explained(sh: &Shell, arguments: &str) -> Value {
+pub fn explained(sh: &Shell, arguments: &str) -> Value {
     serde_json::from_str(&corolith(sh, &format!("explain --format json {arguments}")).succeeds().stdout)
         .unwrap()
 }
 
-fn names(document: &Value) -> Vec<&str> {
+pub fn names(document: &Value) -> Vec<&str> {
     document["coroutines"].as_array().unwrap().iter().map(|one| one["name"].as_str().unwrap()).collect()
 }
 
 /// A number of each coroutine, by symbol.
-fn sizes(document: &Value, field: &str) -> BTreeMap<String, u64> {
+pub fn sizes(document: &Value, field: &str) -> BTreeMap<String, u64> {
     let size = |one: &Value| (one["symbol"].as_str().unwrap().to_owned(), one[field].as_u64().unwrap());
     document["coroutines"].as_array().unwrap().iter().map(size).collect()
 }
@@ -92,7 +92,7 @@ fn built_sizes(compile: Cmd) -> BTreeMap<String, u64> {
 }
 
 #[track_caller]
-fn assert_matches(text: &str, pattern: &str) {
+pub fn assert_matches(text: &str, pattern: &str) {
     assert!(Regex::new(pattern).unwrap().is_match(text), "no match of `{pattern}` in:\n{text}");
 }
 
@@ -156,7 +156,7 @@ fn takes_ir(sh: &Shell) {
 fn documents_every_json_field(sh: &Shell) {
     write_server(sh);
     let printed =
-        corolith(sh, "check server.cpp absent.cpp -O2 --max-frame 1 --format json").exits_with(2).stdout;
+        corolith(sh, "check server.cpp absent.cpp -O2 --max-frame 1 --format json --option leave-to-stock=tick --deny-alloc serve").exits_with(2).stdout;
     assert!(printed.starts_with("{\n  \"version\": 1,"), "{printed}");
     let schema = sh.read_file(fixture("../docs/inspecting.md")).unwrap();
     for field in Regex::new(r#"(?m)^ *"(\w+)":"#).unwrap().captures_iter(&printed) {
@@ -272,7 +272,6 @@ fn checks_sizes_and_allocations(sh: &Shell) {
         &found,
         "    8 | Task escapes() { return serve(1); }\n      |                         ^\n",
     );
-    assert_contains(&check("--deny-alloc tpyo").succeeds().stderr, "'tpyo' matches no call");
 }
 
 fn checks_for_malformed_ir(sh: &Shell) {

@@ -17,6 +17,7 @@ mod command;
 mod debugger;
 mod fusion;
 mod inspect;
+mod inspect_across;
 mod install;
 mod interop;
 mod library;
@@ -40,6 +41,7 @@ fn main() -> ExitCode {
     let trials = [
         plugin::trials(),
         inspect::trials(),
+        inspect_across::trials(),
         install::trials(),
         builds::trials(),
         command::trials(),
