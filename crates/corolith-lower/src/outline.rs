@@ -3,7 +3,7 @@
 
 use crate::marker::{Marker, RAMP};
 use crate::{describe, findings, result_class};
-use corolith_llvm::{Call, Function, Instruction, Module, Type, demangle};
+use corolith_llvm::{Call, Function, Instruction, Module, Type, Value, demangle};
 use corolith_report::{Linkage, OpaqueCall};
 use std::collections::BTreeSet;
 
@@ -23,15 +23,19 @@ pub fn record(module: Module) {
         };
         let functions = module.functions();
         let calls = functions.iter().flat_map(|function| function.calls());
-        report.outline.opaque_calls.extend(calls.filter(is_opaque).map(opaque_call));
+        let calls = calls.filter(is_opaque).map(|call| opaque_call(call, call.callee().as_function()));
+        report.outline.opaque_calls.extend(calls);
         report.outline.functions = functions.into_iter().filter_map(outline).collect();
     });
 }
 
 /// Notes the calls of a coroutine that would leave no trace once they are inlined.
 pub fn note_calls_of(coroutine: Function) {
-    let calls = coroutine.call_sites().into_iter();
-    findings::record(|report| report.outline.opaque_calls.extend(calls.map(opaque_call)));
+    let hidden =
+        coroutine.value().users().map(|user| *user).filter(|&user| Marker::of(user) == Some(Marker::Hidden));
+    let uses = hidden.chain([coroutine.value()]).flat_map(Value::uses).filter(|used| used.is_callee());
+    let calls = uses.filter_map(|used| used.user.as_call()).map(|call| opaque_call(call, Some(coroutine)));
+    findings::record(|report| report.outline.opaque_calls.extend(calls));
 }
 
 /// The names of the function that holds `place`, and of the others that it was inlined from.
@@ -67,8 +71,8 @@ fn outline(function: Function) -> Option<corolith_report::Function> {
     })
 }
 
-fn opaque_call(call: Call) -> OpaqueCall {
-    let (callee, (caller, inlined_from)) = (call.callee().as_function(), callers(*call));
+fn opaque_call(call: Call, callee: Option<Function>) -> OpaqueCall {
+    let (caller, inlined_from) = callers(*call);
     let in_memory = result_class::received_in_memory(call);
     OpaqueCall {
         location: describe::location(*call),
