@@ -5,7 +5,7 @@ use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::slice;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use corolith_report::Report;
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY, RTLD_NOW};
 
@@ -98,6 +98,9 @@ impl Plugin {
 
     /// Lowers a module given as text or bitcode.
     pub fn lower(&self, input: &[u8], name: &str, bitcode: bool, options: &Options) -> Result<Lowered> {
+        // LLVM's parser would only say that it expects a top-level entity.
+        let is_utf16 = matches!(input, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]);
+        ensure!(!is_utf16, "{name} is in UTF-16; save it as UTF-8");
         let (name, format, mut size) = (CString::new(name)?, c_int::from(bitcode), 0);
         // SAFETY: the arguments outlive the call, and what the result owns is copied before it is freed.
         let (module, json) = unsafe {

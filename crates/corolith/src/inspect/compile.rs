@@ -51,7 +51,10 @@ impl<'a> Compilation<'a> {
         while !finished.status.success() && self.unit.is_foreign && self.drop_refused(&finished.messages) {
             finished = self.run(true, &own)?;
         }
-        finished.report(&path)?.context("clang generated no code for it; for a header, add `-- -x c++`")
+        finished.report(&path)?.context(
+            "clang generated no code for it; for a header or an unusual extension, add `-- -x c++`; \
+             LLVM IR must end in .ll or .bc",
+        )
     }
 
     /// What [`Self::report`] has left for a link, if the flags defer the split to one.

@@ -155,8 +155,9 @@ fn takes_ir(sh: &Shell) {
 
 fn documents_every_json_field(sh: &Shell) {
     write_server(sh);
+    let rules = "--max-frame 1 --option leave-to-stock=tick";
     let printed =
-        corolith(sh, "check server.cpp absent.cpp -O2 --max-frame 1 --format json --option leave-to-stock=tick --deny-alloc serve").exits_with(2).stdout;
+        corolith(sh, &format!("check server.cpp absent.cpp -O2 {rules} --format json")).exits_with(2).stdout;
     assert!(printed.starts_with("{\n  \"version\": 1,"), "{printed}");
     let schema = sh.read_file(fixture("../docs/inspecting.md")).unwrap();
     for field in Regex::new(r#"(?m)^ *"(\w+)":"#).unwrap().captures_iter(&printed) {
@@ -239,6 +240,10 @@ fn names_what_is_wrong_with_its_input(sh: &Shell) {
         |arguments, expected| assert_contains(&corolith(sh, arguments).exits_with(2).stderr, expected);
     fails("check absent.cpp", "absent.cpp: cannot read it");
     fails("check bad.ll", "bad.ll:2:1: error: ");
+    sh.write_file("wide.ll", b"\xFF\xFE;\0").unwrap();
+    fails("check wide.ll", "wide.ll is in UTF-16; save it as UTF-8");
+    sh.write_file("upper.LL", "").unwrap();
+    fails("check upper.LL", "LLVM IR must end in .ll or .bc");
     fails("check bad.ll -- -O2", "use -O and --option");
     fails("check .", "use `-p .`");
     fails("check -p .", "CMAKE_EXPORT_COMPILE_COMMANDS");

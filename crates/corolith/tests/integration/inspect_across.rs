@@ -69,7 +69,10 @@ fn follows_a_call_into_a_module(sh: &Shell, import: &str) {
     assert_contains(&check(sh, &format!("client.cpp --deny-alloc ^hot -- -O2 {import}"), 1), allocates);
     check(sh, &format!("client.cpp --deny-alloc ^cold -- -O2 {import}"), 0);
 
-    let entry = |file, flags| json!({"directory": ".", "file": file, "command": format!("clang++ -std=gnu++20 -O2 {flags} -c {file}")});
+    let entry = |file, flags| {
+        let command = format!("clang++ -std=gnu++20 -O2 {flags} -c {file}");
+        json!({"directory": ".", "file": file, "command": command})
+    };
     let database = json!([entry("io.cppm", "-fmodule-output=net.io.pcm"), entry("client.cpp", import)]);
     sh.write_file("compile_commands.json", database.to_string()).unwrap();
     assert_contains(&check(sh, "-p . --deny-alloc ^hot", 1), allocates);
