@@ -8,6 +8,7 @@ use crate::abi::header::{self, Slot};
 use crate::elide::allowance::ALLOWANCE;
 use crate::elide::frames::{EMBEDDED, Known, Site, call_directly};
 use crate::elide::report;
+use crate::elide::stack::GRANTED;
 use crate::fuse::finished::SIGNS;
 use crate::marker::{self, IN_DESTRUCTOR, Marker, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY};
 use crate::prepare::{self, OWN_LOCAL};
@@ -112,7 +113,7 @@ fn remove_traces(function: Function) {
     if function.is_declaration() {
         return;
     }
-    [ALLOWANCE, SIGNS, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY]
+    [ALLOWANCE, GRANTED, SIGNS, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY]
         .iter()
         .for_each(|name| function.attributes().remove(name));
     thread_identity::unpin(function);

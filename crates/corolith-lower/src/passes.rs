@@ -89,6 +89,7 @@ fn lower(host: Host, coroutine: Function, optimize_first: bool) -> Vec<Function>
         old_facts::drop_before_split(host, coroutine);
         let split = split::coroutine(host, coroutine)?;
         split.report(host, coroutine);
+        elide::stack::confine(coroutine);
         Ok(split.functions)
     };
     attempt().unwrap_or_else(|error: Malformed| {

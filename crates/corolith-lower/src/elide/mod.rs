@@ -156,6 +156,7 @@ fn elide_sites(host: Host, function: Function) -> bool {
 fn embed(host: Host, site: Site, lifetime: &Lifetime) {
     let (module, function, extent) = (site.0.module(), site.0.function(), site.extent());
     report::elided(host, site);
+    stack::grant(function, extent.size);
     let storage = Builder::at_entry(function).alloca(module.integer(8).array(extent.size), extent.align);
     storage.set_name("embedded");
     storage.set_annotation(EMBEDDED, &site.functions());

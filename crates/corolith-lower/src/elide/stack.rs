@@ -6,8 +6,10 @@
 use super::frames::Known;
 use crate::abi::header::Slot;
 use crate::graph::closure;
+use crate::intrinsic::{is_await, wrapper_of};
 use crate::marker::Marker;
 use crate::options::Options;
+use crate::paths::first_call_reaches;
 use crate::runtime;
 use corolith_llvm::{Call, Function, Host, Instruction, Opcode};
 
@@ -21,8 +23,21 @@ fn bytes(function: Function, counts: impl Fn(&Instruction) -> bool) -> u64 {
     allocas.filter(counts).filter_map(Instruction::allocated_size).sum()
 }
 
+/// On a function: the bytes of all frames that have been embedded in it.
+pub const GRANTED: &str = "corolith-granted";
+
+fn granted(function: Function) -> u64 {
+    function.attributes().text(GRANTED).and_then(|bytes| bytes.parse().ok()).unwrap_or(0)
+}
+
+pub fn grant(function: Function, size: u64) {
+    function.attributes().set_text(GRANTED, &(granted(function) + size).to_string());
+}
+
+/// A frame that has been broken up is no longer known as one, but its pieces may still take stack.
 fn embedded_bytes(function: Function) -> u64 {
-    bytes(function, |alloca| Known::at(**alloca).is_some())
+    let whole = bytes(function, |alloca| Known::at(**alloca).is_some());
+    whole.max(granted(function).min(bytes(function, |_| true)))
 }
 
 /// The bytes of frames that `function` can still take.
@@ -60,6 +75,9 @@ fn is_recursive(host: Host, function: Function) -> bool {
     };
     let target = |call: Call| match Marker::of(call.value()) {
         Some(Marker::Resume) if !call.is_must_tail() => Some(through(call, Slot::Resume)),
+        // In a ramp, a transfer is an ordinary call.
+        Some(Marker::Transfer) if first_call_reaches(*call) => Some(through(call, Slot::Resume)),
+        _ if is_await(*call) => Some(wrapper_of(call)),
         Some(Marker::Destroy) => Some(through(call, Slot::Destroy)),
         _ => match call.called_function() {
             Some(callee) if !is_in_another_file(call, callee) => Some(callee),
