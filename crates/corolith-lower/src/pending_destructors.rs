@@ -2,7 +2,7 @@
 //!
 //! To leave such a call by `longjmp`, past that object, is undefined. The optimiser soon dissolves the
 //! object, so its calls are put in an access group first. That says nothing to LLVM, but is passed on to
-//! the calls of an inlined callee, and is lost where a call is merged with one that lacks it.
+//! the calls of an inlined callee, and is mostly lost where a call is merged with one that lacks it.
 //!
 //! Assumes that a local which is the result of a call, has the type of that result and is given to a
 //! destructor is an automatic object from the one call to the other.
@@ -34,18 +34,21 @@ pub fn mark(module: Module) {
     }
 }
 
-/// Marks each invoke that would run such a destructor on unwinding. LLVM drops the mark from a call that it
-/// turns into an invoke.
-pub fn mark_invokes(function: Function) {
+/// Sets right the marks of invokes, by whether they would run a destructor on unwinding. LLVM drops the mark
+/// from a call that it turns into an invoke, and keeps it when it merges invokes that never return.
+pub fn mend_invokes(function: Function) {
     let makes_frame = |call: &Call| Marker::of(call.value()) == Some(Marker::Frame) || call.is(RAMP);
-    if !function.calls().iter().any(makes_frame) {
-        return;
-    }
+    let calls = function.calls();
+    let is_worthwhile = calls.iter().any(makes_frame);
     let mut pads = Map::default();
-    for invoke in function.blocks().map(Block::terminator).filter(|last| last.opcode() == Opcode::Invoke) {
+    for invoke in calls.into_iter().filter(|call| call.opcode() == Opcode::Invoke) {
+        let group = || AccessGroup::named(function.module(), GROUP);
         let pad = invoke.successors().nth(1).expect("an unwind edge");
-        if !is_pending(invoke) && *pads.entry(pad).or_insert_with(|| runs_destructor(pad)) {
-            AccessGroup::named(function.module(), GROUP).add(invoke);
+        if is_pending(*invoke) && invoke.is("noreturn") {
+            group().remove(*invoke);
+        }
+        if is_worthwhile && !is_pending(*invoke) && *pads.entry(pad).or_insert_with(|| runs_destructor(pad)) {
+            group().add(*invoke);
         }
     }
 }

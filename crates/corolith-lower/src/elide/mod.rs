@@ -40,6 +40,7 @@ const ROUND_LIMIT: usize = 24;
 /// Returns whether anything changed. An unsplit coroutine has been simplified already.
 pub fn function(host: Host, function: Function) -> bool {
     let is_coroutine = function.attributes().has(UNSPLIT);
+    pending_destructors::mend_invokes(function);
     let calls = function.calls();
     let has = |wanted: &[Marker]| {
         calls.iter().any(|call| Marker::of(call.value()).is_some_and(|marker| wanted.contains(&marker)))
@@ -54,7 +55,6 @@ pub fn function(host: Host, function: Function) -> bool {
         is_coroutine || !ramps::calls_in(function).is_empty() || function.instructions().any(is_frame);
     let Some(allowance) = is_due.then(|| Allowance::claim(function)).flatten() else { return tagged };
 
-    pending_destructors::mark_invokes(function);
     let inlined = ramps::inline(host, function, &allowance);
     let has_frames = function.instructions().any(is_frame);
     if inlined || has_frames && !is_coroutine {
@@ -74,7 +74,7 @@ pub fn function(host: Host, function: Function) -> bool {
 /// Gets handles out of the objects that own them, and into values. Returns whether anything changed.
 fn uncover_handles(host: Host, function: Function, mut room: usize) -> bool {
     let mut step = || {
-        pending_destructors::mark_invokes(function);
+        pending_destructors::mend_invokes(function);
         owners::open(host, function, &mut room) | integers::retype(function) || fields::promote(function)
     };
     (0..OWNER_DEPTH_LIMIT).take_while(|_| step()).map(|_| tidy(host, function)).count() > 0

@@ -6,7 +6,8 @@
 //! Assumes:
 //! - A program cannot tell that the allocator was not called, as C++ allows.
 //! - A call that the front end vouches for is awaited at once, and destroyed by its awaiter.
-//! - The creator's stack stays where it is until the creator returns or is left.
+//! - The creator's stack stays where it is until the creator returns or is left, and no thread or fiber ends
+//!   without running the destructor of an owner on its stack.
 
 use super::footprint::Footprint;
 use super::frames::Site;
