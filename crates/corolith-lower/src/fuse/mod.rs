@@ -180,7 +180,10 @@ impl Fuser {
         for slot in [Slot::Resume, Slot::Destroy] {
             for (call, frame) in known_calls(self.function, slot) {
                 // A caller may yet elide the frame if it sees the marker. After a split, none can.
-                if slot == Slot::Resume || frame.is_embedded() || is_coroutine {
+                let is_wanted = slot == Slot::Resume || frame.is_embedded() || is_coroutine;
+                // LLVM would make a loop of it, and the next frame's code would pass for this one's.
+                let transfers_to_own_kind = call.is_must_tail() && frame.function(slot) == self.function;
+                if is_wanted && !transfers_to_own_kind {
                     call_directly(call, frame, slot);
                     self.changed = true;
                 }
