@@ -61,6 +61,7 @@ pub fn module(host: Host, module: Module) -> bool {
             host.run(function, "instsimplify,simplifycfg,early-cse<memssa>");
         }
         fill_if_empty(function);
+        keep_from_merging(function);
     }
     for unused in intrinsics.into_iter().map(|(_, declaration)| declaration).chain(markers) {
         if !unused.is_used() {
@@ -106,6 +107,16 @@ fn fill_if_empty(function: Function) {
     let first = function.instructions().next().filter(|first| first.opcode() == Opcode::Unreachable);
     if let Some(end) = first.filter(|_| function.is_internal()) {
         Builder::before(end).call_intrinsic("llvm.trap", &[], &[]);
+    }
+}
+
+/// Where tail calls are turned off, the thunk that LLVM leaves for a merged continuation would take stack in
+/// each transfer. Functions with different attributes are not merged.
+fn keep_from_merging(function: Function) {
+    let lacks_tail_calls =
+        function.attributes().text("disable-tail-calls").is_some_and(|value| value == "true");
+    if lacks_tail_calls && function.is_internal() && function.calls().into_iter().any(Call::is_must_tail) {
+        function.attributes().set_text("corolith-unmerged", &function.name());
     }
 }
 
