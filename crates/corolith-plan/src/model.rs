@@ -70,6 +70,8 @@ pub enum Residence {
     Anywhere,
     /// If it goes in the frame, it keeps its bytes, so that a debugger never shows another's.
     Exclusive,
+    /// Its address must be the same in each turn of its scope, so it is in the frame. It may share its bytes.
+    Frame,
     /// It belongs to an inlined callee, so a captured address is dead by the next suspend.
     Callee,
     /// The front end keeps it on the stack, whatever becomes of its contents.

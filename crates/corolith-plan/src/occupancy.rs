@@ -248,6 +248,11 @@ impl Analysis<'_> {
         self.sets.of(locals.map(|(id, _)| self.coroutine.number(id)))
     }
 
+    fn items_with(&mut self, effect: Effect) -> Set {
+        let moments = self.moments.values().flatten().filter(|moment| moment.effect == effect);
+        moments.fold(Set::EMPTY, |items, moment| self.sets.with(items, moment.item))
+    }
+
     fn after(&mut self, mut history: History, Moment { item, effect, .. }: Moment) -> History {
         if item < self.coroutine.values.len() {
             return history;
@@ -272,10 +277,9 @@ impl Analysis<'_> {
 
     fn find_histories(&mut self) {
         let of_callees = self.locals_with(|local| local.residence == Residence::Callee);
-        let mut never_started = self.locals_with(|_| true);
-        for moment in self.moments.values().flatten().filter(|moment| moment.effect == Effect::Start) {
-            never_started = self.sets.without(never_started, moment.item);
-        }
+        let (all, started) = (self.locals_with(|_| true), self.items_with(Effect::Start));
+        let never_started = self.sets.difference(all, started);
+        let ever_captured = self.items_with(Effect::Capture);
         let order = self.order;
         order.forward(self.coroutine, |block| {
             let mut history = History { in_scope: never_started, ..History::default() };
@@ -284,6 +288,12 @@ impl Analysis<'_> {
                 history.in_scope = self.sets.union(history.in_scope, other.in_scope);
                 history.touched = self.sets.union(history.touched, other.touched);
                 history.captured = self.sets.union(history.captured, other.captured);
+            }
+            if self.coroutine.jumps_back {
+                // What seems to come later may have happened already.
+                let captured = self.sets.intersection(history.in_scope, ever_captured);
+                history.captured = self.sets.union(history.captured, captured);
+                history.touched = self.sets.union(history.touched, history.in_scope);
             }
             if self.coroutine.is_suspended(block) {
                 history.captured = self.sets.difference(history.captured, of_callees);
@@ -337,6 +347,8 @@ impl Analysis<'_> {
             }
         }
         let on_stack = self.locals_with(|local| local.residence == Residence::Stack);
+        let in_frame = self.locals_with(|local| local.residence == Residence::Frame);
+        let residents = self.sets.union(residents, in_frame);
         let residents = self.sets.union(residents, permanent);
         let exclusive = self.locals_with(|local| local.residence == Residence::Exclusive);
         (self.sets.difference(residents, on_stack), self.sets.union(permanent, exclusive))
@@ -365,6 +377,8 @@ impl Analysis<'_> {
     fn points(&mut self, residents: Set) -> (Vec<Set>, Vec<Arrival>) {
         let exposed = self.locals_with(|local| local.exposed);
         let exposed = self.sets.intersection(exposed, residents);
+        let observed = self.items_with(Effect::Capture);
+        let observed = self.sets.intersection(observed, residents);
         let (mut points, mut arrivals) = (Vec::new(), Vec::new());
         for &block in &self.order.blocks {
             let is_concerned =
@@ -392,7 +406,12 @@ impl Analysis<'_> {
                     if self.sets.contains(exposed, moment.item) && !self.sets.contains(present, moment.item) {
                         arrivals.extend(self.arrival(moment.item, block, moment.at));
                     }
-                    let present = self.sets.intersection(present, residents);
+                    let mut present = self.sets.intersection(present, residents);
+                    if moment.effect == Effect::Capture {
+                        // Objects that exist together have different addresses, whenever those are taken.
+                        let others = self.sets.intersection(history.in_scope, observed);
+                        present = self.sets.union(present, others);
+                    }
                     points.push(self.sets.with(present, moment.item));
                 }
                 // It may be captured on some paths only, and have lost its bytes on the others.

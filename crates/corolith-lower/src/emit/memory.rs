@@ -6,6 +6,7 @@
 use super::Emitter;
 use crate::addresses::{is_scope_marker, rebase};
 use crate::intrinsic::OUTSIDE_FRAME;
+use crate::normalize::hoisted::PINNED;
 use crate::old_facts::LAUNDER;
 use crate::prepare::OWN_LOCAL;
 use crate::read::Custody;
@@ -105,7 +106,7 @@ impl Emitter<'_> {
     pub(super) fn stack_copy(&mut self, local: LocalId) -> Value {
         *self.stack.entry(local).or_insert_with(|| {
             let copy = self.copier.append(self.reading.locals.allocas[local], self.entry);
-            [OWN_LOCAL, OUTSIDE_FRAME].iter().for_each(|tag| copy.set_tagged(tag, false));
+            [OWN_LOCAL, OUTSIDE_FRAME, PINNED].iter().for_each(|tag| copy.set_tagged(tag, false));
             *copy
         })
     }

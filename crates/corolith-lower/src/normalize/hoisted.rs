@@ -14,6 +14,9 @@ use crate::prepare::OWN_LOCAL;
 use corolith_llvm::{Dominators, Function, Instruction, Opcode, Use, Value};
 use std::cell::LazyCell;
 
+/// On a local whose address, as an integer, may be kept from one turn of its scope to a later call.
+pub const PINNED: &str = "corolith.pinned";
+
 /// The most instructions that are moved for one address.
 const CHAIN_LIMIT: usize = 12;
 
@@ -24,13 +27,14 @@ pub fn sink_addresses(function: Function) {
     let casts: Vec<_> =
         function.instructions().filter(|cast| cast.opcode() == Opcode::PointerToInteger).collect();
     for cast in casts {
-        let starts = scope_starts(function.module().base_and_offset(cast.operand(0)).0);
+        let local = function.module().base_and_offset(cast.operand(0)).0;
+        let starts = scope_starts(local);
         let is_early = |link: Instruction| {
             starts.iter().any(|&start| dominators.dominates(link, start))
                 && !starts.iter().any(|&start| dominators.dominates(start, link))
         };
         if is_early(cast) {
-            sink(cast, is_early);
+            sink(cast, local.as_instruction().expect("an alloca"), is_early);
         }
     }
 }
@@ -133,7 +137,7 @@ fn may_be_read(store: Instruction, start: Instruction, ends_turn: impl Fn(Instru
     })
 }
 
-fn sink(cast: Instruction, is_early: impl Fn(Instruction) -> bool) {
+fn sink(cast: Instruction, local: Instruction, is_early: impl Fn(Instruction) -> bool) {
     let computes = |user: &Instruction| {
         matches!(
             user.opcode(),
@@ -148,9 +152,26 @@ fn sink(cast: Instruction, is_early: impl Fn(Instruction) -> bool) {
     let uses: Vec<_> =
         chain.iter().flat_map(|link| link.uses()).filter(|used| !chain.contains(&used.user)).collect();
     if uses.iter().all(|used| !used.user.opcode().leads_block()) {
+        if may_want_earlier_address(cast, &uses) {
+            local.set_tagged(PINNED, true);
+        }
         uses.into_iter().for_each(|used| used.set(rebuild(used.get(), &chain, used.user)));
         chain.into_iter().for_each(Instruction::erase);
     }
+}
+
+/// To LLVM, the integers of two turns are one value. A pointer or a distance is good in its own turn alone.
+fn may_want_earlier_address(cast: Instruction, uses: &[Use]) -> bool {
+    let is_address =
+        |value: Value| value.as_instruction().is_some_and(|cast| cast.opcode() == Opcode::PointerToInteger);
+    let is_of_this_turn = |used: &&Use| {
+        let combines = matches!(used.user.opcode(), Opcode::Arithmetic | Opcode::Compare);
+        used.get().ty().is_pointer() || combines && is_address(used.user.operand(1 - used.index))
+    };
+    let earlier = |place: Instruction| if place == cast { Vec::new() } else { preceding(place) };
+    closure(uses.iter().filter(|used| !is_of_this_turn(used)).map(|used| used.user), earlier)
+        .into_iter()
+        .any(is_suspend)
 }
 
 fn rebuild(value: Value, chain: &Set<Instruction>, place: Instruction) -> Value {

@@ -8,6 +8,7 @@
 
 use crate::addresses::{SCOPE_START, all_uses, calls, is_scope_marker, moves_bytes, role};
 use crate::dialect::mark_scope;
+use crate::effects::calls_setjmp;
 use crate::graph::{following, preceding};
 use crate::intrinsic::{Calls, Intrinsic, OUTSIDE_FRAME, flag, is_suspend, save_of};
 use crate::{Map, Set};
@@ -37,8 +38,9 @@ pub fn split(function: Function) {
         return;
     }
     let calls = Calls::of(function);
-    // Ending by unwinding leads to the final suspend, by an edge that the search cannot see.
-    if calls.to(Intrinsic::End).any(flag) && calls.to(Intrinsic::Suspend).any(flag) {
+    // Ending by unwinding leads to the final suspend, and `longjmp` back, by edges that the search cannot see.
+    if calls.to(Intrinsic::End).any(flag) && calls.to(Intrinsic::Suspend).any(flag) || calls_setjmp(function)
+    {
         return;
     }
     let mut budget = EFFORT * function.instructions().count();

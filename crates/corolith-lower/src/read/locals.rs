@@ -8,6 +8,7 @@
 use crate::addresses::{self, SCOPE_END, SCOPE_START, derived_through, orders_objects, role};
 use crate::intrinsic::OUTSIDE_FRAME;
 use crate::normalize::dynamic_allocas::Restores;
+use crate::normalize::hoisted::PINNED;
 use crate::prepare::OWN_LOCAL;
 use crate::shape::Shape;
 use crate::{Map, Set};
@@ -127,9 +128,9 @@ impl Locals {
         bound_to_stack |= alloca.is_argument_block();
         let residence = match () {
             _ if bound_to_stack || alloca.is_tagged(OUTSIDE_FRAME) => Residence::Stack,
-            _ if (scoped || alloca.operand(0).is_local()) && !alloca.is_tagged(OWN_LOCAL) => {
-                Residence::Callee
-            }
+            _ if alloca.is_tagged(PINNED) => Residence::Frame,
+            // LLVM may drop the tag from a dynamic alloca. A callee's has its `stackrestore`.
+            _ if scoped && size.is_some() && !alloca.is_tagged(OWN_LOCAL) => Residence::Callee,
             _ if optimizing => Residence::Anywhere,
             _ => Residence::Exclusive,
         };

@@ -116,6 +116,7 @@ impl Generator {
         let residence = match self.random.u8(..10) {
             0 => Residence::Stack,
             1 => Residence::Callee,
+            2 => Residence::Frame,
             _ => Residence::Anywhere,
         };
         let local = Local { extent: self.extent(5), residence, exposed: self.random.u8(..4) != 0 };
