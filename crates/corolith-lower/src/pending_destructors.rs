@@ -11,6 +11,7 @@ use crate::addresses::is_scope_marker;
 use crate::dialect::scope_object;
 use crate::graph::{closure, following, preceding};
 use crate::marker::{IN_DESTRUCTOR, Marker, RAMP};
+use crate::paths::usual_blocks;
 use crate::{Map, Set, runtime};
 use corolith_llvm::{AccessGroup, Block, Call, Function, Instruction, Module, Opcode, Value};
 
@@ -27,7 +28,12 @@ pub fn mark(module: Module) {
             object.into_iter().for_each(|object| _ = ends.entry(object).or_default().insert(*call));
         }
     }
+    let mut usual = Map::default();
     for (object, ends) in ends {
+        let usual = usual.entry(object.function()).or_insert_with(|| usual_blocks(object.function()));
+        if !ends.iter().any(|end| usual.contains(&end.block())) {
+            continue;
+        }
         for call in while_alive(object, &ends).into_iter().filter(|place| place.opcode().is_call()) {
             AccessGroup::named(module, GROUP).add(call);
         }
@@ -120,6 +126,10 @@ fn while_alive(object: Instruction, ends: &Set<Instruction>) -> Set<Instruction>
         .copied()
         .filter(|&place| !preceding(place).into_iter().all(|previous| brings_it(previous, place)));
     let doubtful = closure(joins, onward);
-    alive.retain(|&place| !doubtful.contains(&place) && !is_end(place));
+    // An argument may be destroyed by the callee, and by the caller only if the call is never made.
+    let awaiting = closure(ends.iter().copied(), |place| {
+        preceding(place).into_iter().filter(|previous| alive.contains(previous))
+    });
+    alive.retain(|&place| awaiting.contains(&place) && !doubtful.contains(&place) && !is_end(place));
     alive
 }
