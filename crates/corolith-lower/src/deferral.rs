@@ -18,7 +18,7 @@ const IMPORT_LIMIT: usize = 1500;
 pub fn decide(host: Host, module: Module) -> bool {
     // A sanitizer runs in the compile step, and must see the split functions.
     let is_sanitized = |function: &Function| {
-        ["address", "hwaddress", "memory", "thread"]
+        ["address", "hwaddress", "memory", "thread", "type"]
             .iter()
             .any(|kind| function.attributes().has(&format!("sanitize_{kind}")))
     };

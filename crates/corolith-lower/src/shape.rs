@@ -46,6 +46,8 @@ pub struct Shape {
     pub published: Set<Block>,
     /// The blocks that lead up to `coro.begin`, its own included.
     pub prologue: Set<Block>,
+    /// The blocks that only a way through `coro.free` leads to, and that lead to no suspend.
+    pub epilogue: Set<Block>,
     /// The blocks that can be reached without passing `coro.begin`.
     pub frameless: Set<Block>,
     /// What the phis at the end of each edge take from it.
@@ -99,6 +101,7 @@ impl Shape {
             }
         }
         Ok(Shape {
+            epilogue: epilogue(function, &calls),
             function,
             calls,
             begin,
@@ -166,4 +169,12 @@ impl Shape {
         }
         false
     }
+}
+
+fn epilogue(function: Function, calls: &Calls) -> Set<Block> {
+    let blocks_of = |intrinsic| calls.to(intrinsic).map(|call| call.block());
+    let frees: Set<Block> = blocks_of(Intrinsic::Free).collect();
+    let before = closure([function.entry()], |block| block.successors().filter(|next| !frees.contains(next)));
+    let suspending = closure(blocks_of(Intrinsic::Suspend), Block::predecessors);
+    function.blocks().filter(|block| !before.contains(block) && !suspending.contains(block)).collect()
 }

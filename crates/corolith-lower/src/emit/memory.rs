@@ -6,9 +6,9 @@
 use super::Emitter;
 use crate::addresses::{is_scope_marker, rebase};
 use crate::intrinsic::OUTSIDE_FRAME;
-use crate::normalize::hoisted::PINNED;
 use crate::old_facts::LAUNDER;
 use crate::prepare::OWN_LOCAL;
+use crate::prepare::numbered_addresses::PINNED;
 use crate::read::Custody;
 use crate::read::locals::Address;
 use corolith_llvm::{Builder, Instruction, Opcode, Value};

@@ -11,11 +11,9 @@ use crate::dialect::scope_object;
 use crate::graph::{closure, following, preceding};
 use crate::intrinsic::{Intrinsic, is_suspend};
 use crate::prepare::OWN_LOCAL;
+use crate::prepare::numbered_addresses::{PINNED, is_address};
 use corolith_llvm::{Dominators, Function, Instruction, Opcode, Use, Value};
 use std::cell::LazyCell;
-
-/// On a local whose address, as an integer, may be kept from one turn of its scope to a later call.
-pub const PINNED: &str = "corolith.pinned";
 
 /// The most instructions that are moved for one address.
 const CHAIN_LIMIT: usize = 12;
@@ -137,15 +135,15 @@ fn may_be_read(store: Instruction, start: Instruction, ends_turn: impl Fn(Instru
     })
 }
 
+/// Whether it is cheap, and gives the same result wherever it is repeated.
+pub fn computes(instruction: Instruction) -> bool {
+    use Opcode::*;
+    matches!(instruction.opcode(), Arithmetic | Compare | Cast | ElementPointer | Select)
+}
+
 fn sink(cast: Instruction, local: Instruction, is_early: impl Fn(Instruction) -> bool) {
-    let computes = |user: &Instruction| {
-        matches!(
-            user.opcode(),
-            Opcode::Arithmetic | Opcode::Compare | Opcode::Cast | Opcode::ElementPointer | Opcode::Select
-        )
-    };
     // What is computed within the scope belongs to that turn, and stays.
-    let chain = closure([cast], |link| link.users().filter(computes).filter(|&user| is_early(user)));
+    let chain = closure([cast], |link| link.users().filter(|&user| computes(user) && is_early(user)));
     if chain.len() > CHAIN_LIMIT {
         return;
     }
@@ -162,8 +160,6 @@ fn sink(cast: Instruction, local: Instruction, is_early: impl Fn(Instruction) ->
 
 /// To LLVM, the integers of two turns are one value. A pointer or a distance is good in its own turn alone.
 fn may_want_earlier_address(cast: Instruction, uses: &[Use]) -> bool {
-    let is_address =
-        |value: Value| value.as_instruction().is_some_and(|cast| cast.opcode() == Opcode::PointerToInteger);
     let is_of_this_turn = |used: &&Use| {
         let combines = matches!(used.user.opcode(), Opcode::Arithmetic | Opcode::Compare);
         used.get().ty().is_pointer() || combines && is_address(used.user.operand(1 - used.index))

@@ -4,6 +4,7 @@ pub mod dynamic_allocas;
 pub mod handover;
 pub mod hoisted;
 pub mod live_fields;
+mod ramp_addresses;
 pub mod scoped_allocas;
 pub mod yields;
 
@@ -23,6 +24,8 @@ pub fn coroutine(function: Function, begin: Call) -> Result<Restores> {
     number_labels(function);
     dynamic_allocas::hoist_constant(function);
     promote_early_pointers(begin);
+    ramp_addresses::repeat_early_casts(begin);
+    ramp_addresses::keep_return_objects(function);
     separate_early_locals(begin);
     let calls = Calls::of(function);
     for (intrinsic, call) in calls.iter() {

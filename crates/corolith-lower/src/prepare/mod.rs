@@ -3,6 +3,7 @@
 
 mod abandon;
 mod handles;
+pub mod numbered_addresses;
 mod promise;
 mod stack_objects;
 
@@ -74,6 +75,7 @@ pub fn module(host: Host, module: Module) -> bool {
         module.set_flagged(ACTIVE, true);
         if host.speed_level() > 0 {
             pending_destructors::mark(module);
+            numbered_addresses::pin_locals(module);
         }
     }
     let changed = was_deferred || !functions.is_empty();

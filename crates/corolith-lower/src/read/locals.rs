@@ -8,8 +8,8 @@
 use crate::addresses::{self, SCOPE_END, SCOPE_START, derived_through, orders_objects, role};
 use crate::intrinsic::OUTSIDE_FRAME;
 use crate::normalize::dynamic_allocas::Restores;
-use crate::normalize::hoisted::PINNED;
 use crate::prepare::OWN_LOCAL;
+use crate::prepare::numbered_addresses::PINNED;
 use crate::shape::Shape;
 use crate::{Map, Set};
 use corolith_llvm::{Instruction, Opcode, Use, Value};
@@ -126,12 +126,18 @@ impl Locals {
             self.add_observers(shape, id, &pointers);
         }
         bound_to_stack |= alloca.is_argument_block();
+        // A local of the deallocator, say, cannot be in the block that it frees.
+        let mut starts = alloca.users().filter(|&user| addresses::calls(user, SCOPE_START));
+        bound_to_stack |= scoped && starts.all(|start| shape.epilogue.contains(&start.block()));
         let residence = match () {
-            _ if bound_to_stack || alloca.is_tagged(OUTSIDE_FRAME) => Residence::Stack,
-            _ if alloca.is_tagged(PINNED) => Residence::Frame,
+            _ if bound_to_stack => Residence::Stack,
+            // The optimiser may have a continuation read what the front end kept for the ramp.
+            _ if alloca.is_tagged(OUTSIDE_FRAME) && (self.captured[id] || !optimizing) => Residence::Stack,
+            _ if alloca.is_tagged(PINNED) && self.captured[id] => Residence::Frame,
             // LLVM may drop the tag from a dynamic alloca. A callee's has its `stackrestore`.
             _ if scoped && size.is_some() && !alloca.is_tagged(OWN_LOCAL) => Residence::Callee,
-            _ if optimizing => Residence::Anywhere,
+            // TypeSanitizer remembers the type of each byte.
+            _ if optimizing && !shape.function.attributes().has("sanitize_type") => Residence::Anywhere,
             _ => Residence::Exclusive,
         };
         let extent = Extent { size: size.unwrap_or(0), align: alloca.alignment() };
