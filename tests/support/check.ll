@@ -56,6 +56,26 @@ done:
   ret void
 }
 
+@live_blocks = internal global i64 0
+
+; The same pair, with a count for @expect_live_blocks.
+define ptr @counted_allocate(i64 %size) noinline {
+  atomicrmw add ptr @live_blocks, i64 1 monotonic
+  %block = call ptr @guarded_allocate(i64 %size)
+  ret ptr %block
+}
+
+define void @counted_free(ptr %block) noinline {
+  atomicrmw sub ptr @live_blocks, i64 1 monotonic
+  call void @guarded_free(ptr %block)
+  ret void
+}
+
+define void @expect_live_blocks(i64 %want) {
+  call void @expect_at(ptr @live_blocks, i64 %want)
+  ret void
+}
+
 define void @expect_at(ptr %p, i64 %want) noinline {
   %got = load volatile i64, ptr %p
   call void @expect(i64 %got, i64 %want)

@@ -71,6 +71,20 @@ impl Attributes {
         self.attach(llvm!(LLVMCreateEnumAttribute(self.context(), kind, value)));
     }
 
+    /// Whether both lack the attribute, or have it with the same value.
+    pub fn agree_on(self, other: Attributes, name: &str) -> bool {
+        self.get(name) == other.get(name)
+    }
+
+    /// Adds all that `other` has, which is a function's or one of its result's or parameters'.
+    pub fn add_all(self, other: Attributes) {
+        assert!(other.on_function());
+        let count = llvm!(LLVMGetAttributeCountAtIndex(other.holder.0, other.index));
+        let mut all = vec![std::ptr::null_mut(); count as usize];
+        llvm!(LLVMGetAttributesAtIndex(other.holder.0, other.index, all.as_mut_ptr()));
+        all.into_iter().for_each(|attribute| self.attach(attribute));
+    }
+
     /// Takes those of `names` that `other` has.
     pub fn copy_texts(self, other: Attributes, names: &[&str]) {
         for name in names {

@@ -139,10 +139,10 @@ impl Call {
         llvm!(LLVMSetTailCallKind(self.raw(), LLVMTailCallKind::LLVMTailCallKindMustTail));
     }
 
-    pub fn clear_must_tail(self) {
-        if self.is_must_tail() {
-            llvm!(LLVMSetTailCallKind(self.raw(), LLVMTailCallKind::LLVMTailCallKindNone));
-        }
+    /// Asks for a tail call, which the back end makes if it can.
+    pub fn set_tail_hint(self) {
+        assert!(self.tail_kind().is_some());
+        llvm!(LLVMSetTailCallKind(self.raw(), LLVMTailCallKind::LLVMTailCallKindTail));
     }
 
     /// Withdraws the claim that it touches none of its caller's stack.

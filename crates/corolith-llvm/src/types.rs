@@ -24,6 +24,11 @@ impl Type {
         (llvm!(LLVMGetTypeKind(self.0)) == LLVMIntegerTypeKind).then(|| llvm!(LLVMGetIntTypeWidth(self.0)))
     }
 
+    /// Of a function type.
+    pub fn is_variadic(self) -> bool {
+        llvm!(LLVMIsFunctionVarArg(self.0)) != 0
+    }
+
     /// Of a struct.
     pub fn fields(self) -> Option<Vec<Type>> {
         (llvm!(LLVMGetTypeKind(self.0)) == LLVMStructTypeKind).then(|| {

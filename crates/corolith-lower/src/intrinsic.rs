@@ -1,6 +1,6 @@
 //! LLVM's coroutine intrinsics.
 
-use corolith_llvm::{Builder, Call, Function, Instruction, Module, Value};
+use corolith_llvm::{Builder, Call, Function, Instruction, Module, Opcode, Value};
 
 pub const UNSPLIT: &str = "presplitcoroutine";
 pub const OUTSIDE_FRAME: &str = "coro.outside.frame";
@@ -150,6 +150,12 @@ pub fn results_of(end: Call) -> Vec<Value> {
         }
         _ => end.arguments().skip(2).collect(),
     }
+}
+
+/// The pad of the funclet that a `coro.end` is in.
+pub fn funclet_of(end: Call) -> Option<Instruction> {
+    let mut bundled = end.operands().skip(end.argument_count() as usize).filter_map(Value::as_instruction);
+    bundled.find(|pad| matches!(pad.opcode(), Opcode::CleanupPad | Opcode::CatchPad))
 }
 
 /// Builds a `coro.suspend` that has no save.

@@ -3,7 +3,7 @@
 use crate::awaits::transfer_before;
 use crate::diagnostics::{Result, malformed};
 use crate::graph::{closure, reverse_postorder};
-use crate::intrinsic::{Calls, Intrinsic, flag, id_of, save_of};
+use crate::intrinsic::{Calls, Intrinsic, flag, funclet_of, id_of, save_of};
 use crate::{Map, Set};
 use corolith_llvm::{Block, Call, Function, Instruction, Value};
 use cranelift_entity::{PrimaryMap, entity_impl};
@@ -61,8 +61,7 @@ impl Shape {
         let blocks = reverse_postorder(function);
         let mut endings = Map::from_iter([(begin.block(), Ending::Begin)]);
         for end in calls.to(Intrinsic::End) {
-            let funclet =
-                (end.operand_count() > end.argument_count() + 1).then(|| end.operand(end.argument_count()));
+            let funclet = funclet_of(end).map(Instruction::value);
             endings.insert(end.block(), if flag(end) { Ending::Unwind(funclet) } else { Ending::Finish });
         }
 
@@ -85,6 +84,9 @@ impl Shape {
                     *suspend.call,
                     "no other suspend or coro.end may come between a save and its suspend",
                 );
+            }
+            if window.contains(&suspend.after) {
+                return malformed(*suspend.call, "each way back to a suspend must pass its coro.save");
             }
             published.extend(window);
         }

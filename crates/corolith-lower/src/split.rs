@@ -10,8 +10,8 @@ use crate::dialect::drop_indirect_scopes;
 use crate::intrinsic::{Calls, Intrinsic, id_of};
 use crate::marker::VOUCHED;
 use crate::normalize::dynamic_allocas::{self, Restores};
-use crate::normalize::scoped_allocas;
 use crate::normalize::yields::{self, StandIns};
+use crate::normalize::{error_slots, scoped_allocas};
 use crate::read::{Reading, read};
 use crate::shape::Shape;
 use crate::{emit, frame_facts, normalize, prepare, thread_identity, twins, validate};
@@ -57,7 +57,8 @@ pub fn coroutine(host: Host, function: Function) -> Result<Split> {
     function.remove_unreachable_blocks();
     let calls = Calls::of(function);
     let Some(begin) = validate::coroutine(function, &calls)? else {
-        prepare::dissolve(function, &calls);
+        scoped_allocas::lower(function, || Allocator::of_options(function.module()));
+        prepare::dissolve(function, &Calls::of(function));
         return Ok(Split::default());
     };
     // The frame marker names the one `coro.alloc`, which must therefore come first.
@@ -77,16 +78,20 @@ pub fn coroutine(host: Host, function: Function) -> Result<Split> {
     split(host, function, restores, stand_ins.as_ref())
 }
 
-/// Gives a retcon or async coroutine the form that the rest expects.
+/// Gives a coroutine of any ABI the form that the rest expects.
 fn unify(function: Function, begin: Call) -> Result<Option<StandIns>> {
     let id = id_of(begin);
-    let storage = match Intrinsic::of(id.value()) {
-        Some(Intrinsic::RetconId) => id.operand(2),
-        Some(Intrinsic::AsyncId) => function.parameter(asynchronous::Contract::of(id)?.parameter),
-        _ => return Ok(None),
-    };
     scoped_allocas::lower(function, || alloca_allocator(id));
-    Ok(Some(yields::rewrite(function, begin, storage)))
+    error_slots::shadow_locals(function);
+    let (storage, gets_error_slot) = match Intrinsic::of(id.value()) {
+        Some(Intrinsic::RetconId) => (id.operand(2), retcon::Contract::of(id)?.passes_error_slot()),
+        Some(Intrinsic::AsyncId) => (function.parameter(asynchronous::Contract::of(id)?.parameter), false),
+        _ => {
+            error_slots::shadow_parameter(function);
+            return Ok(None);
+        }
+    };
+    Ok(Some(yields::rewrite(function, begin, storage, gets_error_slot)))
 }
 
 fn alloca_allocator(id: Call) -> Allocator {

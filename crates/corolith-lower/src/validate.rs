@@ -3,8 +3,12 @@
 use crate::Set;
 use crate::abi::{asynchronous, retcon};
 use crate::diagnostics::{Result, malformed};
-use crate::intrinsic::{Calls, Intrinsic, flag, save_of};
-use corolith_llvm::{Block, Call, Dominators, Function, Opcode, Value};
+use crate::graph::{closure, is_in_loop, preceding};
+use crate::intrinsic::{Calls, Intrinsic, flag, funclet_of, save_of};
+use corolith_llvm::{Block, Call, Dominators, Function, Instruction, Opcode, Use, Value};
+
+/// No address space has room for a larger local, and the sizes in a frame add up without overflow.
+const LOCAL_SIZE_LIMIT: u64 = 1 << 47;
 
 /// Returns the `coro.begin`, if the function is a coroutine at all.
 pub fn coroutine(function: Function, calls: &Calls) -> Result<Option<Call>> {
@@ -43,6 +47,11 @@ pub fn coroutine(function: Function, calls: &Calls) -> Result<Option<Call>> {
     }
     for (intrinsic, call) in calls.iter() {
         operands(intrinsic, call)?;
+        token_users(intrinsic, call)?;
+    }
+    if let Some(begin) = begin {
+        frame_is_made_once(begin, calls, &dominators)?;
+        function.instructions().try_for_each(can_be_split)?;
     }
     match id {
         Some((Intrinsic::RetconId, id)) => retcon::Contract::of(id)?.validate(function, calls)?,
@@ -50,6 +59,42 @@ pub fn coroutine(function: Function, calls: &Calls) -> Result<Option<Call>> {
         _ => {}
     }
     Ok(begin)
+}
+
+fn frame_is_made_once(begin: Call, calls: &Calls, dominators: &Dominators) -> Result<()> {
+    if is_in_loop(begin.block()) {
+        return malformed(*begin, "coro.begin cannot be in a loop");
+    }
+    // In the other ABIs, an end releases the frame.
+    let is_switch = calls.first(Intrinsic::Id).is_some();
+    match calls.to(Intrinsic::End).find(|end| !is_switch && !dominators.dominates(*begin, **end)) {
+        Some(end) => malformed(*end, "coro.begin must dominate coro.end in a retcon or async coroutine"),
+        None => Ok(()),
+    }
+}
+
+/// Refuses what is tied to the one function that it stands in, and what no frame could hold.
+fn can_be_split(instruction: Instruction) -> Result<()> {
+    let follows_suspend = || {
+        let earlier = closure([instruction], preceding);
+        earlier
+            .iter()
+            .any(|other| matches!(Intrinsic::of(**other), Some(Intrinsic::Suspend | Intrinsic::Yield)))
+    };
+    // LLVM's C API gives 0 for the largest alignment, 2^32.
+    let is_vast = || instruction.alignment() == 0 || instruction.allocated_size() > Some(LOCAL_SIZE_LIMIT);
+    let rule = match instruction.as_call() {
+        Some(call) if call.is_must_tail() => "a coroutine cannot make a musttail call",
+        Some(call) if call.is_intrinsic("llvm.localescape") => "a coroutine cannot use llvm.localescape",
+        Some(call) if call.is_intrinsic("llvm.va_start") && follows_suspend() => {
+            "the variable arguments are gone after a suspend"
+        }
+        None if instruction.opcode() == Opcode::Alloca && is_vast() => {
+            "the size or the alignment of this local is too large for a frame"
+        }
+        _ => return Ok(()),
+    };
+    malformed(instruction, rule)
 }
 
 /// Whether a coroutine that has the `coro.id` of this kind may make `call`.
@@ -62,7 +107,6 @@ fn belongs_to(id: Intrinsic, intrinsic: Intrinsic, call: Call) -> bool {
         Yield | EndResults => id == RetconId,
         End if call.is_intrinsic("llvm.coro.end.async") => id == AsyncId,
         AsyncResume => id == AsyncId,
-        AllocaAlloc | AllocaGet | AllocaFree => id != Id,
         _ => true,
     }
 }
@@ -79,6 +123,11 @@ fn operands(intrinsic: Intrinsic, call: Call) -> Result<()> {
             if save_of(call).is_some_and(|save| Intrinsic::of(*save) != Some(Intrinsic::Save)) =>
         {
             "the first operand of coro.suspend must be a coro.save or none"
+        }
+        Intrinsic::End
+            if flag(call) && funclet_of(call).is_some_and(|pad| pad.opcode() == Opcode::CatchPad) =>
+        {
+            "an unwinding coro.end belongs in a cleanup funclet, not in a handler"
         }
         Intrinsic::AllocaAlloc if !is_alignment(call.operand(1)) => {
             "the alignment of coro.alloca.alloc must be a constant, zero or a power of two"
@@ -99,6 +148,29 @@ fn operands(intrinsic: Intrinsic, call: Call) -> Result<()> {
         _ => return Ok(()),
     };
     malformed(*call, rule)
+}
+
+/// The split removes the intrinsic that gives a token, so each user must be one that it removes too.
+fn token_users(intrinsic: Intrinsic, call: Call) -> Result<()> {
+    use Intrinsic::*;
+    let takers: &[Intrinsic] = match intrinsic {
+        Id | RetconId | AsyncId => &[Alloc, Begin, Free],
+        Save => &[Suspend],
+        AllocaAlloc => &[AllocaGet, AllocaFree],
+        EndResults => &[End],
+        _ => return Ok(()),
+    };
+    let is_taken = |used: &Use| {
+        let is_argument = used.user.as_call().is_some_and(|user| used.index < user.argument_count());
+        is_argument && Intrinsic::of(*used.user).is_some_and(|user| takers.contains(&user))
+    };
+    match call.uses().into_iter().find(|used| !is_taken(used)) {
+        Some(used) => {
+            let giver = call.called_function().expect("an intrinsic");
+            malformed(used.user, &format!("this instruction cannot take the token of {}", giver.name()))
+        }
+        None => Ok(()),
+    }
 }
 
 /// Zero stands for the default.

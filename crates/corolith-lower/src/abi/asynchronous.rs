@@ -1,15 +1,22 @@
 //! The async ABI: the frame is the tail of a context that the caller allocates, and each suspend
 //! ends in a tail call.
+//!
+//! Assumes:
+//! - A projection returns the context that the ramp was given, at the same address.
+//! - Every context has the size that the descriptor holds after the split.
+//! - The arguments of the tail call at an end point to no local of the coroutine.
+//! - Where LangRef forbids `musttail`, as the prototypes differ in a convention other than `tailcc` and
+//!   `swifttailcc`, the back end honours `tail`. If it cannot, the transfer uses stack.
 
 use super::continuations::{self, PerState, parts_of};
-use super::{Abi, Continuation, Entry, header};
+use super::{Abi, Continuation, Entry, header, tail_calls};
 use crate::diagnostics::{Result, malformed};
 use crate::graph::closure;
-use crate::intrinsic::{Calls, Intrinsic, results_of};
+use crate::intrinsic::{Calls, Intrinsic, UNSPLIT, results_of};
 use crate::normalize::yields::StandIns;
 use crate::shape::{Shape, StateId};
 use crate::{Map, describe};
-use corolith_llvm::{Builder, Call, Convention, Function, Host, Instruction, Opcode, Value};
+use corolith_llvm::{Builder, Call, Convention, Function, Host, Instruction, Opcode, Use, Value};
 use corolith_plan::{Coroutine, Extent, Frame};
 use corolith_report::{self as report, Slot, SlotKind};
 use std::cell::RefCell;
@@ -28,7 +35,7 @@ pub struct Contract {
     /// The front end's own part of the context.
     header: Extent,
     pub parameter: u32,
-    pub descriptor: Value,
+    descriptor: Value,
 }
 
 impl Contract {
@@ -48,6 +55,24 @@ impl Contract {
         };
         context_size(id, id.operand(3))?;
         Ok(Contract { header, parameter: parameter as u32, descriptor: id.operand(3) })
+    }
+
+    /// Keeps the optimiser from reading the descriptor until the split has settled its size.
+    pub fn open_descriptor(self) {
+        set_context_size(self.descriptor, self.header.size);
+        self.descriptor.set_unsettled(true);
+    }
+
+    /// Coroutines that share a descriptor get the largest of their sizes, once the last is split.
+    fn settle_descriptor(self, id: Call, size: u64) -> Result<()> {
+        let old = context_size(id, self.descriptor)?;
+        if old.ty().constant(size).as_integer() != Some(size) {
+            return malformed(*id, "the size of the context does not fit in the async function pointer");
+        }
+        set_context_size(self.descriptor, size.max(old.as_integer().expect("validated")));
+        let is_other_id = |user: Instruction| user != *id && Intrinsic::of(*user) == Some(Intrinsic::AsyncId);
+        self.descriptor.set_unsettled(self.descriptor.users().any(is_other_id));
+        Ok(())
     }
 
     pub fn validate(self, calls: &Calls) -> Result<()> {
@@ -70,6 +95,15 @@ impl Contract {
             {
                 return malformed(*suspend, "the projection must be a function from a pointer to a pointer");
             }
+            let resume = suspend.operand(RESUME);
+            if Intrinsic::of(resume) != Some(Intrinsic::AsyncResume)
+                || suspend_of(resume).is_none_or(|first| first != *suspend)
+            {
+                return malformed(
+                    *suspend,
+                    "the second operand of coro.suspend.async must be a coro.async.resume that no other suspend has",
+                );
+            }
             validate_tail_call(suspend, &suspend.arguments().skip(CALLEE).collect::<Vec<_>>())?;
         }
         let mut ends = calls.to(Intrinsic::End).filter(|&end| !results_of(end).is_empty());
@@ -77,10 +111,15 @@ impl Contract {
     }
 }
 
+/// The suspend whose continuation a `coro.async.resume` stands for.
+fn suspend_of(resume: Value) -> Option<Instruction> {
+    let is_named = |used: &Use| used.index == RESUME && Intrinsic::of(*used.user) == Some(Intrinsic::Yield);
+    resume.uses().into_iter().find(is_named).map(|used| used.user)
+}
+
 fn validate_tail_call(place: Call, call: &[Value]) -> Result<()> {
-    let takes = |callee: Function| {
-        callee.parameters().map(Value::ty).eq(call[1..].iter().map(|argument| argument.ty()))
-    };
+    let kind = |value: Value| (value.ty(), value.is_swift_error());
+    let takes = |callee: Function| callee.parameters().map(kind).eq(call[1..].iter().copied().map(kind));
     match call.first().and_then(|callee| callee.as_function()) {
         Some(callee) if takes(callee) && callee.result_type().is_void() => Ok(()),
         _ => malformed(
@@ -110,7 +149,6 @@ pub fn context_size(place: Call, descriptor: Value) -> Result<Value> {
 fn set_context_size(descriptor: Value, size: u64) {
     let old = descriptor.initial_field(SIZE_FIELD).expect("validated");
     descriptor.set_initial_field(SIZE_FIELD, old.ty().constant(size));
-    descriptor.set_unsettled(false);
 }
 
 /// Gives each async function pointer the size of the one that it stands in for, through any others.
@@ -120,6 +158,7 @@ pub fn copy_context_sizes(calls: Vec<Call>) {
         let chain = closure([call.operand(1)], |source| sources.get(&source).copied());
         if let Ok(size) = context_size(call, chain[chain.len() - 1]) {
             set_context_size(call.operand(0), size.as_integer().expect("validated"));
+            call.operand(0).set_unsettled(false);
         }
         call.erase();
     }
@@ -222,10 +261,18 @@ impl<'a> Async<'a> {
 
     fn tail_call(&self, builder: &Builder, call: &[Value]) {
         if let [callee, arguments @ ..] = call {
-            let call = builder.call(callee.as_function().expect("validated"), arguments);
-            self.helpers.borrow_mut().push(call);
+            self.call_helper(builder, callee.as_function().expect("validated"), arguments);
         }
         builder.ret(None);
+    }
+
+    fn call_helper(&self, builder: &Builder, helper: Function, arguments: &[Value]) -> Value {
+        let call = builder.call(helper, arguments);
+        for index in 0..helper.parameter_count() {
+            call.argument_attributes(index).add_all(helper.parameter_attributes(index));
+        }
+        self.helpers.borrow_mut().push(call);
+        call.value()
     }
 }
 
@@ -241,7 +288,7 @@ impl Abi for Async<'_> {
         continuations: &[&Continuation],
     ) -> Result<Vec<Function>> {
         self.frame = Extent { size: frame.used_size(coroutine), align: frame.align };
-        set_context_size(self.contract.descriptor, self.allocation().size);
+        self.contract.settle_descriptor(self.shape.id(), self.allocation().size)?;
         self.continuations =
             PerState::new(continuations, |state, number| self.add_continuation(state, number));
         self.shape.function.attributes().remove("noreturn");
@@ -252,15 +299,15 @@ impl Abi for Async<'_> {
         let Some(continuation) = continuation else { return self.stand_ins.in_ramp() };
         let (function, state) = (builder.block().function(), continuation.states[0]);
         let projection = self.suspend(state).operand(PROJECTION).as_function().expect("validated");
-        let context = builder.call(projection, &[function.parameter(positions(self.suspend(state)).0)]);
-        self.helpers.borrow_mut().push(context);
+        let resumed_with = function.parameter(positions(self.suspend(state)).0);
+        let context = self.call_helper(builder, projection, &[resumed_with]);
         let given = self.stand_ins.in_continuation(
             builder,
             &self.shape.suspends[state],
-            context.value(),
+            context,
             function.parameters(),
         );
-        Entry { frame: Some(self.frame_in(builder, context.value())), given }
+        Entry { frame: Some(self.frame_in(builder, context)), given }
     }
 
     fn lower(
@@ -274,10 +321,8 @@ impl Abi for Async<'_> {
         match intrinsic {
             Intrinsic::Begin => Some(self.frame_in(builder, operands[1])),
             Intrinsic::AsyncResume => {
-                let suspend = call.uses().into_iter().find(|used| {
-                    used.index == RESUME && Intrinsic::of(*used.user) == Some(Intrinsic::Yield)
-                })?;
-                Some(self.continuations.address(builder, self.shape.state_at(suspend.user.block())?))
+                let state = self.shape.state_at(suspend_of(call.value())?.block())?;
+                Some(self.continuations.address(builder, state))
             }
             _ => None,
         }
@@ -307,22 +352,19 @@ impl Abi for Async<'_> {
         }
         for call in self.helpers.take() {
             let (caller, callee) = (call.function(), call.called_function().expect("a direct call"));
-            let is_inlined = !callee.is_declaration()
-                && callee != caller
-                && !callee.attributes().has(crate::intrinsic::UNSPLIT);
-            let is_guaranteed = callee.convention() == caller.convention()
-                && Convention::TAIL_CALLING.contains(&caller.convention());
-            // The tail calls that a helper makes stay tail calls only if it is one itself.
-            if call.ty().is_void()
-                && (is_inlined || is_guaranteed)
-                && self.host.supports_tail_call(self.shape.function, call)
-            {
+            // The tail calls that an inlined helper makes stay tail calls only if it is one itself.
+            if call.ty().is_void() && self.host.supports_tail_call(self.shape.function, call) {
                 call.set_must_tail();
             }
-            if is_inlined && !call.inline() {
-                call.clear_must_tail();
+            let is_known = !callee.is_declaration() && !callee.is_interposable();
+            if is_known && callee != caller && !callee.attributes().has(UNSPLIT) {
+                call.inline();
             }
         }
+        let calls = parts.iter().flat_map(|part| part.calls());
+        calls
+            .filter(|&call| call.is_must_tail() && !tail_calls::can_be_guaranteed(call))
+            .for_each(Call::set_tail_hint);
         if self.is_swift_async() && self.shape.function.module().is_for_x86_64() {
             parts.into_iter().for_each(protect_epilogue);
         }

@@ -68,16 +68,17 @@ impl PerState {
 }
 
 /// The value of type `ty` that is made of `parts`: nothing, the only one, or a struct of them. What is
-/// missing is poison.
+/// missing is poison, or zero if the function that is being built promises a defined result.
 pub fn bundle(builder: &Builder, ty: Type, parts: &[Value]) -> Option<Value> {
-    match ty.fields() {
-        _ if ty.is_void() => None,
-        _ if parts.len() == 1 && parts[0].ty() == ty => Some(parts[0]),
-        Some(_) => Some(
-            (0..).zip(parts).fold(ty.poison(), |whole, (index, &part)| builder.insert(whole, part, index)),
-        ),
-        None => Some(ty.poison()),
+    if ty.is_void() {
+        return None;
     }
+    let is_defined = builder.block().function().result_attributes().has("noundef");
+    let nothing = if is_defined { ty.null() } else { ty.poison() };
+    Some(match parts {
+        [only] if only.ty() == ty => *only,
+        _ => (0..).zip(parts).fold(nothing, |whole, (index, &part)| builder.insert(whole, part, index)),
+    })
 }
 
 /// The types that [`bundle`] takes for `ty`.

@@ -6,6 +6,7 @@ pub mod header;
 pub mod retcon;
 mod state;
 pub mod switch;
+mod tail_calls;
 
 use crate::diagnostics::Result;
 use crate::intrinsic::Intrinsic;

@@ -1,18 +1,75 @@
 //! The returned-continuation ABIs: each suspend returns a function to go on with, and some values.
 //!
 //! The frame is in the caller's buffer if it fits. Otherwise the buffer holds a pointer to it.
+//!
+//! Assumes:
+//! - Each continuation is given the buffer that the ramp was given. Its bytes may have been moved only
+//!   if no local's address is kept across a suspend.
+//! - A call of the coroutine is direct from the start, or goes through `coro.prepare.retcon`, or stays indirect
+//!   until the split.
+//! - The allocator never fails, and aligns its blocks to two pointers.
+//! - Each run reaches one `coro.end`, which frees an allocated frame. A `ret`, or an exception that
+//!   passes no `coro.end`, leaks it.
 
 use super::continuations::{self, PerState, bundle, parts_of};
 use super::{Abi, Continuation, Entry, header};
 use crate::allocator::Allocator;
-use crate::describe;
 use crate::diagnostics::{Result, malformed};
 use crate::intrinsic::{Calls, Intrinsic, results_of};
+use crate::marker::Marker;
 use crate::normalize::yields::StandIns;
 use crate::shape::{Shape, StateId};
+use crate::{describe, prepare};
 use corolith_llvm::{Builder, Call, Function, Type, Value};
 use corolith_plan::{Coroutine, Extent, Frame};
 use corolith_report::{self as report, Slot};
+
+/// The operand of `coro.id.retcon` that names the prototype.
+const PROTOTYPE: u32 = 3;
+
+/// Each attribute of a prototype, with those of the coroutine that the verifier allows no function to have as well.
+const OVERRIDES: [(&str, &[&str]); 5] = [
+    ("alwaysinline", &["noinline", "optnone"]),
+    ("optnone", &["optsize", "minsize", "optdebug"]),
+    ("optsize", &["optnone", "optdebug"]),
+    ("minsize", &["optnone", "optdebug"]),
+    ("optdebug", &["optnone", "optsize", "minsize"]),
+];
+
+/// Keeps the optimiser from drawing conclusions that the split makes false.
+pub fn shield_from_optimiser(id: Call) {
+    detach_prototype(id);
+    // The unsplit coroutine never returns, so the result of a direct call would be taken for undefined.
+    for call in id.function().call_sites() {
+        let (builder, callee) = (Builder::before(*call), call.callee());
+        let hidden = Marker::Hidden.call(&builder, &[builder.cast_pointer(callee, id.module().pointer())]);
+        call.set_callee(builder.cast_pointer(hidden.value(), callee.ty()));
+    }
+}
+
+/// Has `id` name a declaration in place of a prototype with a body. The optimiser would infer attributes
+/// from that body, such as `noreturn` or `readnone`, that are false of the continuations.
+fn detach_prototype(id: Call) {
+    let prototype = id.operand(PROTOTYPE).as_function().expect("validated");
+    if !prototype.is_declaration() {
+        let name = [prototype.name_bytes(), b".prototype"].concat();
+        let declaration = id.module().add_function(name, prototype.signature());
+        take_after(declaration, prototype);
+        id.set_operand(PROTOTYPE, declaration.value());
+    }
+}
+
+/// Gives `function` the convention and the attributes of `prototype`, on top of its own.
+fn take_after(function: Function, prototype: Function) {
+    let (own, given) = (function.attributes(), prototype.attributes());
+    let overridden = OVERRIDES.iter().filter(|(name, _)| given.has(name)).flat_map(|&(_, others)| others);
+    overridden.for_each(|name| own.remove(name));
+    own.add_all(given);
+    function.copy_interface_of(prototype);
+    // A coroutine may be its own prototype. And only the split knows that there is a frame to access.
+    prepare::unmark(function);
+    ["memory", "naked"].iter().for_each(|name| own.remove(name));
+}
 
 /// The operands of `coro.id.retcon` and `coro.id.retcon.once`.
 #[derive(Clone, Copy)]
@@ -27,14 +84,18 @@ impl Contract {
     pub fn of(id: Call) -> Result<Contract> {
         let buffer = continuations::storage(id, "buffer")?;
         let [Some(prototype), Some(allocate), Some(deallocate)] =
-            [3, 4, 5].map(|index| id.operand(index).as_function())
+            [PROTOTYPE, 4, 5].map(|index| id.operand(index).as_function())
         else {
             return malformed(*id, "the prototype, the allocator and the deallocator must be functions");
         };
         let takes = |function: Function| function.parameters().map(Value::ty).collect::<Vec<_>>();
         let is_once = id.is_intrinsic("llvm.coro.id.retcon.once");
         let rule = match () {
-            _ if !takes(prototype).first().is_some_and(|ty| ty.is_pointer()) => {
+            _ if !prototype
+                .parameters()
+                .next()
+                .is_some_and(|it| it.ty().is_pointer() && !it.is_swift_error()) =>
+            {
                 "the prototype must take the buffer first"
             }
             _ if !parts_of(id.function().result_type()).first().is_some_and(|ty| ty.is_pointer()) => {
@@ -61,6 +122,11 @@ impl Contract {
             }
         };
         malformed(*id, rule)
+    }
+
+    /// Whether the caller of a continuation passes a `swifterror` slot.
+    pub fn passes_error_slot(self) -> bool {
+        self.prototype.parameters().any(Value::is_swift_error)
     }
 
     /// Checks what the suspends and ends pass against what the functions return and take.
@@ -178,17 +244,20 @@ impl Abi for Retcon<'_> {
         }
         self.continuations = PerState::new(continuations, |_, number| {
             let function = continuations::add(ramp, &format!(".resume.{number}"), prototype.signature());
-            function.copy_interface_of(prototype);
+            take_after(function, prototype);
             let given = function.parameter_attributes(0);
-            given.set_number("align", buffer.align);
-            if buffer.size > 0 {
-                given.set_number("dereferenceable", buffer.size);
+            for (name, bytes) in [("align", buffer.align), ("dereferenceable", buffer.size)] {
+                if bytes > given.number(name).unwrap_or(0) {
+                    given.set_number(name, bytes);
+                }
             }
             function.parameter(0).set_name("buffer");
             function
         });
         // The front end's code never returns; the ramp does, and may return null.
-        ["noalias", "nonnull", "noundef"].iter().for_each(|name| ramp.result_attributes().remove(name));
+        for name in ["noalias", "nonnull", "noundef", "dereferenceable", "dereferenceable_or_null"] {
+            ramp.result_attributes().remove(name);
+        }
         ramp.attributes().remove("noreturn");
         Ok(self.continuations.all())
     }

@@ -2,26 +2,62 @@
 //!
 //! Those that cross no suspend stay on the stack. The others become blocks on the heap, chained
 //! newest first, which are freed wherever the stack would have been unwound past them.
+//!
+//! Assumes:
+//! - The stack grows downwards.
+//! - The allocator takes an integer wide enough for the count. If it fails, the program traps.
+//! - Blocks may wait for the coroutine's end if a `stackrestore` does not take a `stacksave` directly.
+//! - A coroutine that unwinds is destroyed afterwards, or passes a `coro.free` after which it uses no block.
 
-use crate::addresses::{calls, erase_scope_markers};
+use crate::addresses::{all_uses, calls, erase_scope_markers, is_scope_marker};
 use crate::allocator::Allocator;
-use crate::graph::{fork, is_in_loop};
-use crate::intrinsic::{Calls, Intrinsic};
+use crate::graph::{closure, following, fork, is_in_loop};
+use crate::intrinsic::{Calls, Intrinsic, flag, is_suspend};
 use crate::{Map, Set};
 use corolith_llvm::{Builder, Dominators, Function, Instruction, Opcode, Predicate, Value};
 
 pub const STACK_SAVE: &str = "llvm.stacksave";
 pub const STACK_RESTORE: &str = "llvm.stackrestore";
 
-/// For each `stackrestore` whose `stacksave` is known, that save and the allocas made since.
+/// A `stackrestore` whose `stacksave` is known.
+struct Restore {
+    save: Instruction,
+    /// The allocas that are made after the save.
+    popped: Vec<Instruction>,
+    /// Those of them of which an earlier turn of a loop may have left an instance below the save.
+    outlasting: Set<Instruction>,
+}
+
 #[derive(Default)]
-pub struct Restores(Map<Instruction, (Instruction, Vec<Instruction>)>);
+pub struct Restores(Map<Instruction, Restore>);
 
 impl Restores {
+    /// Each `stackrestore`, with each alloca of which it leaves no instance.
     pub fn popped(&self) -> impl Iterator<Item = (Instruction, Instruction)> {
-        self.0
-            .iter()
-            .flat_map(|(&restore, (_, allocas))| allocas.iter().map(move |&alloca| (restore, alloca)))
+        self.0.iter().flat_map(|(&place, restore)| {
+            let ended = restore.popped.iter().filter(|alloca| !restore.outlasting.contains(*alloca));
+            ended.map(move |&alloca| (place, alloca))
+        })
+    }
+
+    fn of(function: Function, saves: &[Instruction]) -> Restores {
+        let (dominators, allocas) = (Dominators::of(function), dynamic(function));
+        let mut restores = Map::default();
+        for &save in saves {
+            let popped: Vec<_> =
+                allocas.iter().copied().filter(|&alloca| dominators.dominates(save, alloca)).collect();
+            for place in save.users().filter(|&user| calls(user, STACK_RESTORE)) {
+                restores.insert(place, Restore { save, popped: popped.clone(), outlasting: Set::default() });
+            }
+        }
+        for alloca in allocas {
+            let pops = |place| restores.get(&place).is_some_and(|it: &Restore| it.popped.contains(&alloca));
+            let life = closure([alloca], |place| if pops(place) { Vec::new() } else { following(place) });
+            for restore in restores.values_mut().filter(|restore| life.contains(&restore.save)) {
+                restore.outlasting.insert(alloca);
+            }
+        }
+        Restores(restores)
     }
 }
 
@@ -47,19 +83,20 @@ pub fn renew_saved_stacks(function: Function) -> Restores {
     let holders = stores.filter_map(|store| store.operand(1).as_instruction());
     function.promote(&Vec::from_iter(holders.filter(|holder| holder.is_promotable()).collect::<Set<_>>()));
 
-    let (dominators, allocas) = (Dominators::of(function), dynamic(function));
-    let mut restores = Restores::default();
-    for &save in &saves {
-        let later: Vec<_> =
-            allocas.iter().copied().filter(|&alloca| dominators.dominates(save, alloca)).collect();
-        restores.0.extend(
-            save.users()
-                .filter(|&user| calls(user, STACK_RESTORE))
-                .map(|restore| (restore, (save, later.clone()))),
-        );
-    }
+    let restores = Restores::of(function, &saves);
+    let is_untraced = |place: &Instruction| calls(*place, STACK_RESTORE) && !restores.0.contains_key(place);
+    let untraced: Vec<_> = function.instructions().filter(is_untraced).collect();
+    let base = (!untraced.is_empty()).then(|| {
+        let first = function.entry().instructions().find(|first| !first.is_static_alloca());
+        *Builder::before(first.expect("a terminator at least")).call_intrinsic(
+            STACK_SAVE,
+            &[stack_pointer],
+            &[],
+        )
+    });
+    base.into_iter().for_each(|base| untraced.iter().for_each(|&restore| confine(restore, base)));
 
-    let variables: Vec<_> = saves.into_iter().filter_map(Instruction::demote).collect();
+    let variables: Vec<_> = saves.into_iter().chain(base).filter_map(Instruction::demote).collect();
     for suspend in Calls::of(function).to(Intrinsic::Suspend) {
         let builder = Builder::after(*suspend);
         let bottom = builder.call_intrinsic(STACK_SAVE, &[stack_pointer], &[]);
@@ -69,6 +106,16 @@ pub fn renew_saved_stacks(function: Function) -> Restores {
     }
     function.promote(&variables);
     restores
+}
+
+/// A pointer that has come through memory or a phi may have been saved before a suspend. Then anything from
+/// the top of the stack to its `base` is safe to restore, and nothing else is.
+fn confine(restore: Instruction, base: Instruction) {
+    let (builder, saved) = (Builder::before(restore), restore.operand(0));
+    let top = builder.address_of(builder.call_intrinsic(STACK_SAVE, &[base.ty()], &[]).value());
+    let [wanted, deepest] = [saved, *base].map(|pointer| builder.subtract(builder.address_of(pointer), top));
+    let is_inside = builder.compare(Predicate::UnsignedLess, wanted, deepest);
+    restore.set_operand(0, builder.select(is_inside, saved, builder.cast_pointer(*base, saved.ty())));
 }
 
 pub fn move_to_heap(
@@ -82,19 +129,32 @@ pub fn move_to_heap(
     let chain = Chain { newest: entry.variable(pointer), allocator };
     entry.store(pointer.null(), *chain.newest);
 
-    for (&restore, (save, popped)) in &mut restores.0 {
+    for (&restore, Restore { save, popped, .. }) in &mut restores.0 {
         if popped.extract_if(.., |alloca| allocas.contains(alloca)).count() > 0 {
             chain.free_down_to(*Builder::before(*save).load(pointer, *chain.newest), restore);
         }
     }
-    allocas.iter().for_each(|&alloca| chain.replace(alloca));
-
     let calls = Calls::of(function);
-    calls.to(Intrinsic::Free).for_each(|free| chain.free_down_to(pointer.null(), *free));
-    if calls.first(Intrinsic::Free).is_none() {
-        chain.free_when_finished(&calls);
+    let frees: Vec<_> = calls.to(Intrinsic::Free).map(|free| *free).collect();
+    let is_switch = calls.first(Intrinsic::Id).is_some();
+    let frees_last = !frees.is_empty() && (!is_switch || !may_be_used_after(&frees, allocas));
+    allocas.iter().for_each(|&alloca| chain.replace(alloca));
+    match frees_last {
+        true => frees.into_iter().for_each(|free| chain.free_down_to(pointer.null(), free)),
+        false => chain.free_when_finished(&calls),
     }
-    function.promote(&[chain.newest]);
+    // A coroutine that has unwound is destroyed from a suspend that it never reached. No value gets there.
+    if !is_switch || !calls.to(Intrinsic::End).any(flag) {
+        function.promote(&[chain.newest]);
+    }
+}
+
+/// A front end may ask `coro.free` for the frame's memory well before it frees that.
+fn may_be_used_after(frees: &[Instruction], allocas: &[Instruction]) -> bool {
+    let later = closure(frees.iter().copied(), following);
+    let mut uses = allocas.iter().flat_map(|alloca| all_uses(**alloca));
+    later.iter().any(|&other| is_suspend(other))
+        || uses.any(|used| later.contains(&used.user) && !is_scope_marker(used.user))
 }
 
 struct Chain {
@@ -156,7 +216,7 @@ impl Chain {
             let leaving = suspend.ty().constant(crate::abi::SUSPENDED);
             builder.store(builder.compare(Predicate::Equal, suspend.value(), leaving), *suspending);
         }
-        for end in calls.to(Intrinsic::End).filter(|&end| !crate::intrinsic::flag(end)) {
+        for end in calls.to(Intrinsic::End).filter(|&end| !flag(end)) {
             let before = end.block();
             let (rest, release) = (end.split_before(), function.append_block("alloca.release"));
             self.free_down_to(module.pointer().null(), Builder::at_end(release).jump(rest));

@@ -1,6 +1,7 @@
 //! Rewrites a coroutine, without changing its meaning, into the form that [`crate::shape`] describes.
 
 pub mod dynamic_allocas;
+pub mod error_slots;
 pub mod handover;
 pub mod hoisted;
 pub mod live_fields;
@@ -159,7 +160,7 @@ fn confine_result(suspend: Call, after: Block) {
     let mut distant = suspend.uses();
     distant.retain(|used| used.block() != after);
     if !distant.is_empty() {
-        let copy = Builder::before(after.terminator()).freeze(suspend.value());
+        let copy = Builder::before(after.first_free_place().expect("a plain block")).freeze(suspend.value());
         distant.into_iter().for_each(|used| used.set(copy));
     }
 }

@@ -2,15 +2,21 @@
 //!
 //! Each of its suspends stays as a transfer, which takes what goes out, and is followed by a plain
 //! `coro.suspend` and a stand-in for what comes in. Each end is preceded by a `coro.free`.
+//!
+//! Assumes:
+//! - The buffer is the coroutine's from its last use before `coro.id` on.
+//! - A local whose address escapes before `coro.begin`, where that is not in the entry block, is not
+//!   reached through that address afterwards.
+//! - Nothing runs after a `coro.end` that is not on an unwind path, and no local is used after one that is.
 
 use crate::abi::Entry;
 use crate::abi::continuations::bundle;
-use crate::graph::after_call;
+use crate::addresses::all_uses;
 use crate::intrinsic::{Calls, Intrinsic, call_suspend, flag, id_of};
 use crate::marker::Marker;
 use crate::shape::Suspend;
 use crate::{Map, Set};
-use corolith_llvm::{Builder, Call, Function, Instruction, Opcode, Value};
+use corolith_llvm::{Builder, Call, Function, Opcode, Value};
 
 /// The values that each function of the coroutine gets from its own caller.
 pub struct StandIns {
@@ -22,11 +28,12 @@ pub struct StandIns {
     releases: Set<Call>,
 }
 
-/// `storage` is the buffer or the context.
-pub fn rewrite(function: Function, begin: Call, storage: Value) -> StandIns {
+/// `storage` is the buffer or the context. `gets_error_slot` tells whether the caller of a continuation passes
+/// a `swifterror` slot. If it does not, what the ramp's holds is kept across each suspend.
+pub fn rewrite(function: Function, begin: Call, storage: Value, gets_error_slot: bool) -> StandIns {
     let (module, calls) = (function.module(), Calls::of(function));
     begin.set_operand(1, Builder::before(*begin).cast_pointer(storage, module.pointer()));
-    begin_first(begin);
+    begin_early(begin);
     let stand_in = |parameter: Value| {
         let given = Marker::Given.call(&Builder::at_entry(function), &[]).value();
         parameter.replace_uses_with(given);
@@ -38,17 +45,14 @@ pub fn rewrite(function: Function, begin: Call, storage: Value) -> StandIns {
         arrivals: Map::default(),
         releases: Set::default(),
     };
-    function
-        .instructions()
-        .filter(|alloca| alloca.is_swift_error())
-        .collect::<Vec<_>>()
-        .into_iter()
-        .for_each(shadow_error);
 
     for transfer in calls.to(Intrinsic::Yield) {
         let builder = Builder::after(*transfer);
         builder.set_location(transfer.location().or(function.artificial_location()));
         call_suspend(&builder, false);
+        if let Some((slot, _)) = stand_ins.error_slot.filter(|_| !gets_error_slot) {
+            builder.store(*Builder::before(*transfer).load(module.pointer(), slot), slot);
+        }
         if transfer.is_used() {
             let arrival = builder.freeze(transfer.ty().poison());
             transfer.replace_uses_with(arrival);
@@ -82,39 +86,24 @@ pub fn rewrite(function: Function, begin: Call, storage: Value) -> StandIns {
     stand_ins
 }
 
-/// With the frame made first, no local is used before it has its place.
-fn begin_first(begin: Call) {
-    let entry = begin.function().entry();
-    let first =
-        entry.instructions().find(|other| other.opcode() != Opcode::Alloca).expect("a terminator at least");
-    let id = *id_of(begin);
-    if begin.block() == entry && begin.operand(1).as_instruction().is_none() {
-        if first != id {
-            id.move_before(first);
-        }
-        if id.next() != Some(*begin) {
-            begin.move_before(id.next().expect("not a terminator"));
-        }
+/// Makes the frame before any local is used, so that each has its place from the start. What comes earlier
+/// stays there: it may throw, set up the allocator or read the buffer.
+fn begin_early(begin: Call) {
+    let (entry, id, storage) = (begin.function().entry(), *id_of(begin), begin.operand(1));
+    if begin.block() != entry || storage.as_instruction().is_some() {
+        return;
     }
-}
-
-/// A `swifterror` slot is a register, and cannot be in the frame. Its value is kept in a variable, and is
-/// in the slot only for each call.
-fn shadow_error(slot: Instruction) {
-    let (function, ty) = (slot.function(), slot.allocated_type());
-    let shadow = Builder::at_entry(function).variable(ty);
-    for used in slot.uses() {
-        match used.user.opcode() {
-            Opcode::Load | Opcode::Store => used.set(*shadow),
-            _ if crate::addresses::is_scope_marker(used.user) => used.user.erase(),
-            _ => {
-                let (before, after) = (Builder::before(used.user), Builder::before(after_call(used.user)));
-                before.store(*before.load(ty, *shadow), *slot);
-                after.store(*after.load(ty, *slot), *shadow);
-            }
-        }
+    let is_alloca = |value: Value| value.as_instruction().is_some_and(|it| it.opcode() == Opcode::Alloca);
+    let is_buffer = Intrinsic::of(*id) == Some(Intrinsic::RetconId);
+    let buffer_users: Set<_> = all_uses(storage).iter().map(|used| used.user).filter(|_| is_buffer).collect();
+    let earlier = std::iter::successors(id.previous(), |other| other.previous());
+    let passable = earlier.take_while(|other| !buffer_users.contains(other));
+    if let Some(first) = passable.filter(|other| other.operands().any(is_alloca)).last() {
+        id.move_before(first);
     }
-    function.promote(&[shadow]);
+    if id.next() != Some(*begin) {
+        begin.move_before(id.next().expect("not a terminator"));
+    }
 }
 
 impl StandIns {
@@ -138,14 +127,7 @@ impl StandIns {
         let mut given = Map::from_iter(self.storage.map(|(stand_in, _)| (stand_in, storage)));
         if let Some((stand_in, _)) = self.error_slot {
             let own = builder.block().function().parameters().find(|parameter| parameter.is_swift_error());
-            given.insert(
-                stand_in,
-                own.unwrap_or_else(|| {
-                    let slot = builder.error_slot();
-                    builder.store(builder.module().pointer().null(), *slot);
-                    *slot
-                }),
-            );
+            given.insert(stand_in, own.unwrap_or_else(|| *builder.error_slot()));
         }
         if let Some(&arrival) = suspend.transfer.and_then(|transfer| self.arrivals.get(&transfer)) {
             // A `swifterror` parameter can only be loaded, stored and passed on.

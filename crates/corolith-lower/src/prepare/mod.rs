@@ -7,7 +7,7 @@ pub mod numbered_addresses;
 mod promise;
 mod stack_objects;
 
-use crate::abi::asynchronous;
+use crate::abi::{asynchronous, retcon};
 use crate::addresses::erase_scope_markers;
 use crate::diagnostics::{self, Result};
 use crate::intrinsic::{self, Calls, Intrinsic, UNSPLIT, flag, id_of};
@@ -149,12 +149,16 @@ fn prepare(host: Host, function: Function) -> Result<()> {
         match intrinsic {
             Intrinsic::Id => call
                 .set_operand(2, Builder::before(*call).cast_pointer(function.value(), call.operand(2).ty())),
-            Intrinsic::AsyncId => asynchronous::Contract::of(call)?.descriptor.set_unsettled(true),
+            Intrinsic::AsyncId => asynchronous::Contract::of(call)?.open_descriptor(),
             Intrinsic::Frame => call.replace_with(begin.value()),
             Intrinsic::Free => call.set_operand(0, id.value()),
             Intrinsic::Begin | Intrinsic::Suspend | Intrinsic::AsyncResume => {
                 call.attributes().add("noduplicate")
             }
+            Intrinsic::Yield if call.is_intrinsic("llvm.coro.suspend.async") => {
+                call.attributes().add("noduplicate")
+            }
+            Intrinsic::RetconId => retcon::shield_from_optimiser(call),
             Intrinsic::End if !flag(call) => call.attributes().add("noduplicate"),
             _ if intrinsic.is_await() => awaits::give_processor(call),
             _ => {}

@@ -6,7 +6,7 @@ use crate::abi::header::promise_offset;
 use crate::addresses::{derived, erase_scope_markers, rebase, separate_early_locals};
 use crate::diagnostics::{Result, malformed};
 use crate::intrinsic::OUTSIDE_FRAME;
-use corolith_llvm::{Builder, Call, Dominators, Instruction, Opcode};
+use corolith_llvm::{Builder, Call, Dominators, Instruction, Opcode, Value};
 use corolith_plan::Extent;
 
 /// How many casts of the alloca the operand of `coro.id` may be.
@@ -18,8 +18,12 @@ pub fn move_into_frame(id: Call, begin: Call) -> Result<Option<Extent>> {
     if named.is_null() {
         return Ok(None);
     }
-    let uncast = |pointer: &Instruction| {
-        pointer.operands().next()?.as_instruction().filter(|_| pointer.opcode() != Opcode::Alloca)
+    let uncast = |pointer: &Instruction| match pointer.opcode() {
+        Opcode::Cast => pointer.operand(0).as_instruction(),
+        Opcode::ElementPointer if pointer.operands().skip(1).all(Value::is_null) => {
+            pointer.operand(0).as_instruction()
+        }
+        _ => None,
     };
     let alloca = std::iter::successors(named.as_instruction(), uncast)
         .take(CAST_LIMIT)

@@ -11,6 +11,7 @@ macro_rules! trials {
     };
 }
 
+mod abis;
 mod builds;
 mod cases;
 mod command;
@@ -54,6 +55,7 @@ fn main() -> ExitCode {
         debugger::trials(),
         interop::trials(),
         targets::trials(),
+        abis::trials(),
         scale::trials(),
         cases::trials(),
     ];

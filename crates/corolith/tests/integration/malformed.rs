@@ -1,7 +1,7 @@
 //! Coroutines that break a rule get an error, and never a crash.
 //!
 //! In each file of `programs/malformed`, the first line quotes the rule, the function is `@broken`,
-//! and the instruction to blame is `%culprit`.
+//! and the instruction to blame is `%culprit`, or uses that if it has no result.
 
 use libtest_mimic::Trial;
 use xshell::{Cmd, Shell, cmd};
@@ -18,6 +18,15 @@ pub fn trials() -> Vec<Trial> {
         is_diagnosed("retcon-wrong-yield"),
         is_diagnosed("retcon-tiny-buffer"),
         is_diagnosed("async-foreign-descriptor"),
+        is_diagnosed("async-without-resume"),
+        is_diagnosed("suspend-repeated-without-save"),
+        is_diagnosed("foreign-token"),
+        is_diagnosed("musttail-in-body"),
+        is_diagnosed("begin-in-loop"),
+        is_diagnosed("vast-local"),
+        is_diagnosed("promise-behind-load"),
+        is_diagnosed("retcon-end-before-begin"),
+        is_diagnosed("va-start-after-suspend"),
         leaves_a_custom_abi_to_its_plugin,
         drops_the_mark_from_an_ordinary_function,
     ]
@@ -37,7 +46,7 @@ fn is_diagnosed(sh: &Shell, name: &str) {
         let (headline, instruction) = error.split_once('\n').unwrap();
         assert_contains(headline, "'broken'");
         assert_contains(headline, rule);
-        assert_contains(instruction, "%culprit = ");
+        assert_contains(instruction.lines().next().unwrap(), "%culprit");
         assert!(!instruction.contains("error: "), "more than one error:\n{}", printed.stderr);
     }
 }
