@@ -2,6 +2,7 @@
 
 pub mod dynamic_allocas;
 pub mod error_slots;
+pub mod funclets;
 pub mod handover;
 pub mod hoisted;
 pub mod live_fields;
@@ -21,6 +22,8 @@ use dynamic_allocas::Restores;
 
 pub fn coroutine(function: Function, begin: Call) -> Result<Restores> {
     function.stop_tracking_assignments();
+    funclets::unbind_after_suspends(function);
+    funclets::keep_thrown_objects_on_stack(function);
     copy_by_value_parameters(function);
     number_labels(function);
     dynamic_allocas::hoist_constant(function);

@@ -3,44 +3,39 @@
 //! Such a coroutine counts as being at its final suspend, but its final awaiter was never built,
 //! and the final suspend may not even exist. Destroying it must do what the first call does when
 //! it unwinds: destroy the promise and the parameters, and free the frame. So the new suspend
-//! leaves by unwinding, and is destroyed by running that code up to the free.
+//! leaves by unwinding, and is destroyed by running that code up to the free. Where that code is in
+//! funclets, which only unwinding can enter, it runs a plain copy.
+//!
+//! Assumes:
+//! - The code has the form that clang gives it: after the unwinding `coro.end` comes a branch on
+//!   `coro.is_in_ramp` or the end of a cleanup funclet, and then one `if (memory = coro.free) ...`.
+//!   In any other form, `coro.end` keeps its documented meaning: the coroutine is at its final suspend.
+//! - All that comes before that free belongs to the frame, and all that comes after it to the first call.
+//! - That code does not use the exception, and no destructor in it throws.
 
+use super::plain_copy;
 use crate::abi::DESTROYED;
 use crate::abi::header::{self, Slot};
+use crate::dialect::in_ramp;
 use crate::graph::{closure, fork};
-use crate::intrinsic::{Calls, Intrinsic, call_suspend, flag};
+use crate::intrinsic::{Calls, Intrinsic, call_suspend, flag, funclet_of};
 use crate::{Map, Set};
-use corolith_llvm::{Block, Builder, Call, Dominators, Function, Instruction, Opcode, Predicate};
+use corolith_llvm::{Block, Builder, Call, Dominators, Function, Opcode, Predicate};
 
 pub fn add_suspends(function: Function, begin: Call) {
-    let module = function.module();
     let dominators = Dominators::of(function);
     let calls = Calls::of(function);
     let ends = calls.to(Intrinsic::End).filter(|&end| flag(end) && dominators.dominates(*begin, *end));
-    let freeing: Map<Block, Block> =
+    let (in_funclets, others): (Vec<_>, Vec<_>) = ends.partition(|&end| funclet_of(end).is_some());
+    let freeing: Freeing =
         calls.to(Intrinsic::Free).filter_map(|free| Some((free.block(), block_after(free)?))).collect();
-    let found: Vec<_> = ends.filter_map(|end| Some((end, find_cleanup(end, &freeing)?))).collect();
-    if found.is_empty() {
-        return;
-    }
-
-    let entry = Builder::at_entry(function);
-    let abandoned = entry.variable(module.integer(1));
-    entry.store(module.boolean(false), *abandoned);
-    for &(end, _) in &found {
-        add_suspend(end, begin, abandoned);
-    }
-    for freed in found.into_iter().map(|(_, freed)| freed).collect::<Set<_>>() {
-        let rest = freed.first_free_place().expect("a block after a branch").split_before();
-        let finish = function.append_block("abandoned.end");
-        let builder = Builder::at_end(finish);
-        let arguments = [module.pointer().null(), module.boolean(false), module.token().null()];
-        builder.call_intrinsic("llvm.coro.end", &[], &arguments).attributes().add("noduplicate");
-        builder.unreachable();
-        fork(freed, |builder| *builder.load(module.integer(1), *abandoned), finish, rest);
-    }
-    function.promote(&[abandoned]);
+    let shared = others.into_iter().filter_map(|end| Some((end, find_shared_cleanup(end, &freeing)?)));
+    share_cleanups(begin, shared.collect());
+    in_funclets.into_iter().for_each(|end| _ = copy_cleanup(begin, end, &freeing));
 }
+
+/// For each block that asks `coro.free`, the block in which the frame has been freed.
+type Freeing = Map<Block, Block>;
 
 /// Where the two arms of `if (memory) delete memory` meet again.
 fn block_after(free: Call) -> Option<Block> {
@@ -52,40 +47,97 @@ fn block_after(free: Call) -> Option<Block> {
     (is_check && release.successors().next() == Some(after)).then_some(after)
 }
 
-/// If only the first call goes on to free the frame after `end`, the block in which that is over.
-fn find_cleanup(end: Call, freeing: &Map<Block, Block>) -> Option<Block> {
-    let branch = end.block().terminator();
-    if branch.opcode() != Opcode::Branch || Intrinsic::of(branch.condition()?) != Some(Intrinsic::InRamp) {
-        return None;
-    }
-    let cleanup = closure(branch.successors().take(1), |block| {
-        block.successors().filter(move |_| !freeing.contains_key(&block))
-    });
+/// The block in which the frame has been freed, if the ways from `start` free it in one place.
+fn freed_after<I: Iterator<Item = Block>>(
+    start: Block,
+    next: impl Fn(Block) -> I,
+    freeing: &Freeing,
+) -> Option<Block> {
+    let cleanup = closure([start], |block| next(block).filter(move |_| !freeing.contains_key(&block)));
     let mut frees = cleanup.iter().filter_map(|block| freeing.get(block));
     frees.next().filter(|_| frees.next().is_none()).copied()
 }
 
-fn add_suspend(end: Call, begin: Call, abandoned: Instruction) {
-    let (module, function, block) = (end.module(), end.function(), end.block());
-    let branch = block.terminator();
-    let [cleanup, unwind] = branch.successors().collect::<Vec<_>>()[..] else {
-        unreachable!("a conditional branch")
-    };
-    header::store(&Builder::before(*end), begin.value(), Slot::Resume, module.code_pointer().null());
-    end.erase();
+/// If only the first call goes on to free the frame after `end`, the block in which that is over.
+fn find_shared_cleanup(end: Call, freeing: &Freeing) -> Option<Block> {
+    let branch = end.block().terminator();
+    if branch.opcode() != Opcode::Branch || Intrinsic::of(branch.condition()?) != Some(Intrinsic::InRamp) {
+        return None;
+    }
+    freed_after(branch.successors().next()?, Block::successors, freeing)
+}
 
+/// With landing pads, a destroy joins the first call's code, and a flag tells it where to stop.
+fn share_cleanups(begin: Call, found: Vec<(Call, Block)>) {
+    let (module, function) = (begin.module(), begin.function());
+    if found.is_empty() {
+        return;
+    }
+    let entry = Builder::at_entry(function);
+    let abandoned = entry.variable(module.integer(1));
+    entry.store(module.boolean(false), *abandoned);
+    for &(end, _) in &found {
+        let (block, branch) = (end.block(), end.block().terminator());
+        let [cleanup, unwind] = branch.successors().collect::<Vec<_>>()[..] else {
+            unreachable!("a conditional branch")
+        };
+        let (waiting, destroyed) = add_suspend(begin, end, unwind);
+        end.erase();
+        cleanup.copy_edge(block, destroyed.block());
+        unwind.copy_edge(block, waiting);
+        unwind.forget_edge_from(block);
+        branch.set_successor(1, waiting);
+        destroyed.store(module.boolean(true), *abandoned);
+        destroyed.jump(cleanup);
+    }
+    for freed in found.into_iter().map(|(_, freed)| freed).collect::<Set<_>>() {
+        let rest = freed.first_free_place().expect("a block after a branch").split_before();
+        fork(freed, |builder| *builder.load(module.integer(1), *abandoned), add_end(function), rest);
+    }
+    function.promote(&[abandoned]);
+}
+
+/// With funclets, a destroy gets a copy of the first call's code.
+fn copy_cleanup(begin: Call, end: Call, freeing: &Freeing) -> Option<()> {
+    let (function, block) = (begin.function(), end.block());
+    let freed =
+        freed_after(block, plain_copy::successors, freeing).filter(|_| !freeing.contains_key(&block))?;
+    let cleanup = end.next().expect("not a terminator").split_before();
+    let blocks = closure([cleanup], |block| plain_copy::successors(block).filter(|&next| next != freed));
+    if !plain_copy::is_possible(&blocks) {
+        return None;
+    }
+    let copy = plain_copy::make(&blocks, add_end(function));
+
+    // A funclet cannot unwind to two places, so it is left to `coro.end` to unwind to the caller.
+    let unwind = function.append_block("abandoned.unwind");
+    let (waiting, destroyed) = add_suspend(begin, end, unwind);
+    end.move_before(Builder::at_end(unwind).unreachable());
+    destroyed.jump(copy);
+    fork(block, in_ramp, cleanup, waiting);
+    Some(())
+}
+
+/// Marks the coroutine as done at `end`. Returns a block that suspends and then leaves by way of `unwind`,
+/// and a builder for the block that a destroy leads to.
+fn add_suspend(begin: Call, end: Call, unwind: Block) -> (Block, Builder) {
+    let function = end.function();
+    header::store(&Builder::before(*end), begin.value(), Slot::Resume, end.module().code_pointer().null());
     let (waiting, destroyed) =
         (function.append_block("abandoned"), function.append_block("abandoned.destroy"));
-    cleanup.copy_edge(block, destroyed);
-    unwind.copy_edge(block, waiting);
-    unwind.forget_edge_from(block);
-    branch.set_successor(1, waiting);
-
     let builder = Builder::at_end(waiting);
     let suspend = call_suspend(&builder, true);
     suspend.attributes().add("noduplicate");
     builder.switch(suspend.value(), unwind, [(DESTROYED, destroyed)]);
-    let builder = Builder::at_end(destroyed);
-    builder.store(module.boolean(true), *abandoned);
-    builder.jump(cleanup);
+    (waiting, Builder::at_end(destroyed))
+}
+
+/// A block in which a destroy is over.
+fn add_end(function: Function) -> Block {
+    let (module, finish) = (function.module(), function.append_block("abandoned.end"));
+    let builder = Builder::at_end(finish);
+    let arguments = [module.pointer().null(), module.boolean(false), module.token().null()];
+    builder.call_intrinsic("llvm.coro.end", &[], &arguments).attributes().add("noduplicate");
+    builder.unreachable();
+    finish
 }

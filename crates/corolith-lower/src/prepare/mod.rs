@@ -4,6 +4,7 @@
 mod abandon;
 mod handles;
 pub mod numbered_addresses;
+mod plain_copy;
 mod promise;
 mod stack_objects;
 

@@ -10,6 +10,7 @@
 use crate::dialect::in_ramp;
 use crate::graph::{closure, run_only_if};
 use crate::intrinsic::{Calls, Intrinsic, OUTSIDE_FRAME, flag};
+use crate::normalize::funclets;
 use crate::{Map, Set};
 use corolith_llvm::{Block, Builder, Function, Instruction, Opcode, Value};
 
@@ -35,6 +36,7 @@ pub fn destroy_in_ramp(function: Function) {
         Builder::after(is_alive).store(module.boolean(false), *is_alive);
         for end in &ends {
             let copy = destructors[0].copy_before(end.next().expect("not a terminator"));
+            let copy = *copy.as_call().expect("a call").without_bundle(funclets::BUNDLE);
             run_only_if(|builder| *builder.load(module.integer(1), *is_alive), copy, copy);
         }
         for destructor in destructors {

@@ -64,6 +64,11 @@ pub fn variants(case: &Path) -> Vec<String> {
     variants
 }
 
+/// The runtimes of sanitizers and profilers are installed for the host alone.
+pub fn needs_runtime(flags: &str) -> bool {
+    flags.contains("-fsanitize") || flags.contains("-fprofile")
+}
+
 fn configurations(case: &Path) -> Vec<String> {
     if !exhaustive() {
         return vec!["-O0".into(), "-O2".into()];

@@ -32,6 +32,7 @@ mod project;
 mod scale;
 mod support;
 mod targets;
+mod windows;
 
 use std::process::ExitCode;
 
@@ -55,6 +56,7 @@ fn main() -> ExitCode {
         debugger::trials(),
         interop::trials(),
         targets::trials(),
+        windows::trials(),
         abis::trials(),
         scale::trials(),
         cases::trials(),

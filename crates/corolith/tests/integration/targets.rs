@@ -1,4 +1,4 @@
-//! Targets other than the host. Two are run under an emulator, and the rest only compiled for.
+//! Targets other than the host. Two are run under an emulator, and the rest compiled for. `windows` runs a third.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -35,7 +35,11 @@ const REPRESENTATIVE: [&str; 10] = [
 const WINDOWS_32: &str = "i686-pc-windows-msvc";
 
 pub fn trials() -> Vec<Trial> {
-    let mut trials = trials![refuses_a_suspend_among_arguments_built_in_place];
+    let mut trials = trials![
+        refuses_a_suspend_among_arguments_built_in_place,
+        fills_the_frame_before_an_exclusive_store_publishes_it,
+        destroys_an_abandoned_coroutine_outside_its_funclet,
+    ];
     for level in ["-O0", "-O2"] {
         for target in EMULATED {
             let name = format!("links_with_stock {} {level}", target.0);
@@ -84,9 +88,7 @@ impl Emulated {
     fn cases(self, level: &str) -> Vec<Trial> {
         let mut trials = Vec::new();
         for case in cases::all().into_iter().filter(|case| self.runs(case)) {
-            // The runtimes of sanitizers and profilers are installed for the host alone.
-            let needs_runtime = |flags: &String| flags.contains("-fsanitize") || flags.contains("-fprofile");
-            for variant in cases::variants(&case).into_iter().filter(|flags| !needs_runtime(flags)) {
+            for variant in cases::variants(&case).into_iter().filter(|flags| !cases::needs_runtime(flags)) {
                 let (case, flags) = (case.clone(), format!("{level} {variant}"));
                 let name = format!("{} {} {flags}", case.file_name().unwrap().display(), self.0);
                 trials.push(trial(module_path!(), &name, move |sh| {
@@ -171,6 +173,31 @@ fn refuses_a_suspend_among_arguments_built_in_place(sh: &Shell) {
         let clang = freestanding(sh, "argument-block.cpp", &format!("--target={WINDOWS_32} {level}"));
         assert_contains(&clang.exits_with(1).stderr, "arguments of a call cannot live across a suspend");
     }
+}
+
+/// No emulator on x86-64 shows the race, so this reads the order of the stores.
+fn fills_the_frame_before_an_exclusive_store_publishes_it(sh: &Shell) {
+    let ir =
+        freestanding(sh, "exclusive-store.cpp", "--target=aarch64-linux-gnu -fno-exceptions -O2").succeeds();
+    let back_end =
+        Stock.cxx(sh, "--target=aarch64-linux-gnu -O2 -Xclang -disable-llvm-passes -S -x ir - -o -");
+    let assembly = back_end.stdin(ir.stdout).succeeds().stdout;
+    let (ramp, _) = assembly.split_once("\njob:").and_then(|(_, rest)| rest.split_once("\tret")).unwrap();
+    let (before, after) = ramp.split_once("\tstlxr").unwrap_or_else(|| panic!("no `stlxr` in:\n{ramp}"));
+    let stores =
+        |code: &str| code.lines().filter(|line| line.starts_with("\tst") && !line.contains("[sp")).count();
+    assert!(stores(before) > 0 && stores(after) == 0, "the frame is not filled first:\n{ramp}");
+}
+
+/// Profiling adds calls before the split, and binds them to the funclet that they seem to be in.
+fn destroys_an_abandoned_coroutine_outside_its_funclet(sh: &Shell) {
+    let flags = "--target=x86_64-pc-windows-msvc -O2 -fprofile-generate";
+    let ir = freestanding(sh, "abandoned.cpp", flags).succeeds().stdout;
+    let is_destroy = |definition: &&str| definition.lines().next().unwrap().contains("job.destroy");
+    let (destroy, _) =
+        ir.split("\ndefine ").find(is_destroy).and_then(|rest| rest.split_once("\n}")).unwrap();
+    assert_contains(destroy, "@__llvm_profile_instrument_memop");
+    assert!(!destroy.contains("\"funclet\""), "{destroy}");
 }
 
 fn respects_address_spaces(sh: &Shell, layout: &str, passes: &str) {
