@@ -13,6 +13,7 @@ mod compiler;
 mod cpp;
 pub mod csmith;
 mod ir;
+pub mod mutate;
 mod recipe;
 mod shrink;
 mod source;
