@@ -1,9 +1,9 @@
 //! When the code of a function runs, which may be an unsplit coroutine.
 
 use crate::Set;
-use crate::abi::RESUMED;
+use crate::abi::{RESUMED, SUSPENDED};
 use crate::graph::{closure, following};
-use crate::intrinsic::is_suspend;
+use crate::intrinsic::{Calls, Intrinsic, flag, is_suspend};
 use corolith_llvm::{Block, Function, Instruction, Opcode, Value};
 
 /// Whether `place` can run before any suspend has.
@@ -41,4 +41,21 @@ pub fn usual_successors(block: Block) -> Vec<Block> {
 
 pub fn usual_blocks(function: Function) -> Set<Block> {
     closure([function.entry()], usual_successors)
+}
+
+/// Whether `block` goes on to `target` unless it throws, directly or by the block that its invoke returns to.
+pub fn comes_to(block: Block, target: Block) -> bool {
+    match (block.terminator().opcode(), &usual_successors(block)[..]) {
+        (_, &[next]) if next == target => true,
+        (Opcode::Invoke, &[next]) => next.instructions().count() == 1 && next.successors().eq([target]),
+        _ => false,
+    }
+}
+
+/// The blocks that the first call may run once the coroutine has suspended or ended.
+pub fn late_blocks(coroutine: Function) -> Set<Block> {
+    let calls = Calls::of(coroutine);
+    let exits = calls.to(Intrinsic::Suspend).filter_map(|suspend| successor_on(*suspend, SUSPENDED));
+    let ends = calls.to(Intrinsic::End).filter(|&end| !flag(end)).map(|end| end.block());
+    closure(exits.chain(ends), Block::successors)
 }

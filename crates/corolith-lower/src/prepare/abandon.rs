@@ -19,6 +19,7 @@ use crate::abi::header::{self, Slot};
 use crate::dialect::in_ramp;
 use crate::graph::{closure, fork};
 use crate::intrinsic::{Calls, Intrinsic, call_suspend, flag, funclet_of};
+use crate::paths::comes_to;
 use crate::{Map, Set};
 use corolith_llvm::{Block, Builder, Call, Dominators, Function, Opcode, Predicate};
 
@@ -44,7 +45,7 @@ fn block_after(free: Call) -> Option<Block> {
     let is_check =
         test.predicate() == Some(Predicate::NotEqual) && test.operands().eq([free.value(), free.ty().null()]);
     let [release, after] = branch.successors().collect::<Vec<_>>()[..] else { return None };
-    (is_check && release.successors().next() == Some(after)).then_some(after)
+    (is_check && comes_to(release, after)).then_some(after)
 }
 
 /// The block in which the frame has been freed, if the ways from `start` free it in one place.

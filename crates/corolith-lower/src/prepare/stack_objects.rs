@@ -10,9 +10,9 @@
 use crate::dialect::in_ramp;
 use crate::graph::{closure, run_only_if};
 use crate::intrinsic::{Calls, Intrinsic, OUTSIDE_FRAME, flag};
-use crate::normalize::funclets;
+use crate::paths::comes_to;
 use crate::{Map, Set};
-use corolith_llvm::{Block, Builder, Function, Instruction, Opcode, Value};
+use corolith_llvm::{Block, Builder, Call, Function, Instruction, Opcode, Value};
 
 pub fn destroy_in_ramp(function: Function) {
     let module = function.module();
@@ -21,7 +21,7 @@ pub fn destroy_in_ramp(function: Function) {
         .instructions()
         .filter(|alloca| alloca.is_static_alloca() && alloca.is_tagged(OUTSIDE_FRAME));
     let blocks: Set<Block> = objects.flat_map(|object| object.users()).map(Instruction::block).collect();
-    let mut cleanups = Map::<Instruction, Vec<Instruction>>::default();
+    let mut cleanups = Map::<Instruction, Vec<Call>>::default();
     for (is_alive, destructor) in blocks.into_iter().filter_map(conditional_cleanup) {
         cleanups.entry(is_alive).or_default().push(destructor);
     }
@@ -35,29 +35,34 @@ pub fn destroy_in_ramp(function: Function) {
     for (is_alive, destructors) in cleanups {
         Builder::after(is_alive).store(module.boolean(false), *is_alive);
         for end in &ends {
-            let copy = destructors[0].copy_before(end.next().expect("not a terminator"));
-            let copy = *copy.as_call().expect("a call").without_bundle(funclets::BUNDLE);
+            let (callee, arguments) =
+                (destructors[0].called_function().expect("a direct call"), destructors[0].arguments());
+            let copy = *Builder::after(**end).call(callee, &Vec::from_iter(arguments));
             run_only_if(|builder| *builder.load(module.integer(1), *is_alive), copy, copy);
         }
         for destructor in destructors {
-            let clearing = Builder::after(destructor).store(module.boolean(false), *is_alive);
-            run_only_if(in_ramp, destructor, clearing);
+            let clearing = Builder::before(*destructor).store(module.boolean(false), *is_alive);
+            run_only_if(in_ramp, clearing, *destructor);
         }
     }
 }
 
 /// The flag and the call, if `block` is `if (flag) destroy(object)` and no more.
-fn conditional_cleanup(block: Block) -> Option<(Instruction, Instruction)> {
-    let [call, _] = block.instructions().collect::<Vec<_>>()[..] else { return None };
+fn conditional_cleanup(block: Block) -> Option<(Instruction, Call)> {
+    let call = block
+        .instructions()
+        .next()?
+        .as_call()
+        .filter(|call| call.next().is_none_or(Instruction::is_terminator))?;
     let [test] = block.predecessors().map(Block::terminator).collect::<Vec<_>>()[..] else { return None };
     let load = test.condition()?.as_instruction().filter(|load| load.opcode() == Opcode::Load)?;
     let is_alive = load.operand(0).as_instruction().filter(|flag| flag.is_promotable())?;
-    let is_guarded = test.opcode() == Opcode::Branch
-        && test.successors().eq([block].into_iter().chain(block.successors()));
+    let [guarded, after] = test.successors().collect::<Vec<_>>()[..] else { return None };
+    let is_guarded = test.opcode() == Opcode::Branch && guarded == block && comes_to(block, after);
     let is_object =
         |operand: Value| operand.as_instruction().is_some_and(|alloca| alloca.is_tagged(OUTSIDE_FRAME));
-    let destroys = call.opcode() == Opcode::Call
-        && call.ty().is_void()
-        && call.operands().all(|operand| is_object(operand) || !operand.is_local());
-    (is_guarded && destroys && !call.as_call()?.calls_intrinsic()).then_some((is_alive, call))
+    // On some targets a destructor returns its object.
+    let destroys =
+        !call.is_used() && call.arguments().all(|operand| is_object(operand) || !operand.is_local());
+    (is_guarded && destroys && !call.called_function()?.is_intrinsic()).then_some((is_alive, call))
 }
