@@ -76,7 +76,10 @@ fn lower_allocated(calls: Vec<Call>) {
     // A frame starts with the address of its destroy function if it is allocated, and of its cleanup if not.
     let is_installed = |function: Value| {
         let only_names_it = |used: Use| used.is_callee() || Marker::of(*used.user) == Some(Marker::Allocated);
-        function.is_used_by_constant() || !function.uses().into_iter().all(only_names_it)
+        // The optimiser may have merged the markers of two coroutines.
+        function.as_function().is_none()
+            || function.is_used_by_constant()
+            || !function.uses().into_iter().all(only_names_it)
     };
     let mut kinds = Map::default();
     for call in &calls {

@@ -21,6 +21,7 @@ pub fn decide(host: Host, module: Module) -> bool {
         ["address", "hwaddress", "memory", "thread", "type"]
             .iter()
             .any(|kind| function.attributes().has(&format!("sanitize_{kind}")))
+            || function.attributes().has("optforfuzzing")
     };
     // A dynamic alloca may need a call of its allocator, which the link would have dropped as unused.
     let may_allocate = |&function: &Function| {

@@ -4,8 +4,10 @@
 //! that may destroy an exception, such as `__cxa_end_catch`.
 //!
 //! Assumes that a handler which runs as the program dies, for `std::terminate` or a signal, does not jump
-//! out, and touches no coroutine.
+//! out, and touches no coroutine; and that an `operator delete` in another file does not wait for one.
 
+use crate::addresses::moves_bytes;
+use crate::graph::{closure, preceding};
 use corolith_llvm::{Call, Instruction, Opcode};
 
 /// These throw, catch or give up. The names of libstdc++ and of libc++ are both here.
@@ -85,9 +87,20 @@ pub fn begins_catch(instruction: Instruction) -> bool {
 }
 
 /// The argument of `std::rethrow_exception` is destroyed while its exception is in flight, so that lives on.
-fn releases_rethrown(call: Instruction) -> bool {
-    let is_rethrown = |pointer: Instruction| {
-        pointer.is_static_alloca() && pointer.users().any(|user| calls_any(user, &RETHROW))
-    };
-    calls_any(call, &RELEASE) && call.operand(0).as_instruction().is_some_and(is_rethrown)
+fn releases_rethrown(release: Instruction) -> bool {
+    if !calls_any(release, &RELEASE) {
+        return false;
+    }
+    let is_call = |place: Instruction| place.as_call().is_some_and(|call| !call.calls_intrinsic());
+    let may_replace_it =
+        |place: Instruction| is_call(place) || moves_bytes(place) || place.opcode() == Opcode::Store;
+    let before =
+        closure(
+            preceding(release),
+            |place| if may_replace_it(place) { Vec::new() } else { preceding(place) },
+        );
+    let rethrows_it =
+        |place: Instruction| calls_any(place, &RETHROW) && place.operand(0) == release.operand(0);
+    let is_start = |place: Instruction| may_replace_it(place) || preceding(place).is_empty();
+    !before.is_empty() && before.into_iter().filter(|&place| is_start(place)).all(rethrows_it)
 }

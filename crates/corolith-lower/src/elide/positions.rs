@@ -57,7 +57,7 @@ impl Positions {
         let (base, offset) = module.base_and_offset(pointer);
         let Some(source) = base.as_instruction() else { return integer.null() };
         if source == self.object {
-            return integer.constant(offset as u64 + 1);
+            return integer.constant((offset as u64).wrapping_add(1));
         }
         if let Some(&known) = self.known.get(&pointer) {
             return known;
