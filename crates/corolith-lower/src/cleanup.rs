@@ -11,7 +11,7 @@ use crate::elide::report;
 use crate::elide::stack::GRANTED;
 use crate::fuse::finished::SIGNS;
 use crate::marker::{self, IN_DESTRUCTOR, Marker, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY};
-use crate::prepare::{self, OWN_LOCAL};
+use crate::prepare::{self, LOCAL_TAGS};
 use crate::{Map, emit, idle, intrinsic, pending_destructors, split, thread_identity};
 use corolith_llvm::{Builder, Call, Function, Host, Module, Opcode, Predicate, Use, Value};
 
@@ -138,7 +138,7 @@ fn remove_traces(function: Function) {
         } else if instruction.opcode() == Opcode::Store {
             instruction.set_tagged(emit::BORROWED, false);
         } else if instruction.opcode() == Opcode::Alloca {
-            [OWN_LOCAL, EMBEDDED].iter().for_each(|kind| instruction.set_tagged(kind, false));
+            LOCAL_TAGS.iter().chain([&EMBEDDED]).for_each(|kind| instruction.set_tagged(kind, false));
         }
     }
 }

@@ -4,6 +4,7 @@ use crate::awaits::transfer_before;
 use crate::diagnostics::{Result, malformed};
 use crate::graph::{closure, reverse_postorder};
 use crate::intrinsic::{Calls, Intrinsic, flag, funclet_of, id_of, save_of};
+use crate::paths::late_blocks;
 use crate::{Map, Set};
 use corolith_llvm::{Block, Call, Function, Instruction, Value};
 use cranelift_entity::{PrimaryMap, entity_impl};
@@ -48,6 +49,8 @@ pub struct Shape {
     pub prologue: Set<Block>,
     /// The blocks that only a way through `coro.free` leads to, and that lead to no suspend.
     pub epilogue: Set<Block>,
+    /// The blocks that the first call may run once the coroutine has suspended or ended.
+    pub late: Set<Block>,
     /// The blocks that can be reached without passing `coro.begin`.
     pub frameless: Set<Block>,
     /// What the phis at the end of each edge take from it.
@@ -104,6 +107,7 @@ impl Shape {
         }
         Ok(Shape {
             epilogue: epilogue(function, &calls),
+            late: late_blocks(function),
             function,
             calls,
             begin,

@@ -7,8 +7,8 @@ use super::Emitter;
 use crate::addresses::{is_scope_marker, rebase};
 use crate::intrinsic::OUTSIDE_FRAME;
 use crate::old_facts::LAUNDER;
-use crate::prepare::OWN_LOCAL;
-use crate::prepare::numbered_addresses::PINNED;
+use crate::prepare::LOCAL_TAGS;
+use crate::prepare::frame_objects::FRAME_OBJECT;
 use crate::read::Custody;
 use crate::read::locals::Address;
 use corolith_llvm::{Builder, Instruction, Opcode, Value};
@@ -97,16 +97,21 @@ impl Emitter<'_> {
     /// Whether code uses the stack twin of a local that is in the frame. A captured local keeps
     /// its address for as long as it can: front ends may ask for the memory to free early.
     fn is_on_stack(&self, local: LocalId, custody: Custody) -> bool {
-        custody == Custody::Absent
-            || custody == Custody::Released
-                && self.twinned.contains(&local)
-                && !self.reading.locals.captured[local]
+        let locals = &self.reading.locals;
+        match custody {
+            Custody::Absent => {
+                let has_one_address = locals.captured[local] && locals.allocas[local].is_tagged(FRAME_OBJECT);
+                !has_one_address || self.shape.frameless.contains(&self.node().block)
+            }
+            Custody::Released => self.twinned.contains(&local) && !locals.captured[local],
+            Custody::Held | Custody::Published => false,
+        }
     }
 
     pub(super) fn stack_copy(&mut self, local: LocalId) -> Value {
         *self.stack.entry(local).or_insert_with(|| {
             let copy = self.copier.append(self.reading.locals.allocas[local], self.entry);
-            [OWN_LOCAL, OUTSIDE_FRAME, PINNED].iter().for_each(|tag| copy.set_tagged(tag, false));
+            LOCAL_TAGS.iter().chain([&OUTSIDE_FRAME]).for_each(|tag| copy.set_tagged(tag, false));
             *copy
         })
     }

@@ -5,9 +5,11 @@
 
 use crate::addresses::{all_uses, derived, is_scope_marker, orders_objects, role};
 use crate::graph::closure;
-use crate::intrinsic::{Calls, Intrinsic, OUTSIDE_FRAME, flag};
+use crate::intrinsic::OUTSIDE_FRAME;
+use crate::paths::late_blocks;
 use crate::{Map, Set};
 use corolith_llvm::{Block, Builder, Call, Dominators, Function, Instruction, Opcode};
+use std::cell::LazyCell;
 
 /// A local may move into the frame at `coro.begin`, so what was computed from its address is computed again.
 pub fn repeat_early_casts(begin: Call) {
@@ -72,13 +74,12 @@ pub fn keep_return_objects(function: Function) {
         .entry()
         .instructions()
         .filter(|alloca| alloca.is_static_alloca() && alloca.is_tagged(OUTSIDE_FRAME));
-    let ends = Calls::of(function).to(Intrinsic::End).filter(|&end| !flag(end)).collect::<Vec<_>>();
-    let ended = closure(ends.iter().map(|end| end.block()), Block::successors);
+    let late = LazyCell::new(|| late_blocks(function));
     for object in objects.collect::<Vec<_>>() {
         let mut uses = all_uses(*object);
         uses.retain(|used| !is_scope_marker(used.user));
         if uses.iter().any(|&used| role(used).captures)
-            && uses.iter().any(|used| ended.contains(&used.user.block()))
+            && uses.iter().any(|used| late.contains(&used.user.block()))
         {
             let address = Builder::after(object).freeze(*object);
             uses.into_iter().filter(|used| used.get() == *object).for_each(|used| used.set(address));

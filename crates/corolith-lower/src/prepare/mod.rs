@@ -2,6 +2,7 @@
 //! that the optimiser cannot misread and in which LLVM's own early pass finds nothing to do.
 
 mod abandon;
+pub mod frame_objects;
 mod handles;
 pub mod numbered_addresses;
 mod plain_copy;
@@ -11,7 +12,7 @@ mod stack_objects;
 use crate::abi::{asynchronous, retcon};
 use crate::addresses::erase_scope_markers;
 use crate::diagnostics::{self, Result};
-use crate::intrinsic::{self, Calls, Intrinsic, UNSPLIT, flag, id_of};
+use crate::intrinsic::{self, Calls, Intrinsic, OUTSIDE_FRAME, UNSPLIT, flag, id_of};
 use crate::marker::VOUCHED;
 use crate::options::Options;
 use crate::{
@@ -27,6 +28,8 @@ pub const ACTIVE: &str = "corolith.active";
 const PREPARED: &str = "corolith-prepared";
 /// On the allocas that a coroutine had before anything was inlined into it.
 pub const OWN_LOCAL: &str = "corolith.own";
+/// All that this stage may put on an alloca.
+pub const LOCAL_TAGS: [&str; 3] = [OWN_LOCAL, frame_objects::FRAME_OBJECT, numbered_addresses::PINNED];
 
 /// Promises about a parameter that hold only until the first call returns.
 const CALL_SCOPED: [&str; 12] = [
@@ -168,6 +171,7 @@ fn prepare(host: Host, function: Function) -> Result<()> {
     if is_switch {
         abandon::add_suspends(function, begin);
         stack_objects::destroy_in_ramp(function);
+        frame_objects::tag(function);
     }
     tag_own_locals(function);
     Ok(())
@@ -216,7 +220,9 @@ fn tag_own_locals(function: Function) {
     for alloca in allocas {
         alloca.set_tagged(OWN_LOCAL, true);
         // LLVM rebuilds an alloca that has a count, and drops the tag. With no scope it still passes as own.
-        if alloca.operand(0).as_integer() != Some(1) {
+        let has_count = alloca.operand(0).as_integer() != Some(1);
+        // The end of a return object's scope would make the writes of a resumed body look dead.
+        if has_count || alloca.is_tagged(OUTSIDE_FRAME) {
             erase_scope_markers(alloca);
         }
     }

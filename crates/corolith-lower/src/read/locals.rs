@@ -6,9 +6,10 @@
 //!   lives across no suspend.
 
 use crate::addresses::{self, SCOPE_END, SCOPE_START, derived_through, orders_objects, role};
-use crate::intrinsic::OUTSIDE_FRAME;
+use crate::intrinsic::{OUTSIDE_FRAME, save_of};
 use crate::normalize::dynamic_allocas::Restores;
 use crate::prepare::OWN_LOCAL;
+use crate::prepare::frame_objects::FRAME_OBJECT;
 use crate::prepare::numbered_addresses::PINNED;
 use crate::shape::Shape;
 use crate::{Map, Set};
@@ -84,6 +85,7 @@ impl Locals {
         }
 
         let (mut exposed, mut scoped, mut bound_to_stack) = (false, false, alloca.is_swift_error());
+        let mut is_returned = false;
         // The frame's memory may come from a call that was given the local, but it is not the local.
         let is_use = |used: &Use| used.user != *shape.begin;
         // Once it is captured, the local stays for its whole scope, so what a callee returns adds nothing.
@@ -114,6 +116,7 @@ impl Locals {
                     events.push(Event::Capture(id));
                     self.captured[id] = true;
                 }
+                is_returned |= role.captures && shape.late.contains(&user.block());
                 exposed |= role.captures || user.as_call().is_some_and(|call| !call.calls_intrinsic());
                 // The runtime writes a caught exception at a fixed place in the stack.
                 bound_to_stack |= user.opcode() == Opcode::CatchPad;
@@ -121,6 +124,11 @@ impl Locals {
                     self.events.entry(user).or_default().extend(events);
                 }
             }
+        }
+        // The caller gets the address only once the coroutine is suspended, and may keep it from then on.
+        if is_returned && alloca.is_tagged(FRAME_OBJECT) {
+            let saves = shape.suspends.values().filter_map(|suspend| save_of(suspend.call));
+            saves.for_each(|save| self.events.entry(save).or_default().push(Event::Capture(id)));
         }
         if scoped && self.captured[id] {
             self.add_observers(shape, id, &pointers);
