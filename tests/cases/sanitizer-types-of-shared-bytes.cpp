@@ -5,7 +5,10 @@
 
 #include "coroutines.hpp"
 
-template <class T> NOINLINE void set(T* cell) { *opaque(cell) = 1; }
+template <class T> NOINLINE void set(T* cell) {
+  CHECK(reinterpret_cast<std::uintptr_t>(cell) % alignof(T) == 0);
+  *opaque(cell) = 1;
+}
 
 NOINLINE Job both() {
   { double real; set(&real); co_await std::suspend_always{}; set(&real); }

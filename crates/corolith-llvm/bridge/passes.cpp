@@ -30,7 +30,7 @@ struct Host {
   bool revisit = false;
 };
 
-enum class Hook : unsigned { ByName, ModuleStart, AfterInlining, ModuleEnd, BeforeThinLink };
+enum class Hook : unsigned { ByName, ModuleStart, AfterInlining, ModuleEnd, BeforeThinLink, Peephole };
 
 struct ForeignPass {
   Text name;
@@ -70,6 +70,18 @@ struct CorolithModulePass : PassInfoMixin<CorolithModulePass> {
       analyses.invalidate(module, PreservedAnalyses::none());
       analyses.getResult<GlobalsAA>(module);
     }
+    return changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  }
+};
+
+struct CorolithFunctionPass : PassInfoMixin<CorolithFunctionPass> {
+  const ForeignPass *pass;
+  std::shared_ptr<Pipelines> pipelines;
+  static bool isRequired() { return true; }
+
+  PreservedAnalyses run(Function &function, FunctionAnalysisManager &analyses) {
+    Host host{*function.getParent(), *pipelines, analyses, {}};
+    bool changed = runner != Runner::Abandoned && pass->onFunction(pass, &host, &function);
     return changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
 };
@@ -139,6 +151,10 @@ void hookIn(PassBuilder &builder, const ForeignPass &pass) {
   case Hook::AfterInlining:
     return builder.registerCGSCCOptimizerLateEPCallback([&](CGSCCPassManager &manager, OptimizationLevel level) {
       add<CorolithCallGraphPass>(manager, pass, builder, level);
+    });
+  case Hook::Peephole:
+    return builder.registerPeepholeEPCallback([&](FunctionPassManager &manager, OptimizationLevel level) {
+      add<CorolithFunctionPass>(manager, pass, builder, level);
     });
   case Hook::ModuleEnd:
     return builder.registerOptimizerEarlyEPCallback(

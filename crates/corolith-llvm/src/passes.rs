@@ -18,6 +18,8 @@ pub enum Hook {
     ModuleEnd,
     /// Soon after the start, and only in the compile step of ThinLTO.
     BeforeThinLink,
+    /// On each function, several times in its simplification, and first before any loop is optimised.
+    Peephole,
 }
 
 /// The layout up to the last two fields is that of `ForeignPass` in the bridge.
@@ -58,8 +60,8 @@ impl Pass {
         }
     }
 
-    pub const fn after_inlining(on_function: fn(Host, Function) -> bool) -> Pass {
-        Pass { on_function, ..Pass::on_module(Hook::AfterInlining, |_, _| false) }
+    pub const fn on_function(hook: Hook, on_function: fn(Host, Function) -> bool) -> Pass {
+        Pass { on_function, ..Pass::on_module(hook, |_, _| false) }
     }
 
     /// A pass for `-passes=`, whose host reports that it `optimizes` or not.

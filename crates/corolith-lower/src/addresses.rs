@@ -53,18 +53,28 @@ pub fn role(used: Use) -> Role {
 
 /// Whether `comparison` may ask which of two objects comes first. The answer holds only while neither moves.
 pub fn orders_objects(comparison: Instruction) -> bool {
+    !comparison.tests_equality() && objects_behind(comparison.operands()).len() > 1
+}
+
+/// What the pointers are made from, by steps and choices.
+pub fn objects_behind(pointers: impl IntoIterator<Item = Value>) -> Set<Value> {
     let sources = |pointer: Value| match pointer.as_instruction().map(|step| (step, step.opcode())) {
         Some((step, Opcode::ElementPointer | Opcode::Freeze)) => vec![step.operand(0)],
         Some((phi, Opcode::Phi)) => phi.operands().collect(),
         Some((select, Opcode::Select)) => select.operands().skip(1).collect(),
         _ => Vec::new(),
     };
-    let objects = || {
-        closure(comparison.operands(), sources)
-            .into_iter()
-            .filter(|&value| sources(value).is_empty() && !value.is_undefined())
-    };
-    !comparison.tests_equality() && objects().nth(1).is_some()
+    let mut objects = closure(pointers, sources);
+    objects.retain(|&value| sources(value).is_empty() && !value.is_undefined());
+    objects
+}
+
+/// Whether a use that captures a pointer learns only where it points, and so lets no other code access it.
+pub fn captures_only_address(used: Use) -> bool {
+    match used.user.as_call() {
+        Some(call) => used.index < call.argument_count() && !call.may_keep_access(used.index),
+        None => used.user.opcode() == Opcode::Compare,
+    }
 }
 
 pub const SCOPE_START: &str = "llvm.lifetime.start";

@@ -44,6 +44,7 @@ mod intrinsic;
 mod level;
 mod marker;
 mod normalize;
+mod numbered_addresses;
 mod old_facts;
 pub mod options;
 mod outline;

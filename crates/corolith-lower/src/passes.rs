@@ -4,18 +4,21 @@ use crate::bugs::{catch_panic, internal_error};
 use crate::diagnostics::{Malformed, Result};
 use crate::intrinsic::{UNSPLIT, is_of_switch_abi};
 use crate::{
-    awaits, cleanup, deferral, elide, hidden, old_facts, outline, prepare, registration, report_file, split,
-    thread_identity,
+    awaits, cleanup, deferral, elide, hidden, numbered_addresses, old_facts, outline, prepare, registration,
+    report_file, split, thread_identity,
 };
 use corolith_llvm::{Function, Hook, Host, Module, Pass};
 
 /// The passes that take part in LLVM's standard pipelines.
-pub static HOOKED: [&Pass; 4] = [
+pub static HOOKED: [&Pass; 5] = [
     &Pass::on_module(Hook::ModuleStart, |host, module| guard(host, None, || start(host, module))),
     &Pass::on_module(Hook::BeforeThinLink, |host, module| {
         guard(host, None, || deferral::decide(host, module))
     }),
-    &Pass::after_inlining(|host, function| guard(host, Some(function), || visit(host, function))),
+    &Pass::on_function(Hook::Peephole, |host, function| guard(host, Some(function), || peek(function))),
+    &Pass::on_function(Hook::AfterInlining, |host, function| {
+        guard(host, Some(function), || visit(host, function))
+    }),
     &Pass::on_module(Hook::ModuleEnd, |host, module| guard(host, None, || finish(host, module))),
 ];
 
@@ -48,6 +51,14 @@ pub fn guard(host: Host, function: Option<Function>, stage: impl FnOnce() -> boo
 fn start(host: Host, module: Module) -> bool {
     report_file::begin();
     prepare::module(host, module)
+}
+
+/// Notes what the optimiser is about to fold. It changes nothing that an analysis depends on.
+fn peek(function: Function) -> bool {
+    if prepare::is_prepared(function) {
+        numbered_addresses::tag_locals(function);
+    }
+    false
 }
 
 /// What happens to each function once its callees are done and inlined.

@@ -14,7 +14,12 @@ pub fn first_call_reaches(place: Instruction) -> bool {
 
 /// Where the block of `suspend` goes on if that yields `outcome`, provided that it branches on it.
 pub fn successor_on(suspend: Instruction, outcome: u64) -> Option<Block> {
-    let (terminator, outcome) = (suspend.block().terminator(), suspend.ty().constant(outcome));
+    // The split gives the branch a block of its own.
+    let own = suspend.block().terminator();
+    let is_apart =
+        own.opcode() == Opcode::Branch && own.condition().is_none() && own.previous() == Some(suspend);
+    let terminator = if is_apart { own.successors().next()?.terminator() } else { own };
+    let outcome = suspend.ty().constant(outcome);
     let condition = terminator.condition()?.as_instruction()?;
     if condition == suspend {
         return terminator.successor_for(outcome);

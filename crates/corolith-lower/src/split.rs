@@ -14,7 +14,7 @@ use crate::normalize::yields::{self, StandIns};
 use crate::normalize::{error_slots, scoped_allocas};
 use crate::read::{Reading, read};
 use crate::shape::Shape;
-use crate::{emit, frame_facts, normalize, prepare, thread_identity, twins, validate};
+use crate::{emit, frame_facts, normalize, numbered_addresses, prepare, thread_identity, twins, validate};
 use corolith_llvm::{Call, Function, Host, Instruction, Module};
 use corolith_plan::{Extent, Item, Plan};
 
@@ -69,6 +69,7 @@ pub fn coroutine(host: Host, function: Function) -> Result<Split> {
     drop_indirect_scopes(function);
     let stand_ins = unify(function, begin)?;
     if may_optimize(host, function) {
+        numbered_addresses::tag_locals(function);
         normalize::handover::shorten_ramp(function, begin);
         normalize::hoisted::sink_addresses(function);
         normalize::live_fields::split(function);

@@ -33,6 +33,8 @@ pub struct Coroutine {
     /// Control may return to an earlier block by no edge, as it does to a `setjmp`. What seems dead may
     /// then be read, so nothing shares its bytes.
     pub jumps_back: bool,
+    /// Each byte must keep one owner, because a tool remembers what it has held.
+    pub forbids_sharing: bool,
 }
 
 /// Size and alignment in bytes.

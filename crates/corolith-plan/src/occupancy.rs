@@ -118,7 +118,7 @@ impl Occupancy {
             let is_shared = match item {
                 Item::Field(field) => coroutine.fields[field].essential_at.is_some(),
                 // A local that is here only for its address has no stay, but still needs a place.
-                _ => !stay.is_empty() && !coroutine.jumps_back,
+                _ => !stay.is_empty() && !coroutine.jumps_back && !coroutine.forbids_sharing,
             };
             let (suspends, is_captured) =
                 (std::mem::take(&mut suspends[number]), sets.contains(captured, number));

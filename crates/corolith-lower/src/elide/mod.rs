@@ -24,7 +24,7 @@ use crate::graph::after_call;
 use crate::intrinsic::UNSPLIT;
 use crate::marker::{IN_DESTRUCTOR, Marker};
 use crate::prepare::OWN_LOCAL;
-use crate::{pending_destructors, thread_identity};
+use crate::{numbered_addresses, pending_destructors, thread_identity};
 use allowance::Allowance;
 use corolith_llvm::{Builder, Call, Function, Host, Instruction};
 use frames::{EMBEDDED, Known, Site, known_calls};
@@ -106,9 +106,11 @@ pub fn tidy(host: Host, function: Function) {
     );
 }
 
+/// Tells the optimiser of the suspends that code which was inlined into a coroutine now lies between.
 fn repin(host: Host, function: Function) {
     if function.attributes().has(UNSPLIT) {
         thread_identity::pin_coroutine(host, function);
+        numbered_addresses::tag_locals(function);
     }
 }
 

@@ -8,9 +8,8 @@ use crate::addresses::{is_scope_marker, rebase};
 use crate::intrinsic::OUTSIDE_FRAME;
 use crate::old_facts::LAUNDER;
 use crate::prepare::LOCAL_TAGS;
-use crate::prepare::frame_objects::FRAME_OBJECT;
-use crate::read::Custody;
 use crate::read::locals::Address;
+use crate::read::{Custody, Node};
 use corolith_llvm::{Builder, Instruction, Opcode, Value};
 use corolith_plan::{Action, Item, LocalId, ValueId};
 
@@ -89,23 +88,25 @@ impl Emitter<'_> {
     pub(super) fn place_of(&mut self, local: Option<LocalId>) -> (Value, i64) {
         let Some(local) = local else { return (self.frame(), 0) };
         match self.frame_offset(local) {
-            Some(offset) if !self.is_on_stack(local, self.node().custody) => (self.frame(), offset),
+            Some(offset) if !self.is_on_stack(local, self.node()) => (self.frame(), offset),
             _ => (self.stack_copy(local), 0),
         }
     }
 
     /// Whether code uses the stack twin of a local that is in the frame. A captured local keeps
     /// its address for as long as it can: front ends may ask for the memory to free early.
-    fn is_on_stack(&self, local: LocalId, custody: Custody) -> bool {
+    fn is_on_stack(&self, local: LocalId, node: &Node) -> bool {
         let locals = &self.reading.locals;
-        match custody {
-            Custody::Absent => {
-                let has_one_address = locals.captured[local] && locals.allocas[local].is_tagged(FRAME_OBJECT);
-                !has_one_address || self.shape.frameless.contains(&self.node().block)
-            }
+        match node.custody {
+            Custody::Absent => !self.is_in_place(local, node),
             Custody::Released => self.twinned.contains(&local) && !locals.captured[local],
             Custody::Held | Custody::Published => false,
         }
+    }
+
+    fn is_in_place(&self, local: LocalId, node: &Node) -> bool {
+        self.reading.locals.in_place.contains(&(local, node.block))
+            && !self.shape.frameless.contains(&node.block)
     }
 
     pub(super) fn stack_copy(&mut self, local: LocalId) -> Value {
@@ -128,13 +129,14 @@ impl Emitter<'_> {
         let locals = &self.reading.locals;
         self.twinned = late
             .flat_map(|node| {
-                node.sites
-                    .iter()
-                    .flat_map(|&site| locals.touched_by(site))
-                    .map(move |local| (local, node.custody))
+                node.sites.iter().flat_map(|&site| locals.touched_by(site)).map(move |local| (local, node))
             })
-            .filter(|&(local, custody)| {
-                self.frame_offset(local).is_some() && (custody == Custody::Absent || !locals.captured[local])
+            .filter(|&(local, node)| {
+                let wants_twin = match node.custody {
+                    Custody::Absent => !self.is_in_place(local, node),
+                    _ => !locals.captured[local],
+                };
+                wants_twin && self.frame_offset(local).is_some()
             })
             .map(|(local, _)| local)
             .collect();

@@ -11,7 +11,6 @@ use crate::dialect::scope_object;
 use crate::graph::{closure, following, preceding};
 use crate::intrinsic::{Intrinsic, is_suspend};
 use crate::prepare::OWN_LOCAL;
-use crate::prepare::numbered_addresses::{PINNED, is_address};
 use corolith_llvm::{Dominators, Function, Instruction, Opcode, Use, Value};
 use std::cell::LazyCell;
 
@@ -19,7 +18,7 @@ use std::cell::LazyCell;
 const CHAIN_LIMIT: usize = 12;
 
 /// Turns an address into an integer where that is used. Done ahead of the scope, it would keep the
-/// local's bytes for good.
+/// local's bytes for good. If an earlier turn's integer is meant, [`crate::numbered_addresses`] keeps it the same.
 pub fn sink_addresses(function: Function) {
     let dominators = LazyCell::new(|| Dominators::of(function));
     let casts: Vec<_> =
@@ -32,7 +31,7 @@ pub fn sink_addresses(function: Function) {
                 && !starts.iter().any(|&start| dominators.dominates(start, link))
         };
         if is_early(cast) {
-            sink(cast, local.as_instruction().expect("an alloca"), is_early);
+            sink(cast, is_early);
         }
     }
 }
@@ -141,7 +140,7 @@ pub fn computes(instruction: Instruction) -> bool {
     matches!(instruction.opcode(), Arithmetic | Compare | Cast | ElementPointer | Select)
 }
 
-fn sink(cast: Instruction, local: Instruction, is_early: impl Fn(Instruction) -> bool) {
+fn sink(cast: Instruction, is_early: impl Fn(Instruction) -> bool) {
     // What is computed within the scope belongs to that turn, and stays.
     let chain = closure([cast], |link| link.users().filter(|&user| computes(user) && is_early(user)));
     if chain.len() > CHAIN_LIMIT {
@@ -150,24 +149,9 @@ fn sink(cast: Instruction, local: Instruction, is_early: impl Fn(Instruction) ->
     let uses: Vec<_> =
         chain.iter().flat_map(|link| link.uses()).filter(|used| !chain.contains(&used.user)).collect();
     if uses.iter().all(|used| !used.user.opcode().leads_block()) {
-        if may_want_earlier_address(cast, &uses) {
-            local.set_tagged(PINNED, true);
-        }
         uses.into_iter().for_each(|used| used.set(rebuild(used.get(), &chain, used.user)));
         chain.into_iter().for_each(Instruction::erase);
     }
-}
-
-/// To LLVM, the integers of two turns are one value. A pointer or a distance is good in its own turn alone.
-fn may_want_earlier_address(cast: Instruction, uses: &[Use]) -> bool {
-    let is_of_this_turn = |used: &&Use| {
-        let combines = matches!(used.user.opcode(), Opcode::Arithmetic | Opcode::Compare);
-        used.get().ty().is_pointer() || combines && is_address(used.user.operand(1 - used.index))
-    };
-    let earlier = |place: Instruction| if place == cast { Vec::new() } else { preceding(place) };
-    closure(uses.iter().filter(|used| !is_of_this_turn(used)).map(|used| used.user), earlier)
-        .into_iter()
-        .any(is_suspend)
 }
 
 fn rebuild(value: Value, chain: &Set<Instruction>, place: Instruction) -> Value {

@@ -29,6 +29,7 @@ pub fn coroutine(function: Function, begin: Call) -> Result<Restores> {
     dynamic_allocas::hoist_constant(function);
     promote_early_pointers(begin);
     ramp_addresses::repeat_early_casts(begin);
+    ramp_addresses::pass_objects_on(begin);
     ramp_addresses::keep_return_objects(function);
     separate_early_locals(begin);
     let calls = Calls::of(function);

@@ -7,8 +7,9 @@ use crate::addresses::{all_uses, derived, is_scope_marker, orders_objects, role}
 use crate::graph::closure;
 use crate::intrinsic::OUTSIDE_FRAME;
 use crate::paths::late_blocks;
+use crate::prepare::frame_objects::FRAME_OBJECT;
 use crate::{Map, Set};
-use corolith_llvm::{Block, Builder, Call, Dominators, Function, Instruction, Opcode};
+use corolith_llvm::{Block, Builder, Call, Dominators, Function, Instruction, Opcode, Use, Value};
 use std::cell::LazyCell;
 
 /// A local may move into the frame at `coro.begin`, so what was computed from its address is computed again.
@@ -85,4 +86,34 @@ pub fn keep_return_objects(function: Function) {
             uses.into_iter().filter(|used| used.get() == *object).for_each(|used| used.set(address));
         }
     }
+}
+
+/// A block that a failed allocation also leads to has no frame to find an object in. The optimiser names one
+/// there if the failure leaves a pointer unset, so its address is passed to that block as a value.
+pub fn pass_objects_on(begin: Call) {
+    let function = begin.function();
+    let frameless =
+        closure([function.entry()], |block| block.successors().filter(move |_| block != begin.block()));
+    let framed = closure(begin.block().successors(), Block::successors);
+    let shared = framed.intersection(&frameless).flat_map(|block| block.instructions());
+    let is_object = |pointer: Value| {
+        let base = function.module().base_and_offset(pointer).0;
+        base.as_instruction().is_some_and(|local| local.is_tagged(FRAME_OBJECT))
+    };
+    let wants_address =
+        |used: Use| role(used).captures || role(used).derives && used.user.opcode() != Opcode::ElementPointer;
+    let uses = shared
+        .filter(|&user| user.opcode() != Opcode::Phi && !is_scope_marker(user))
+        .flat_map(Instruction::operand_uses);
+    let mut variables = Vec::new();
+    for used in uses.filter(|&used| is_object(used.get()) && wants_address(used)).collect::<Vec<_>>() {
+        let (object, offset) = function.module().base_and_offset(used.get());
+        let (entry, with_frame) = (Builder::at_entry(function), Builder::after(*begin));
+        let variable = entry.variable(object.ty());
+        entry.store(object.ty().null(), *variable);
+        with_frame.store(with_frame.offset(object, offset), *variable);
+        used.set(*Builder::before(used.user).load(object.ty(), *variable));
+        variables.push(variable);
+    }
+    function.promote(&variables);
 }

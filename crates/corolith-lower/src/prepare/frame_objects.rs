@@ -7,19 +7,23 @@ use crate::addresses::{all_uses, is_scope_marker};
 use crate::graph::closure;
 use crate::intrinsic::{Calls, Intrinsic};
 use crate::paths::late_blocks;
-use corolith_llvm::{Block, Function};
+use corolith_llvm::{Block, Call, Dominators, Instruction};
 
 /// On a local that the front end uses only while the frame exists.
 pub const FRAME_OBJECT: &str = "corolith.object";
 
-pub fn tag(coroutine: Function) {
+pub fn tag(begin: Call) {
+    let (coroutine, dominators) = (begin.function(), Dominators::of(begin.function()));
     let frees = Calls::of(coroutine).to(Intrinsic::Free).map(|free| free.block()).collect::<Vec<_>>();
-    let before_free = closure(frees, Block::predecessors);
-    let mut frameless = late_blocks(coroutine);
-    frameless.retain(|block| !before_free.contains(block));
+    let (late, before_free) = (late_blocks(coroutine), closure(frees, Block::predecessors));
+    let is_late = |user: &Instruction| late.contains(&user.block());
+    // If the conversion of the return object throws, the parameters are destroyed late, but in the frame.
+    let has_frame = |user: &Instruction| {
+        dominators.dominates(*begin, *user) && (!is_late(user) || before_free.contains(&user.block()))
+    };
     for local in coroutine.entry().instructions().filter(|local| local.is_static_alloca()) {
-        let mut users =
-            all_uses(*local).into_iter().map(|used| used.user).filter(|&user| !is_scope_marker(user));
-        local.set_tagged(FRAME_OBJECT, !users.any(|user| frameless.contains(&user.block())));
+        let mut users: Vec<_> = all_uses(*local).into_iter().map(|used| used.user).collect();
+        users.retain(|&user| !is_scope_marker(user));
+        local.set_tagged(FRAME_OBJECT, users.iter().all(has_frame) && !users.iter().all(is_late));
     }
 }

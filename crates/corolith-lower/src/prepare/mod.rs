@@ -4,7 +4,6 @@
 mod abandon;
 pub mod frame_objects;
 mod handles;
-pub mod numbered_addresses;
 mod plain_copy;
 mod promise;
 mod stack_objects;
@@ -14,6 +13,7 @@ use crate::addresses::erase_scope_markers;
 use crate::diagnostics::{self, Result};
 use crate::intrinsic::{self, Calls, Intrinsic, OUTSIDE_FRAME, UNSPLIT, flag, id_of};
 use crate::marker::VOUCHED;
+use crate::numbered_addresses::NUMBERED;
 use crate::options::Options;
 use crate::{
     Set, awaits, deferral, dialect, findings, old_facts, pending_destructors, thread_identity, validate,
@@ -28,8 +28,8 @@ pub const ACTIVE: &str = "corolith.active";
 const PREPARED: &str = "corolith-prepared";
 /// On the allocas that a coroutine had before anything was inlined into it.
 pub const OWN_LOCAL: &str = "corolith.own";
-/// All that this stage may put on an alloca.
-pub const LOCAL_TAGS: [&str; 3] = [OWN_LOCAL, frame_objects::FRAME_OBJECT, numbered_addresses::PINNED];
+/// The tags that a local of an unsplit coroutine may have.
+pub const LOCAL_TAGS: [&str; 3] = [OWN_LOCAL, frame_objects::FRAME_OBJECT, NUMBERED];
 
 /// Promises about a parameter that hold only until the first call returns.
 const CALL_SCOPED: [&str; 12] = [
@@ -79,7 +79,6 @@ pub fn module(host: Host, module: Module) -> bool {
         module.set_flagged(ACTIVE, true);
         if host.speed_level() > 0 {
             pending_destructors::mark(module);
-            numbered_addresses::pin_locals(module);
         }
     }
     let changed = was_deferred || !functions.is_empty();
@@ -171,7 +170,7 @@ fn prepare(host: Host, function: Function) -> Result<()> {
     if is_switch {
         abandon::add_suspends(function, begin);
         stack_objects::destroy_in_ramp(function);
-        frame_objects::tag(function);
+        frame_objects::tag(begin);
     }
     tag_own_locals(function);
     Ok(())

@@ -5,15 +5,18 @@
 //! - A local that has a scope, and that the coroutine did not have at first, is an inlined callee's, and so
 //!   lives across no suspend.
 
-use crate::addresses::{self, SCOPE_END, SCOPE_START, derived_through, orders_objects, role};
+use crate::addresses::{
+    self, Role, SCOPE_END, SCOPE_START, captures_only_address, derived_through, orders_objects, role,
+};
+use crate::graph::closure;
 use crate::intrinsic::{OUTSIDE_FRAME, save_of};
 use crate::normalize::dynamic_allocas::Restores;
+use crate::numbered_addresses::NUMBERED;
 use crate::prepare::OWN_LOCAL;
 use crate::prepare::frame_objects::FRAME_OBJECT;
-use crate::prepare::numbered_addresses::PINNED;
 use crate::shape::Shape;
 use crate::{Map, Set};
-use corolith_llvm::{Instruction, Opcode, Use, Value};
+use corolith_llvm::{Block, Instruction, Opcode, Use, Value};
 use corolith_plan::{Event, Extent, Local, LocalId, Residence};
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
@@ -35,6 +38,8 @@ pub struct Locals {
     pub points_into: Map<Value, Vec<LocalId>>,
     /// The casts and comparisons of an address that holds only until its local's scope ends.
     pub observers: Set<Instruction>,
+    /// The late blocks that use a local in the frame, and not its twin.
+    pub in_place: Set<(LocalId, Block)>,
     events: Map<Instruction, Vec<Event>>,
 }
 
@@ -71,7 +76,7 @@ impl Locals {
         };
         let constant_steps =
             |pointer: Value| steps(pointer).filter(move |&step| module.base_and_offset(step).0 == root);
-        for pointer in crate::graph::closure([root], constant_steps) {
+        for pointer in closure([root], constant_steps) {
             self.addresses.insert(pointer, Address { local, offset: module.base_and_offset(pointer).1 });
         }
     }
@@ -85,7 +90,7 @@ impl Locals {
         }
 
         let (mut exposed, mut scoped, mut bound_to_stack) = (false, false, alloca.is_swift_error());
-        let mut is_returned = false;
+        let is_for_ramp = alloca.is_tagged(OUTSIDE_FRAME);
         // The frame's memory may come from a call that was given the local, but it is not the local.
         let is_use = |used: &Use| used.user != *shape.begin;
         // Once it is captured, the local stays for its whole scope, so what a callee returns adds nothing.
@@ -99,7 +104,9 @@ impl Locals {
                 self.points_into.entry(pointer).or_default().push(id);
             }
             for used in pointer.uses().into_iter().filter(is_use) {
-                let (user, role) = (used.user, role(used));
+                let (user, mut role) = (used.user, role(used));
+                // What the front end keeps for the ramp is of no concern to a continuation that cannot reach it.
+                role.captures &= !(is_for_ramp && captures_only_address(used));
                 let mut events = Vec::new();
                 if addresses::calls(user, SCOPE_START) {
                     scoped = true;
@@ -116,7 +123,6 @@ impl Locals {
                     events.push(Event::Capture(id));
                     self.captured[id] = true;
                 }
-                is_returned |= role.captures && shape.late.contains(&user.block());
                 exposed |= role.captures || user.as_call().is_some_and(|call| !call.calls_intrinsic());
                 // The runtime writes a caught exception at a fixed place in the stack.
                 bound_to_stack |= user.opcode() == Opcode::CatchPad;
@@ -125,10 +131,8 @@ impl Locals {
                 }
             }
         }
-        // The caller gets the address only once the coroutine is suspended, and may keep it from then on.
-        if is_returned && alloca.is_tagged(FRAME_OBJECT) {
-            let saves = shape.suspends.values().filter_map(|suspend| save_of(suspend.call));
-            saves.for_each(|save| self.events.entry(save).or_default().push(Event::Capture(id)));
+        if self.captured[id] && alloca.is_tagged(FRAME_OBJECT) {
+            self.add_late_uses(shape, id, &pointers);
         }
         if scoped && self.captured[id] {
             self.add_observers(shape, id, &pointers);
@@ -140,16 +144,39 @@ impl Locals {
         let residence = match () {
             _ if bound_to_stack => Residence::Stack,
             // The optimiser may have a continuation read what the front end kept for the ramp.
-            _ if alloca.is_tagged(OUTSIDE_FRAME) && (self.captured[id] || !optimizing) => Residence::Stack,
-            _ if alloca.is_tagged(PINNED) && self.captured[id] => Residence::Frame,
+            _ if is_for_ramp && (self.captured[id] || !optimizing) => Residence::Stack,
+            _ if alloca.is_tagged(NUMBERED) && self.captured[id] && restarts_after_suspend(shape, alloca) => {
+                Residence::Frame
+            }
             // LLVM may drop the tag from a dynamic alloca. A callee's has its `stackrestore`.
             _ if scoped && size.is_some() && !alloca.is_tagged(OWN_LOCAL) => Residence::Callee,
-            // TypeSanitizer remembers the type of each byte.
-            _ if optimizing && !shape.function.attributes().has("sanitize_type") => Residence::Anywhere,
+            _ if optimizing => Residence::Anywhere,
             _ => Residence::Exclusive,
         };
         let extent = Extent { size: size.unwrap_or(0), align: alloca.alignment() };
         self.described.push(Local { extent, residence, exposed })
+    }
+
+    /// Late code may only read a twin. Where it needs more of a captured object, it gets the object itself.
+    fn add_late_uses(&mut self, shape: &Shape, id: LocalId, pointers: &Set<Value>) {
+        let mut uses: Vec<_> = pointers.iter().flat_map(|pointer| pointer.uses()).collect();
+        uses.retain(|used| {
+            shape.late.contains(&used.block())
+                && !addresses::is_scope_marker(used.user)
+                && !self.addresses.contains_key(&*used.user)
+        });
+        for &used in &uses {
+            let Role { reads, writes, captures, .. } = role(used);
+            // On unwinding, the first call destroys the frame, so that is still there.
+            if !reads || writes || captures || !shape.usual.contains(&used.block()) {
+                self.in_place.insert((id, used.block()));
+            }
+        }
+        // The caller gets the address only once the coroutine is suspended, and may keep it from then on.
+        if uses.iter().any(|&used| role(used).captures || role(used).derives) {
+            let saves = shape.suspends.values().filter_map(|suspend| save_of(suspend.call));
+            saves.for_each(|save| self.events.entry(save).or_default().push(Event::Capture(id)));
+        }
     }
 
     /// A copy of a captured address is not followed, so it stays behind when the stack moves. What is
@@ -183,6 +210,16 @@ impl Locals {
         written.is_some_and(|written| written >= size)
             && self.addresses.get(&used.get()).is_some_and(|address| address.offset == 0)
     }
+}
+
+fn restarts_after_suspend(shape: &Shape, local: Instruction) -> bool {
+    let starts: Vec<_> =
+        local.users().filter(|&user| addresses::calls(user, SCOPE_START)).map(Instruction::block).collect();
+    let states = closure(starts.iter().copied(), Block::successors)
+        .into_iter()
+        .filter_map(|block| shape.state_at(block));
+    let later = closure(states.map(|state| shape.suspends[state].after), Block::successors);
+    starts.iter().any(|start| later.contains(start))
 }
 
 fn touched(event: &Event) -> Option<LocalId> {

@@ -72,6 +72,7 @@ pub fn read(shape: &Shape, abi: &mut dyn Abi, restores: &Restores, optimizing: b
         locals: locals.described.clone(),
         wants_holders: shape.function.describes_variables(),
         jumps_back: calls_setjmp(shape.function),
+        forbids_sharing: shape.function.attributes().has("sanitize_type"),
         ..Coroutine::default()
     };
     let prologue = || shape.prologue.iter().flat_map(|block| block.instructions());

@@ -1,0 +1,31 @@
+//! Finds the locals of a coroutine whose address the program turns into an integer.
+//!
+//! Such an integer outlives its turn of a loop. LLVM takes it to be the same in the next turn, and folds
+//! what depends on that, cast and all. So the casts are noted as soon as inlining shows them, and such a local
+//! gets one address even if a suspend lies between its turns.
+//!
+//! Assumes that LLVM folds nothing across turns before its first peephole pass after inlining. The distance
+//! between two addresses says nothing of where either is.
+
+use crate::addresses::objects_behind;
+use corolith_llvm::{Function, Instruction, Opcode, Use, Value};
+
+/// On a local whose address has been seen as an integer.
+pub const NUMBERED: &str = "corolith.numbered";
+
+pub fn tag_locals(coroutine: Function) {
+    let is_distance = |used: Use| {
+        let combines = matches!(used.user.opcode(), Opcode::Arithmetic | Opcode::Compare);
+        combines && is_address(used.user.operand(1 - used.index))
+    };
+    let casts = coroutine
+        .instructions()
+        .filter(|cast| is_address(**cast) && !cast.uses().into_iter().all(is_distance));
+    let objects =
+        objects_behind(casts.map(|cast| cast.operand(0))).into_iter().filter_map(Value::as_instruction);
+    objects.filter(|object| object.is_static_alloca()).for_each(|local| local.set_tagged(NUMBERED, true));
+}
+
+fn is_address(integer: Value) -> bool {
+    integer.as_instruction().map(Instruction::opcode) == Some(Opcode::PointerToInteger)
+}
