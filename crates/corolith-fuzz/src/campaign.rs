@@ -3,78 +3,132 @@
 use crate::case::Case;
 use crate::compiler::{Compiler, Failure, Symptom};
 use crate::recipe::Recipe;
+use crate::style::lanes;
 use anyhow::Result;
 use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
+use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
+use std::iter::StepBy;
 use std::num::NonZero;
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 const MAX_OUTPUT_LINES: usize = 12;
+/// The number of seeds in a round, within which the seeds of one style have one compiler.
+const ROUND: u64 = 500;
 
 pub struct Campaign {
     pub recipe: Recipe,
-    pub seeds: Range<u64>,
-    /// Each program is built in each of these ways.
+    pub seeds: StepBy<Range<u64>>,
     pub compilers: Vec<Compiler>,
-    /// The number of programs in a translation unit.
+    /// Whether a seed is built by just one of the compilers, and not by each.
+    pub compilers_take_turns: bool,
+    /// Whether no further build starts once one has failed.
+    pub stops_at_failure: bool,
+    /// The most programs in a build.
     pub batch: NonZero<usize>,
     pub jobs: NonZero<usize>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub programs: usize,
+    pub failures: usize,
 }
 
 /// A failure, with the way to see it again.
 pub struct Finding {
     pub failure: Failure,
     pub compiler: Compiler,
-    /// The seeds that must share a translation unit: neighbours change what is inlined.
-    pub context: Range<u64>,
+    /// The seeds that must share a build: neighbours change what is inlined and merged.
+    pub context: Vec<u64>,
     recipe: Recipe,
 }
 
 impl Campaign {
-    /// Calls `report` with each finding as it is made, and returns their number.
-    pub fn run(&self, report: impl Fn(&Finding) + Sync) -> Result<usize> {
-        self.compilers.iter().try_for_each(Compiler::probe)?;
-        let batch = |start: u64| start..start.saturating_add(self.batch.get() as u64).min(self.seeds.end);
-        let batches = self.seeds.clone().step_by(self.batch.get()).map(batch);
-        let counts = batches.par_bridge().map(|seeds| self.check_batch(seeds, &report));
+    /// Calls `report` with each finding as it is made.
+    pub fn run(&self, report: impl Fn(&Finding) + Sync) -> Result<Tally> {
+        let by_level: BTreeMap<_, _> =
+            self.compilers.iter().map(|compiler| (&compiler.level, compiler)).collect();
+        by_level.into_values().try_for_each(Compiler::probe)?;
+        let stopped = AtomicBool::new(false);
+        let batches = self.batches().take_while(|_| !stopped.load(Ordering::Relaxed));
+        let tallies = batches.par_bridge().map(|seeds| {
+            self.check_batch(&seeds, |finding| {
+                stopped.store(self.stops_at_failure, Ordering::Relaxed);
+                report(finding);
+            })
+        });
+        let add = |sum: Tally, more: Tally| {
+            Ok(Tally { programs: sum.programs + more.programs, failures: sum.failures + more.failures })
+        };
         let pool = ThreadPoolBuilder::new().num_threads(self.jobs.get()).build()?;
-        pool.install(|| counts.try_reduce(|| 0, |sum, count| Ok(sum + count)))
+        pool.install(|| tallies.try_reduce(Tally::default, add))
     }
 
-    fn check_batch(&self, seeds: Range<u64>, report: impl Fn(&Finding)) -> Result<usize> {
-        let cases: Vec<_> = seeds.clone().map(|seed| Case::generate(seed, &self.recipe)).collect();
-        let mut count = 0;
-        for compiler in &self.compilers {
+    pub fn compilers_for(&self, seed: u64) -> &[Compiler] {
+        if !self.compilers_take_turns {
+            return &self.compilers;
+        }
+        // Each round shifts the turns, so that every style meets every compiler.
+        let turn = (self.lane(seed) + seed / ROUND) % self.compilers.len() as u64;
+        std::slice::from_ref(&self.compilers[turn as usize])
+    }
+
+    fn lane(&self, seed: u64) -> u64 {
+        seed % lanes(self.recipe.abi)
+    }
+
+    /// Seeds that have the same style and compilers, round by round.
+    fn batches(&self) -> impl Iterator<Item = Vec<u64>> {
+        let mut seeds = self.seeds.clone().peekable();
+        let rounds = std::iter::from_fn(move || {
+            let round = seeds.peek()? / ROUND;
+            let mut by_lane = BTreeMap::<_, Vec<_>>::new();
+            while let Some(seed) = seeds.next_if(|seed| seed / ROUND == round) {
+                by_lane.entry(self.lane(seed)).or_default().push(seed);
+            }
+            let batches = by_lane.values().flat_map(|lane| lane.chunks(self.batch.get()));
+            Some(batches.map(<[u64]>::to_vec).collect::<Vec<_>>())
+        });
+        rounds.flatten()
+    }
+
+    fn check_batch(&self, seeds: &[u64], report: impl Fn(&Finding)) -> Result<Tally> {
+        let cases: Vec<_> = seeds.iter().map(|&seed| Case::generate(seed, &self.recipe)).collect();
+        let mut tally = Tally { programs: cases.len(), failures: 0 };
+        for compiler in self.compilers_for(seeds[0]) {
             for failure in compiler.check(&cases)? {
-                let first = failure.seeds[0];
-                let suspects = &cases[(first - seeds.start) as usize..][..failure.seeds.len()];
+                let first = seeds.partition_point(|&seed| seed < failure.seeds[0]);
                 let needs_batch = failure.symptom == Symptom::RunFailed
                     && cases.len() > 1
-                    && compiler.check(suspects)?.is_empty();
-                count += 1;
+                    && compiler.check(&cases[first..][..failure.seeds.len()])?.is_empty();
+                tally.failures += 1;
                 report(&Finding {
-                    context: if needs_batch { seeds.clone() } else { first..first + suspects.len() as u64 },
+                    context: if needs_batch { seeds.to_vec() } else { failure.seeds.clone() },
                     failure,
                     compiler: compiler.clone(),
                     recipe: self.recipe.clone(),
                 });
             }
         }
-        Ok(count)
+        Ok(tally)
     }
 }
 
 impl Finding {
     fn command(&self) -> String {
         let Compiler { command, plugin, level, flags } = &self.compiler;
-        let count = self.context.end - self.context.start;
+        let count = self.context.len();
         let mut words = vec![
             "cargo run -p corolith-fuzz --".to_owned(),
-            format!("--seed={} --count={count} --levels={level}", self.context.start),
+            format!("--seed={} --count={count} --levels={level}", self.context[0]),
             format!("--compiler={command}"),
         ];
-        words.extend((count > 1).then(|| format!("--batch={count}")));
+        if let [first, second, ..] = self.context[..] {
+            words.push(format!("--step={} --batch={count}", second - first));
+        }
         words.extend(self.recipe.options());
         words.extend(plugin.iter().map(|path| format!("--plugin={}", path.display())));
         words.extend(flags.iter().map(|flag| format!("--flag={flag}")));

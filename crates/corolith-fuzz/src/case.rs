@@ -1,11 +1,14 @@
 //! A program together with what it must do.
 
 use crate::recipe::{Abi, Recipe};
+use crate::style::Style;
 use crate::{cpp, ir};
 use fastrand::Rng;
 
 const INPUTS: [u64; 12] = [0, 1, 2, 3, 4, 5, 6, 7, 9, 14, 27, 60];
 const MIN_RUNS: usize = INPUTS.len() / 2;
+/// How many programs are drawn for one plan, before that is taken to have no good ones.
+const DRAWS_PER_PLAN: usize = 100;
 
 #[derive(Clone, Debug)]
 pub struct Case {
@@ -13,6 +16,7 @@ pub struct Case {
     /// The inputs on which the program is well defined.
     pub runs: Vec<Run>,
     pub(crate) program: Program,
+    pub(crate) style: Style,
 }
 
 #[derive(Clone, Debug)]
@@ -39,22 +43,27 @@ impl Case {
     /// Draws programs until one is mostly well defined and enters all of its coroutines.
     pub fn generate(seed: u64, recipe: &Recipe) -> Self {
         let mut rng = Rng::with_seed(seed);
-        // Drawn once, or the refusals would favour small programs.
-        let count = [2, 2, 2, 3, 3, 3, 4, 5][rng.usize(..8)];
+        let style = Style::of(seed, recipe);
         loop {
-            let program = match recipe.abi {
-                Abi::Switch => Program::Cpp(cpp::generate(&mut rng, recipe, count)),
-                _ => Program::Ir(ir::generate(&mut rng, recipe, count)),
+            // A plan serves many draws, or the refusals would favour small and simple programs.
+            let draw: &dyn Fn(&mut Rng) -> Program = if recipe.abi == Abi::Switch {
+                let plan = cpp::Plan::draw(&mut rng, recipe, style);
+                &move |rng| Program::Cpp(cpp::generate(rng, &plan))
+            } else {
+                let count = [2, 2, 2, 3, 3, 3, 4, 5][rng.usize(..8)];
+                &move |rng| Program::Ir(ir::generate(rng, recipe, count))
             };
-            let (case, all_entered) = Self::observe(seed, program);
-            if all_entered && case.runs.len() >= MIN_RUNS {
-                return case;
+            for _ in 0..DRAWS_PER_PLAN {
+                let (case, all_entered) = Self::observe(seed, style, draw(&mut rng));
+                if all_entered && case.runs.len() >= MIN_RUNS {
+                    return case;
+                }
             }
         }
     }
 
     /// Asks the oracle. Also returns whether its runs enter every coroutine between them.
-    pub(crate) fn observe(seed: u64, program: Program) -> (Self, bool) {
+    pub(crate) fn observe(seed: u64, style: Style, program: Program) -> (Self, bool) {
         let mut entered = Vec::new();
         let mut runs = Vec::new();
         for input in INPUTS {
@@ -69,7 +78,7 @@ impl Case {
                 runs.push(Run { input, events });
             }
         }
-        (Self { seed, runs, program }, !entered.contains(&false))
+        (Self { seed, runs, program, style }, !entered.contains(&false))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use crate::case::Case;
 use crate::source::Source;
+use crate::style::{Linking, Style};
 use anyhow::{Context, Result, bail, ensure};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -39,8 +40,15 @@ pub struct Failure {
 }
 
 impl Compiler {
-    /// Checks the cases in one translation unit, which is halved for as long as it does not build.
+    /// Checks the cases. Neighbours of one style share a build.
     pub fn check(&self, cases: &[Case]) -> Result<Vec<Failure>> {
+        let builds = cases.chunk_by(|left, right| left.style == right.style);
+        let failures = builds.map(|cases| self.check_together(cases, cases[0].style));
+        Ok(failures.collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    /// Builds the cases as one program, which is halved for as long as it does not build.
+    fn check_together(&self, cases: &[Case], style: Style) -> Result<Vec<Failure>> {
         let directory = tempfile::tempdir()?;
         let source = Source::new(cases);
         let executable = directory.path().join("cases");
@@ -50,10 +58,7 @@ impl Compiler {
             std::fs::write(&file, text)?;
             files.push(file);
         }
-        let build = self.invoke(&files, cases.len(), |command| {
-            command.arg("-pthread").arg("-o").arg(&executable);
-            command.args(self.plugin.iter().map(|path| format!("-fpass-plugin={}", path.display())));
-        })?;
+        let build = self.build(files.clone(), cases.len(), style, &executable)?;
         if build.status.success() {
             return run(&executable, cases.len());
         }
@@ -76,17 +81,68 @@ impl Compiler {
 
     /// Fails unless a program with no cases builds, so that a bad setup is not blamed on seeds.
     pub(crate) fn probe(&self) -> Result<()> {
-        if let Some(failure) = self.check(&[])?.first() {
+        if let Some(failure) = self.check_together(&[], Style::default())?.first() {
             bail!("`{}` cannot build an empty program:\n{}", self.command, failure.output);
         }
         Ok(())
+    }
+
+    /// Returns the output of the last step, which is the one that failed if any did.
+    fn build(
+        &self,
+        mut files: Vec<PathBuf>,
+        cases: usize,
+        style: Style,
+        executable: &Path,
+    ) -> Result<Output> {
+        let flags = if self.is_clang() { style.flags() } else { Vec::new() };
+        let plugin = |option: &str| self.plugin.as_ref().map(|path| format!("{option}={}", path.display()));
+        let defers = style.linking == Linking::Deferred && self.plugin.is_some();
+        if style.linking != Linking::OneFile {
+            let sources = std::mem::take(&mut files);
+            // The linker keeps the first copy of an inline function, so a stock one wins.
+            for number in [2, 1] {
+                let object = executable.with_extension(format!("{number}.o"));
+                let output = self.invoke(&sources, cases, |command| {
+                    command
+                        .args(&flags)
+                        .arg(format!("-DFILE_NUMBER={number}"))
+                        .args(["-c", "-o"])
+                        .arg(&object);
+                    if style.linking == Linking::WithStock && number == 2 {
+                        command.arg("-O0");
+                    } else {
+                        command.args(plugin("-fpass-plugin"));
+                    }
+                    if defers {
+                        command.args(["-mllvm", "-corolith-defer-to-link"]);
+                    }
+                })?;
+                if !output.status.success() {
+                    return Ok(output);
+                }
+                files.push(object);
+            }
+        }
+        self.invoke(&files, cases, |command| {
+            command.args(&flags).args(plugin("-fpass-plugin")).args(["-pthread", "-o"]).arg(executable);
+            // Not for all builds: lld loses the unwind table of a function that follows an empty one.
+            if self.is_clang() && style.linking == Linking::Deferred {
+                command.args(["-fuse-ld=lld", "-Wl,--threads=1,--thinlto-jobs=1"]);
+            }
+            command.args(plugin("-Wl,--load-pass-plugin").filter(|_| defers));
+        })
+    }
+
+    fn is_clang(&self) -> bool {
+        self.command.contains("clang")
     }
 
     fn invoke(&self, files: &[PathBuf], cases: usize, finish: impl FnOnce(&mut Command)) -> Result<Output> {
         let mut command = Command::new("timeout");
         command.arg((TIME_LIMIT.0 + TIME_LIMIT.1 * cases).to_string());
         command.args([&self.command, "-std=c++20", "-w", &format!("-O{}", self.level)]);
-        if self.command.contains("clang") {
+        if self.is_clang() {
             command.arg("-fno-crash-diagnostics");
         }
         command.args(files).args(&self.flags);

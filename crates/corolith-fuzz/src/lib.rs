@@ -17,8 +17,9 @@ pub mod mutate;
 mod recipe;
 mod shrink;
 mod source;
+mod style;
 
-pub use campaign::{Campaign, Finding};
+pub use campaign::{Campaign, Finding, Tally};
 pub use case::{Case, Run};
 pub use compiler::{Compiler, Failure, Symptom};
 pub use recipe::{Abi, Feature, Profile, Recipe};

@@ -5,13 +5,17 @@
 use anyhow::{Context, Result};
 use clap::Parser;
 use corolith_fuzz::{
-    Abi, Campaign, Case, Compiler, Feature, IR_RUNTIME, Profile, Recipe, shrink, translation_unit,
+    Abi, Campaign, Case, Compiler, Feature, IR_RUNTIME, Profile, Recipe, Tally, shrink, translation_unit,
 };
 use std::io::Write;
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
+
+/// The levels that C++ programs take in turn. Most faults need the optimiser.
+const LEVELS_IN_TURN: [&str; 12] = ["2", "2", "0", "2", "3", "2", "s", "1", "2", "3", "2", "z"];
+const LEVELS_FOR_IR: [&str; 2] = ["0", "2"];
 
 /// Checks random coroutine programs against an interpreter.
 #[derive(Parser)]
@@ -31,8 +35,15 @@ struct Options {
     /// The number of seeds [default: 200, or 1 with --print and --events]
     #[arg(long)]
     count: Option<u64>,
-    /// Optimisation levels, as they follow -O
-    #[arg(long, value_delimiter = ',', default_value = "0,2")]
+    /// The distance from one seed to the next
+    #[arg(long, default_value = "1")]
+    step: NonZero<usize>,
+    /// Start no further build once one has failed
+    #[arg(long)]
+    fail_fast: bool,
+    /// Build each program at all these levels, as they follow -O [default: one level for each seed;
+    /// 0,2 for LLVM IR]
+    #[arg(long, value_delimiter = ',')]
     levels: Vec<String>,
     /// What most C++ programs look like
     #[arg(long, value_enum, default_value_t)]
@@ -46,7 +57,7 @@ struct Options {
     /// A further flag for the compiler; may be repeated
     #[arg(long = "flag", value_name = "FLAG", allow_hyphen_values = true)]
     flags: Vec<String>,
-    /// The number of programs in a translation unit
+    /// The most programs in a build
     #[arg(long, default_value = "100")]
     batch: NonZero<usize>,
     /// The number of compilers to run at once [default: one per core]
@@ -69,17 +80,25 @@ struct Options {
 impl Options {
     fn campaign(&self) -> Result<Campaign> {
         let count = self.count.unwrap_or(if self.print || self.events { 1 } else { 200 });
-        let end = self.seed.checked_add(count).context("the last seed is too large")?;
-        let compilers = self.levels.iter().map(|level| Compiler {
+        let end = count.checked_mul(self.step.get() as u64).and_then(|span| self.seed.checked_add(span));
+        let compilers_take_turns = self.levels.is_empty() && self.abi == Abi::Switch;
+        let levels = match () {
+            _ if compilers_take_turns => LEVELS_IN_TURN.map(String::from).to_vec(),
+            _ if self.levels.is_empty() => LEVELS_FOR_IR.map(String::from).to_vec(),
+            _ => self.levels.clone(),
+        };
+        let compilers = levels.into_iter().map(|level| Compiler {
             command: self.compiler.clone(),
             plugin: self.plugin.clone(),
-            level: level.clone(),
+            level,
             flags: self.flags.clone(),
         });
         Ok(Campaign {
             recipe: Recipe { abi: self.abi, profile: self.profile, without: self.without.clone() },
-            seeds: self.seed..end,
+            seeds: (self.seed..end.context("the last seed is too large")?).step_by(self.step.get()),
             compilers: compilers.collect(),
+            compilers_take_turns,
+            stops_at_failure: self.fail_fast,
             batch: self.batch,
             jobs: self.jobs.map_or_else(std::thread::available_parallelism, Ok)?,
         })
@@ -98,7 +117,7 @@ fn main() -> Result<ExitCode> {
     } else if options.events {
         cases.map(|case| events(&case)).collect()
     } else if options.shrink {
-        translation_unit(&[shrink_failure(case(options.seed), &campaign.compilers)?])
+        translation_unit(&[shrink_failure(case(options.seed), campaign.compilers_for(options.seed))?])
     } else {
         return search(campaign, options.stock);
     };
@@ -108,12 +127,11 @@ fn main() -> Result<ExitCode> {
 
 fn search(mut campaign: Campaign, asks_stock: bool) -> Result<ExitCode> {
     let start = Instant::now();
-    let failures = campaign.run(|finding| println!("{finding}"))?;
-    let programs = campaign.seeds.end - campaign.seeds.start;
+    let Tally { programs, failures } = campaign.run(|finding| println!("{finding}"))?;
     println!("{programs} programs, {failures} failures, {:.0?}", start.elapsed());
     if asks_stock {
         campaign.compilers.iter_mut().for_each(|compiler| compiler.plugin = None);
-        let disagreements = campaign.run(|finding| println!("stock: {finding}"))?;
+        let disagreements = campaign.run(|finding| println!("stock: {finding}"))?.failures;
         println!("stock disagrees with the oracle {disagreements} times");
     }
     Ok(if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })

@@ -15,14 +15,14 @@ pub enum Abi {
 /// What most C++ programs look like.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 pub enum Profile {
-    /// Everything, with many opaque calls.
+    /// Each program draws its own look: fusable, or with many opaque calls.
     #[default]
     Mixed,
     /// Visible coroutines with nested lifetimes, mostly free of opaque calls.
     Fusable,
 }
 
-/// A part of the language that can be left out, to look past a known fault.
+/// A part of the language, or a way to build, that can be left out to look past a known fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Feature {
     /// `throw` and `try`.
@@ -41,6 +41,58 @@ pub enum Feature {
     Elidable,
     /// `co_await` inside `?:` and `&&`, which g++ gets wrong.
     ConditionalAwait,
+    /// Coroutines that call themselves, directly or not.
+    Recursion,
+    /// Owners in arrays, vectors and lists, and behind arrays of pointers.
+    Containers,
+    /// Owners on the heap.
+    Boxes,
+    /// Handles that are destroyed by hand, or get an owner late.
+    RawHandles,
+    /// Static data, and pointers into it.
+    Statics,
+    /// The same for thread-local data.
+    ThreadLocals,
+    /// `done()` and comparisons of handles.
+    Inspection,
+    /// Tasks that free themselves, or outlive their owner.
+    SelfFreeing,
+    /// Waits for several tasks at once.
+    Joins,
+    /// Handles of structs that hold two function pointers.
+    HandmadeFrames,
+    /// Ordinary functions that coroutines call, and that make coroutines.
+    Functions,
+    /// Destructors of locals that run any code.
+    Destructors,
+    /// Destructors of exceptions that run any code.
+    ExceptionDestructors,
+    /// Placement and promise allocators that run any code.
+    Allocators,
+    /// A parent that is resumed while its child runs.
+    Interrupts,
+    /// Scopes that no block of the heap may outlive.
+    Arenas,
+    /// `setjmp` and `longjmp`.
+    Longjmp,
+    /// Ordered comparisons of the addresses of locals.
+    AddressOrder,
+    /// `__builtin_assume_separate_storage`.
+    SeparateStorage,
+    /// Locals with virtual functions.
+    Virtuals,
+    /// An inline function with a table of its labels.
+    ComputedGoto,
+    /// Builds with `-fstrict-vtable-pointers`.
+    StrictVtables,
+    /// Builds with `-Xclang -fmerge-functions`.
+    MergedFunctions,
+    /// Builds of two files, in any of the three ways.
+    SeveralFiles,
+    /// Builds in which the second file is compiled without the plugin.
+    StockObjects,
+    /// Builds that defer the split to a ThinLTO link.
+    Deferral,
     /// Retcon buffers that move between calls.
     MovingBuffers,
     /// `swifterror` parameters and allocas.

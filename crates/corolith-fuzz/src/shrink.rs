@@ -21,7 +21,7 @@ pub fn shrink(mut case: Case, mut fails: impl FnMut(&Case) -> Result<bool>) -> R
         let mut position = 0;
         'statements: while let Some(variants) = simpler_programs(&case.program, position) {
             for program in variants {
-                let (candidate, _) = Case::observe(case.seed, program);
+                let (candidate, _) = Case::observe(case.seed, case.style, program);
                 if !candidate.runs.is_empty() && fails(&candidate)? {
                     (case, progressed) = (candidate, true);
                     continue 'statements;

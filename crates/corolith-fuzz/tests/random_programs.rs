@@ -1,13 +1,15 @@
 //! Runs a fixed set of random programs through the plugin, and checks that the fuzzer can fail.
 
 use corolith_fuzz::{
-    Abi, Campaign, Case, Compiler, Feature, Profile, Recipe, Symptom, shrink, translation_unit,
+    Abi, Campaign, Case, Compiler, Feature, Profile, Recipe, Symptom, Tally, shrink, translation_unit,
 };
 use std::num::NonZero;
 use std::path::PathBuf;
 
-const SEEDS_PER_PROFILE: u64 = 300;
+const SEEDS_PER_PROFILE: u64 = 500;
 const SEEDS_PER_IR_ABI: u64 = 100;
+/// The distance between seeds that share a build.
+const SAME_STYLE: usize = 10;
 
 fn plugin() -> PathBuf {
     let path = PathBuf::from(env!("CARGO_BIN_EXE_corolith-fuzz")).with_file_name("libcorolith_plugin.so");
@@ -19,16 +21,27 @@ fn clang(plugin: Option<PathBuf>, level: &str) -> Compiler {
     Compiler { command: "clang++-22".into(), plugin, level: level.into(), flags: Vec::new() }
 }
 
-fn check_with_plugin(recipe: Recipe, seeds: u64) {
-    let campaign = Campaign {
+fn campaign(recipe: Recipe, seeds: u64, compilers: Vec<Compiler>) -> Campaign {
+    Campaign {
+        compilers_take_turns: recipe.abi == Abi::Switch,
         recipe,
-        seeds: 0..seeds,
-        compilers: ["0", "2"].map(|level| clang(Some(plugin()), level)).into(),
+        seeds: (0..seeds).step_by(1),
+        compilers,
+        stops_at_failure: false,
         batch: NonZero::new(75).unwrap(),
         jobs: std::thread::available_parallelism().unwrap(),
+    }
+}
+
+fn check_with_plugin(recipe: Recipe, seeds: u64) {
+    let levels: &[_] = match (recipe.abi, recipe.profile) {
+        (Abi::Switch, Profile::Mixed) => &["2", "0", "2", "s"],
+        (Abi::Switch, Profile::Fusable) => &["2", "2", "3", "1"],
+        _ => &["0", "2"],
     };
-    let failures = campaign.run(|finding| eprintln!("{finding}")).unwrap();
-    assert_eq!(failures, 0, "the failing seeds are printed above");
+    let compilers = levels.iter().map(|level| clang(Some(plugin()), level)).collect();
+    let tally = campaign(recipe, seeds, compilers).run(|finding| eprintln!("{finding}")).unwrap();
+    assert_eq!(tally, Tally { programs: seeds as usize, failures: 0 }, "the failing seeds are printed above");
 }
 
 #[test]
@@ -57,9 +70,9 @@ fn async_programs_agree_with_the_oracle() {
 }
 
 /// Cases that stock clang gets right at -O0.
-fn easy_cases(count: u64) -> Vec<Case> {
+fn easy_cases(count: usize) -> Vec<Case> {
     let recipe = Recipe { without: vec![Feature::Rethrow, Feature::OverAlignment], ..Recipe::default() };
-    (0..count).map(|seed| Case::generate(seed, &recipe)).collect()
+    (0..).step_by(SAME_STYLE).take(count).map(|seed| Case::generate(seed, &recipe)).collect()
 }
 
 fn failures(compiler: &Compiler, cases: &[Case]) -> Vec<(Vec<u64>, Symptom)> {
@@ -72,14 +85,62 @@ fn a_wrong_trace_is_pinned_to_its_seed() {
     let mut cases = easy_cases(4);
     let run = cases[2].runs.iter_mut().find(|run| !run.events.is_empty());
     run.unwrap().events[0] ^= 1;
-    assert_eq!(failures(&clang(None, "0"), &cases), [(vec![2], Symptom::RunFailed)]);
+    assert_eq!(failures(&clang(None, "0"), &cases), [(vec![20], Symptom::RunFailed)]);
 }
 
 #[test]
 fn a_failed_build_is_pinned_to_its_seed() {
     let mut compiler = clang(None, "0");
+    compiler.flags.push("-Dseed10=0".into());
+    assert_eq!(failures(&compiler, &easy_cases(3)), [(vec![10], Symptom::IllFormed)]);
+}
+
+#[test]
+fn a_search_can_stop_at_its_first_failure() {
+    let mut compiler = clang(None, "0");
     compiler.flags.push("-Dseed1=0".into());
-    assert_eq!(failures(&compiler, &easy_cases(3)), [(vec![1], Symptom::IllFormed)]);
+    let campaign = Campaign {
+        stops_at_failure: true,
+        jobs: NonZero::<usize>::MIN,
+        ..campaign(Recipe::default(), 8, vec![compiler])
+    };
+    assert_eq!(campaign.run(|_| {}).unwrap(), Tally { programs: 2, failures: 1 });
+}
+
+#[test]
+fn a_feature_is_used_unless_it_is_left_out() {
+    let signs = [
+        (Feature::Containers, "Vector<R"),
+        (Feature::Containers, "Node<R"),
+        (Feature::RawHandles, ".handle().destroy()"),
+        (Feature::ThreadLocals, "LOCAL thread_local"),
+        (Feature::Inspection, "status("),
+        (Feature::SelfFreeing, "Ending::FreesItself"),
+        (Feature::Joins, ".launch("),
+        (Feature::HandmadeFrames, "HandmadeLatch"),
+        (Feature::Destructors, "Deferred v"),
+        (Feature::ExceptionDestructors, "HookedError"),
+        (Feature::Allocators, "Allocator::Hooked"),
+        (Feature::Interrupts, "Listener"),
+        (Feature::Arenas, "Arena"),
+        (Feature::Longjmp, "_setjmp"),
+        (Feature::AddressOrder, "precedes("),
+        (Feature::SeparateStorage, "assume_separate_storage"),
+        (Feature::Virtuals, "Derived<"),
+        (Feature::ComputedGoto, "dispatch<"),
+        (Feature::StockObjects, "by stock clang"),
+        (Feature::Deferral, "-flto=thin"),
+    ];
+    let programs = |without: Vec<Feature>| {
+        let recipe = Recipe { without, ..Recipe::default() };
+        let cases: Vec<_> = (0..SEEDS_PER_PROFILE).map(|seed| Case::generate(seed, &recipe)).collect();
+        let text = translation_unit(&cases);
+        text[text.find("// Built").expect("a program follows the library")..].to_owned()
+    };
+    let (with, without) = (programs(Vec::new()), programs(signs.map(|(feature, _)| feature).into()));
+    for (feature, sign) in signs {
+        assert!(with.contains(sign) && !without.contains(sign), "{feature:?}");
+    }
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The return types of coroutines. Variant names match those in `library.hpp`.
+//! The return types of coroutines. Variant names match those in `library/coroutines.hpp`.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Design {
@@ -12,6 +12,7 @@ pub enum Design {
 pub struct Task {
     pub start: Start,
     pub awaiting: Awaiting,
+    pub ending: Ending,
     pub errors: Errors,
     pub allocator: Allocator,
     pub optional_result: bool,
@@ -45,6 +46,20 @@ pub enum Awaiting {
     Itself,
     /// An awaiter takes the handle, and destroys the child in `await_resume`.
     Consuming,
+    /// An awaiter takes the handle, and gets the result from a child that then frees itself.
+    Receiving,
+}
+
+/// What a task does at its final suspend, besides transferring to its parent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Plain,
+    /// Traces whether it and its parent are done.
+    Inspects,
+    /// Destroys itself first, if it is awaited. Goes with [`Awaiting::Receiving`].
+    FreesItself,
+    /// Outlives an owner that is destroyed before it is done, and then does not suspend here.
+    Detaches,
 }
 
 /// What `unhandled_exception` does.
@@ -59,6 +74,8 @@ pub enum Errors {
 pub enum Allocator {
     Global,
     Custom,
+    /// Calls the program's hook. Its coroutines are `noinline`, so that no call is elided.
+    Hooked,
 }
 
 impl Design {
@@ -68,6 +85,32 @@ impl Design {
             Self::Generator(_) => true,
             Self::Detached(_) => false,
         }
+    }
+
+    pub fn ending(self) -> Ending {
+        match self {
+            Self::Task(task) => task.ending,
+            Self::Generator(_) | Self::Detached(_) => Ending::Plain,
+        }
+    }
+
+    /// Whether it can run on after its creator has let go of it.
+    pub fn detaches(self) -> bool {
+        matches!(self, Self::Detached(_)) || self.ending() == Ending::Detaches
+    }
+
+    pub fn allocator(self) -> Allocator {
+        match self {
+            Self::Task(Task { allocator, .. })
+            | Self::Generator(Generator { allocator, .. })
+            | Self::Detached(allocator) => allocator,
+        }
+    }
+
+    /// Every design that programs use.
+    pub fn all() -> impl Iterator<Item = Self> {
+        let detached = [Allocator::Global, Allocator::Custom, Allocator::Hooked].map(Self::Detached);
+        TASKS.map(Self::Task).into_iter().chain(GENERATORS.map(Self::Generator)).chain(detached)
     }
 
     pub fn errors(self) -> Errors {
@@ -81,8 +124,8 @@ impl Design {
 
 // Fixed lists rather than every combination: a translation unit pays for each instantiation.
 
-pub const TASKS: [Task; 14] = {
-    use {Awaiting::*, Errors::*, Start::*};
+const TASKS: [Task; 24] = {
+    use {Awaiting::*, Ending::*, Errors::*, Start::*};
     [
         task(Transfer, Separate, Store),
         task(Transfer, Separate, Abort).optional().wrapped(),
@@ -98,10 +141,20 @@ pub const TASKS: [Task; 14] = {
         task(Nested, Itself, Rethrow).wrapped(),
         task(Eager, Itself, Store),
         task(Eager, Separate, Abort).optional().custom(),
+        task(Transfer, Itself, Abort).ends(Inspects),
+        task(Transfer, Separate, Store).ends(Inspects).wrapped(),
+        task(Eager, Itself, Abort).ends(Inspects),
+        task(Transfer, Receiving, Abort).ends(FreesItself),
+        task(Transfer, Receiving, Store).ends(FreesItself).optional().custom(),
+        task(Transfer, Receiving, Store).ends(FreesItself).hooked(),
+        task(Eager, Itself, Abort).ends(Detaches),
+        task(Eager, Separate, Store).ends(Detaches).wrapped(),
+        task(Transfer, Itself, Store).hooked(),
+        task(Eager, Separate, Abort).hooked(),
     ]
 };
 
-pub const GENERATORS: [Generator; 6] = {
+const GENERATORS: [Generator; 7] = {
     use {Allocator::*, Errors::*};
     [
         generator(Abort, Global),
@@ -110,13 +163,18 @@ pub const GENERATORS: [Generator; 6] = {
         generator(Store, Custom),
         generator(Rethrow, Global).wrapped(),
         generator(Rethrow, Custom).by_pointer(),
+        generator(Abort, Hooked),
     ]
 };
+
+/// The coroutine inside a latch.
+pub const LATCH_COUNTER: Design = Design::Generator(generator(Errors::Abort, Allocator::Global));
 
 const fn task(start: Start, awaiting: Awaiting, errors: Errors) -> Task {
     Task {
         start,
         awaiting,
+        ending: Ending::Plain,
         errors,
         allocator: Allocator::Global,
         optional_result: false,
@@ -138,6 +196,16 @@ impl Task {
 
     const fn custom(mut self) -> Self {
         self.allocator = Allocator::Custom;
+        self
+    }
+
+    const fn hooked(mut self) -> Self {
+        self.allocator = Allocator::Hooked;
+        self
+    }
+
+    const fn ends(mut self, ending: Ending) -> Self {
+        self.ending = ending;
         self
     }
 

@@ -1,5 +1,6 @@
 // The opaque side of a generated program: allocator, scheduler, threads and the test harness.
 #include <coroutine>
+#include <type_traits>
 
 using u8 = unsigned char;
 using i8 = signed char;
@@ -22,13 +23,15 @@ int fork() noexcept;
 int waitpid(int, int*, int);
 unsigned alarm(unsigned) noexcept;
 [[noreturn]] void _exit(int);
+int _setjmp(void*) noexcept __attribute__((returns_twice));
+[[noreturn]] void _longjmp(void*, int) noexcept;
 }
 
 // Weak, so that no fact about the body reaches callers; optnone keeps that true under LTO.
 #ifdef __clang__
 #define OPAQUE __attribute__((weak, noinline, optnone))
 #else
-#define OPAQUE __attribute__((noipa))
+#define OPAQUE __attribute__((weak, noipa))
 #endif
 
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
@@ -45,12 +48,19 @@ constexpr int slot_count = 4;
 struct World {
   u64 checksum = 1;
   Handle slots[slot_count];
-  Handle kept;
+  Handle kept, listener;
   void* exposed = nullptr;
   u64 (*bump_exposed)(void*) noexcept = nullptr;
   u64 threads_started = 0;
-} world;
-thread_local u64 thread_number;
+  const void* volatile escaped = nullptr;
+  void (*hook)() noexcept = nullptr;
+  u8 pool = 0;
+  bool armed = false;
+  // Large enough for a jmp_buf.
+  alignas(16) u64 landing[64] = {};
+};
+inline World world;
+inline thread_local u64 thread_number;
 
 [[noreturn]] OPAQUE void fail(const char* why) noexcept {
   dprintf(1, "%s\n", why);
@@ -71,26 +81,31 @@ OPAQUE void check_alignment(void* pointer, u64 alignment) noexcept {
 OPAQUE void poke() noexcept {
   if (world.exposed) record(world.bump_exposed(world.exposed));
 }
+OPAQUE void jump_if_armed() noexcept {
+  if (world.armed) world.armed = false, _longjmp(world.landing, 1);
+}
 
-enum class Allocator : u64 { Global = 0x610BA1, Custom = 0xC0570 };
+enum class Allocator : u64 { Global = 0x610BA1, Custom = 0xC0570, Hooked = 0x400CED };
 
 namespace heap {
-long live_blocks;
+inline long live_blocks;
 
 #ifdef SANITIZER_ALLOCATES
 OPAQUE void* allocate(u64 size, Allocator) { return ++live_blocks, ::operator new(size); }
 OPAQUE void release(void* block, u64 size, Allocator) noexcept { --live_blocks, ::operator delete(block, size); }
-void check_poison() {}
+inline u64 position() noexcept { return 0; }
+inline void reset(u64) noexcept {}
+inline void check_poison() {}
 #else
 // Blocks are not reused within a run, so a late write to one is still there at the end.
 struct Header { u64 size; Allocator allocator; };
 constexpr u8 junk = 0xA5, poison = 0xDD;
 constexpr Allocator freed{};
-alignas(64) u8 arena[1 << 26];
-u64 used;
+alignas(64) inline u8 arena[1 << 26];
+inline u64 used;
 
 // The size of a block with its header and a red zone.
-u64 footprint(u64 size) { return sizeof(Header) + (size + 31) / 16 * 16; }
+inline u64 footprint(u64 size) { return sizeof(Header) + (size + 31) / 16 * 16; }
 
 OPAQUE void* allocate(u64 size, Allocator allocator) {
   if (footprint(size) > sizeof arena - used) fail("the arena is full");
@@ -111,6 +126,14 @@ OPAQUE void release(void* block, u64 size, Allocator allocator) noexcept {
   header->allocator = freed;
   --live_blocks;
   __builtin_memset(block, poison, size);
+}
+
+OPAQUE u64 position() noexcept { return used; }
+
+// A real arena would now hand out again all that follows `start`.
+OPAQUE void reset(u64 start) noexcept {
+  for (u64 at = start; at < used; at += footprint(((Header*)(arena + at))->size))
+    if (((Header*)(arena + at))->allocator != freed) fail("a block outlived its arena");
 }
 
 OPAQUE void check_poison() {
@@ -136,9 +159,23 @@ OPAQUE void scrub_stack() noexcept {
   launder(__builtin_memset(bytes, 0xCB, sizeof bytes));
 }
 
+#ifdef __cpp_exceptions
+#define THROW(...) throw __VA_ARGS__
+inline void resume_catching(Handle handle) noexcept {
+  try { handle.resume(); } catch (Error& error) { record(error.code); }
+}
+inline u64 current_error() noexcept {
+  try { throw; } catch (Error& error) { return error.code; }
+}
+#else
+#define THROW(...) __builtin_trap()
+inline void resume_catching(Handle handle) noexcept { handle.resume(); }
+inline u64 current_error() noexcept { __builtin_trap(); }
+#endif
+
 OPAQUE void resume_and_catch(Handle handle) noexcept {
   scrub_stack();
-  try { handle.resume(); } catch (Error& error) { record(error.code); }
+  resume_catching(handle);
 }
 
 OPAQUE void* thread_main(void* frame) {

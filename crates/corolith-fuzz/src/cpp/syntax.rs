@@ -19,11 +19,21 @@ pub const ENDLESS: u64 = u64::MAX;
 pub struct Program {
     /// Whether events go through an opaque call, or into inline arithmetic.
     pub opaque_trace: bool,
+    /// They start each run, and each thread, as zeros.
+    pub statics: Vec<Static>,
+    /// The body of an ordinary function that allocators and the destructors of exceptions call.
+    pub hook: Block,
     pub coroutines: Vec<Coroutine>,
     /// The parameter of the driver.
     pub input: Object,
     /// The body of the ordinary function that runs the coroutines.
     pub driver: Block,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Static {
+    pub object: Object,
+    pub thread_local: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -38,8 +48,12 @@ pub struct Coroutine {
 #[derive(Clone, Copy, Debug)]
 pub enum Linkage {
     Static,
+    /// Defined in every file.
     Inline,
-    External,
+    /// Defined in one file, if the program is built as two. The driver is in the first.
+    External {
+        in_second_file: bool,
+    },
 }
 
 /// A variable, unique within its program.
@@ -75,6 +89,8 @@ pub enum Shape {
     Single,
     Array,
     Pointer,
+    /// An object of this one of several classes, which a virtual call reads.
+    Virtual(u8),
 }
 
 /// An element of an object. The pure index is taken modulo the length.
@@ -91,6 +107,52 @@ pub enum Address {
     /// Passes through an opaque function.
     Laundered(Object),
     Select(Box<Expr>, Object, Object),
+    /// Gives access to this element alone.
+    Element(Place),
+}
+
+/// Where the task or generator object is that owns a coroutine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Home {
+    Local,
+    /// On the heap, behind a local smart pointer.
+    Boxed,
+}
+
+/// Several owners of the type that coroutine `maker` returns.
+#[derive(Clone, Copy, Debug)]
+pub struct Group {
+    pub var: Var,
+    pub maker: usize,
+    pub layout: Layout,
+    pub len: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layout {
+    Array,
+    /// One block on the heap, which the owners are moved into.
+    Vector,
+    /// Linked nodes, each with a home of its own.
+    List,
+    /// An array of pointers to owners, each with a home of its own.
+    Pointers,
+}
+
+/// A pure expression for a handle.
+#[derive(Clone, Copy, Debug)]
+pub enum HandleExpr {
+    Local(Var),
+    Owned(Var),
+    Parked(usize),
+    Kept,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum HandleSource {
+    Own,
+    Parent,
+    Copy(HandleExpr),
 }
 
 #[derive(Clone, Debug)]
@@ -155,6 +217,16 @@ pub enum Expr {
     AwaitTask(Var),
     /// A task's result so far. Throws its stored exception.
     Outcome(Var),
+    /// 0 for a null handle, 2 for one that is done, and otherwise 1.
+    Status(HandleExpr),
+    SameHandle(HandleExpr, HandleExpr),
+    /// Whether a [`Stmt::NoteOrder`] still holds, as it must: by its variable, or by comparing again.
+    SameOrder(Var, Option<[Object; 2]>),
+    /// Calls an inline function that has a table of its labels. Has pure operands.
+    Dispatch {
+        code: Box<Expr>,
+        value: Box<Expr>,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -178,7 +250,7 @@ pub struct Awaiter {
     pub value: Box<Expr>,
 }
 
-/// What `await_suspend` does. Variant names match those in `library.hpp`.
+/// What `await_suspend` does. Variant names match those in `library/awaiters.hpp`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
     /// Leaves the resumption to the owner.
@@ -191,6 +263,8 @@ pub enum Action {
     Swap,
     Decline,
     TransferToSelf,
+    /// Transfers to a frame built by hand, which resumes the coroutine.
+    TransferViaProxy,
     TransferToParent,
     ResumeSelf,
     ResumeParent,
@@ -199,7 +273,7 @@ pub enum Action {
     Throw,
 }
 
-/// What else an awaiter does. Variant names match those in `library.hpp`.
+/// What else an awaiter does. Variant names match those in `library/awaiters.hpp`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Extra {
     Nothing,
@@ -209,6 +283,8 @@ pub enum Extra {
     Cancel,
     /// Throws from `await_resume` if the value is even.
     ThrowIfEven,
+    /// Traces whether the coroutine is done in `await_suspend`.
+    Inspect,
 }
 
 pub type Block = Vec<Stmt>;
@@ -245,11 +321,52 @@ pub enum Stmt {
     Break,
     Continue,
     Return(Option<Expr>),
-    Throw(Expr),
+    Throw {
+        code: Expr,
+        /// Whether the destructor of the exception calls the hook.
+        hooked: bool,
+    },
     /// The handler traces the exception first.
     Try(Block, Block),
     Yield(Expr),
-    Create(Var, Call),
+    Create(Var, Home, Call),
+    /// Keeps only the handle, which no destructor looks after.
+    CreateRaw(Var, Call),
+    DestroyRaw(Var),
+    /// Gives a raw handle an owner, of the type that coroutine `maker` returns.
+    Adopt {
+        var: Var,
+        raw: Var,
+        maker: usize,
+    },
+    CreateGroup(Group, Vec<(Home, Call)>),
+    /// Moves a pointer over the first `count` owners. The count is pure.
+    Walk {
+        group: Group,
+        count: Expr,
+        member: Var,
+        body: Block,
+    },
+    /// Declares a reference to one owner. The pure index is taken modulo the length.
+    Pick {
+        group: Group,
+        index: Expr,
+        member: Var,
+    },
+    DeclareLatch {
+        var: Var,
+        handmade: bool,
+    },
+    /// Makes the latch the parent of a task that is not done, and starts the task if it is lazy.
+    Launch {
+        latch: Var,
+        task: Var,
+        is_lazy: bool,
+    },
+    /// Resumes the latch as one more task would.
+    Signal(Var),
+    /// Waits for the tasks of a latch.
+    Join(Var),
     /// Calls a coroutine, and drops what it returns.
     Spawn(Call),
     ForEach {
@@ -272,6 +389,38 @@ pub enum Stmt {
     },
     /// Empties the slots whose coroutines may have been destroyed.
     ForgetParked,
+    /// Takes over the first parked coroutine, as [`Stmt::Keep`] does.
+    KeepParked,
+    DeclareHandle(Var, HandleSource),
+    /// A local that leaves the coroutine's handle in a global until it is destroyed.
+    Listen(Var),
+    /// Resumes the coroutine that listens, if any.
+    Interrupt,
+    /// Defines an ordinary function that can use the locals around it, and calls it.
+    Function {
+        noinline: bool,
+        noexcept: bool,
+        body: Block,
+    },
+    /// A local whose destructor runs the block.
+    Defer(Var, Block),
+    /// Calls a placement `operator new`, which calls the hook.
+    PlacementNew,
+    /// A local whose destructor checks that all blocks allocated in its lifetime have been freed.
+    Arena(Var),
+    /// Calls `setjmp`, and runs the handler if it returns again. The condition is pure.
+    Landing {
+        armed: Expr,
+        body: Block,
+        handler: Block,
+    },
+    /// Calls `longjmp` from opaque code, if the last landing is armed.
+    Jump,
+    Disarm,
+    /// Remembers which of two objects has the lower address.
+    NoteOrder(Var, [Object; 2]),
+    /// Tells the compiler that two objects are not parts of one.
+    AssumeSeparate([Object; 2]),
 }
 
 /// Writes a progression that starts at the pure `first`.
@@ -288,6 +437,7 @@ impl Address {
             Self::Of(object) | Self::Laundered(object) => object,
             Self::Select(_, a, b) if a.len <= b.len => a,
             Self::Select(_, _, b) => b,
+            Self::Element(Place { object, .. }) => Object { len: 1, ..object },
         }
     }
 }
@@ -312,12 +462,18 @@ impl Tree for Program {
 
     fn bodies_mut(&mut self) -> Vec<&mut Block> {
         let bodies = self.coroutines.iter_mut().map(|coroutine| &mut coroutine.body);
-        bodies.rev().chain([&mut self.driver]).collect()
+        [&mut self.hook].into_iter().chain(bodies.rev()).chain([&mut self.driver]).collect()
     }
 
     fn blocks_mut(statement: &mut Stmt) -> Vec<&mut Block> {
         match statement {
-            Stmt::Scope(body) | Stmt::Loop(_, _, body) | Stmt::ForEach { body, .. } => vec![body],
+            Stmt::Scope(body)
+            | Stmt::Loop(_, _, body)
+            | Stmt::ForEach { body, .. }
+            | Stmt::Walk { body, .. }
+            | Stmt::Function { body, .. }
+            | Stmt::Defer(_, body) => vec![body],
+            Stmt::Landing { body, handler, .. } => vec![body, handler],
             Stmt::If(_, first, second) | Stmt::Try(first, second) => vec![first, second],
             Stmt::Switch(_, cases) => cases.iter_mut().collect(),
             _ => Vec::new(),

@@ -1,7 +1,7 @@
 //! Calls of coroutines, and what becomes of the tasks and generators that they return.
 
 use super::{Builder, Owner, Rule, Visible, when};
-use crate::cpp::design::Design;
+use crate::cpp::design::{Allocator, Design};
 use crate::cpp::syntax::*;
 use crate::recipe::Feature;
 
@@ -14,10 +14,11 @@ impl Builder<'_> {
 
     /// Later coroutines only, so that every cycle of calls goes through [`Self::recurse`].
     fn callable(&self) -> Vec<usize> {
-        (self.current.map_or(0, |index| index + 1)..self.signatures.len()).collect()
+        let later = self.current.map_or(0, |index| index + 1)..self.signatures.len();
+        later.filter(|_| !self.context.makes_no_coroutines).collect()
     }
 
-    fn can_await(&self, callee: usize) -> bool {
+    pub(super) fn can_await(&self, callee: usize) -> bool {
         let callee = &self.signatures[callee];
         let can_wait = self.signature().is_some_and(|caller| !caller.synchronous);
         self.context.can_suspend
@@ -46,7 +47,18 @@ impl Builder<'_> {
 
     pub(super) fn use_coroutine(&mut self, callee: usize) {
         if self.signatures[callee].throws && (!self.context.can_throw || self.chance(25)) {
-            self.catching(|this| this.use_unguarded(callee));
+            self.catching(|this| this.use_in_setting(callee));
+        } else {
+            self.use_in_setting(callee);
+        }
+    }
+
+    /// Uses the coroutine here, in an arena, or in an ordinary function.
+    fn use_in_setting(&mut self, callee: usize) {
+        if self.tries(Feature::Arenas, 70) {
+            self.in_arena(|this| this.use_unguarded(callee));
+        } else if self.tries(Feature::Functions, if self.can_await(callee) { 15 } else { 60 }) {
+            self.in_function(|this| this.use_unguarded(callee));
         } else {
             self.use_unguarded(callee);
         }
@@ -57,30 +69,55 @@ impl Builder<'_> {
         let received = self.signature().is_some_and(|signature| signature.receives(callee));
         let existing = self.owner_from(callee).filter(|_| received || self.chance(30));
         if existing.is_none() {
-            if matches!(design, Design::Detached(_)) || self.chance(2) {
-                let call = self.call(callee);
-                return self.emit(Stmt::Spawn(call));
+            if matches!(design, Design::Detached(_)) || self.chance(if design.detaches() { 30 } else { 2 }) {
+                return self.spawn(callee);
             }
-            if self.can_await(callee) && self.chance(self.rate(55, 70)) {
+            if self.try_elaborate_use(callee, Self::use_owner) {
+                return;
+            }
+            if self.can_await(callee)
+                && !self.tries(Feature::Interrupts, 85)
+                && self.chance(self.rate(55, 70))
+            {
                 let value = Expr::AwaitCall(self.call(callee));
                 return self.consume(value);
             }
         }
         let owner = existing.unwrap_or_else(|| self.create(callee));
         self.statements(0..2);
+        if self.tries(Feature::Inspection, 30) {
+            self.inspect();
+        }
         if self.owners().iter().any(|live| live.var == owner.var) {
             self.use_owner(owner);
         }
     }
 
-    fn use_owner(&mut self, owner: Owner) {
+    fn spawn(&mut self, callee: usize) {
+        let call = self.call(callee);
+        self.emit(Stmt::Spawn(call));
+        // The next one to park would take its slot.
+        if self.signatures[callee].design.detaches()
+            && !self.signatures[callee].synchronous
+            && self.chance(60)
+        {
+            self.emit(Stmt::Wake(DETACHED_SLOT));
+        }
+    }
+
+    pub(super) fn use_owner(&mut self, owner: Owner) {
         let maker = &self.signatures[owner.maker];
         let generator = matches!(maker.design, Design::Generator(_));
         let spendable = self.can_spend(owner);
         let escapes = spendable && maker.self_contained() && self.allows(Feature::Escapes);
+        let awaitable = spendable && self.can_await(owner.maker);
         let choices: &[(u32, Rule<Self, Owner, ()>)] = &[
+            (
+                when(awaitable && self.can_pause() && self.allows(Feature::Interrupts), 400),
+                Self::await_interruptibly,
+            ),
             (when(generator, 60), |this, owner| this.for_each(owner, None)),
-            (when(spendable && self.can_await(owner.maker), 60), |this, owner| {
+            (when(awaitable, 60), |this, owner| {
                 let value = Expr::AwaitTask(this.spend(owner));
                 this.consume(value);
             }),
@@ -88,7 +125,7 @@ impl Builder<'_> {
                 this.emit(Stmt::Step(owner.var));
                 this.consume(Expr::Outcome(owner.var));
             }),
-            (when(escapes, self.rate(8, 2)), |this, owner| {
+            (when(escapes, self.rate(40, 20)), |this, owner| {
                 this.conditionally(|this| this.emit(Stmt::Keep(owner.var)));
                 this.spend(owner);
             }),
@@ -147,11 +184,11 @@ impl Builder<'_> {
     }
 
     /// Whether no later turn of a loop could find the owner empty.
-    fn can_spend(&self, owner: Owner) -> bool {
+    pub(super) fn can_spend(&self, owner: Owner) -> bool {
         owner.loops == Some(self.context.loops)
     }
 
-    fn spend(&mut self, owner: Owner) -> Var {
+    pub(super) fn spend(&mut self, owner: Owner) -> Var {
         for visible in &mut self.visible {
             if matches!(visible, Visible::Owner(other) if other.var == owner.var) {
                 *visible = Visible::Spent;
@@ -160,13 +197,12 @@ impl Builder<'_> {
         owner.var
     }
 
-    pub(super) fn create(&mut self, maker: usize) -> Owner {
-        let (call, var) = (self.call(maker), self.var());
-        self.emit(Stmt::Create(var, call));
-        let loops = Some(self.context.loops);
-        let owner = Owner { var, maker, loops };
-        self.visible.push(Visible::Owner(owner));
-        owner
+    /// A call whose arguments do not suspend.
+    pub(super) fn direct_call(&mut self, callee: usize) -> Call {
+        let can_suspend = std::mem::replace(&mut self.context.can_suspend, false);
+        let call = self.call(callee);
+        self.context.can_suspend = can_suspend;
+        call
     }
 
     pub(super) fn call(&mut self, callee: usize) -> Call {
@@ -203,14 +239,13 @@ impl Builder<'_> {
     }
 
     fn owned_argument(&mut self, maker: usize, has_temporary: bool) -> Arg {
+        let design = self.signatures[maker].design;
+        let runs_no_code = design.is_lazy() && design.allocator() != Allocator::Hooked;
         let owner = match self.owner_from(maker) {
             Some(owner) if self.can_spend(owner) && self.chance(50) => owner,
-            _ if !has_temporary && self.signatures[maker].design.is_lazy() && self.chance(60) => {
-                // A suspend among its arguments would be unordered against the outer ones.
-                let can_suspend = std::mem::replace(&mut self.context.can_suspend, false);
-                let call = self.call(maker);
-                self.context.can_suspend = can_suspend;
-                return Arg::Temporary(call);
+            // A suspend among its arguments would be unordered against the outer ones.
+            _ if !has_temporary && runs_no_code && self.chance(60) => {
+                return Arg::Temporary(self.direct_call(maker));
             }
             _ => self.create(maker),
         };

@@ -3,7 +3,7 @@
 //! Its input bounds the number of resumptions, so the inputs between them destroy the coroutines
 //! at many different suspends.
 
-use super::{Builder, Visible};
+use super::{Builder, INPUT, Owner, Visible};
 use crate::cpp::design::Design;
 use crate::cpp::syntax::*;
 use crate::recipe::Feature;
@@ -12,23 +12,29 @@ use crate::recipe::Feature;
 const FINAL_DRAIN: u64 = 200;
 
 impl Builder<'_> {
-    pub(super) fn driver(&mut self, input: Object) -> Block {
+    pub(super) fn driver(&mut self) -> Block {
         self.current = None;
-        self.budget = self.rng.u32(..3);
+        self.budget = self.rng.u32(..self.plan.statements.end.min(3));
         self.scope(|this| {
-            this.visible.push(Visible::ReadOnly(input));
+            this.visible.push(Visible::ReadOnly(INPUT));
+            if this.allows(Feature::ComputedGoto) {
+                this.trace_dispatch();
+            }
             for root in this.dependants() {
-                this.finishing(|this| this.run_root(root, input));
+                this.finishing(|this| this.run_root(root));
             }
             if this.allows(Feature::Escapes) {
                 this.finishing(|this| {
                     this.emit(Stmt::StepKept);
-                    this.drain(Expr::load(input));
+                    this.drain(Expr::load(INPUT));
                     this.emit(Stmt::DropKept);
                 });
             }
-            this.drain(Expr::Const(FINAL_DRAIN));
-            this.emit(Stmt::DropKept);
+            if this.allows(Feature::SelfFreeing) {
+                this.drain(Expr::Const(FINAL_DRAIN));
+                this.emit(Stmt::DropKept);
+            }
+            this.trace_locals(0);
         })
     }
 
@@ -43,31 +49,41 @@ impl Builder<'_> {
         self.emit(Stmt::ForgetParked);
     }
 
-    fn run_root(&mut self, root: usize, input: Object) {
-        let limit = Expr::load(input);
-        let design = self.signatures[root].design;
-        if let Design::Detached(_) = design {
+    fn run_root(&mut self, root: usize) {
+        if let Design::Detached(_) = self.signatures[root].design {
             let call = self.call(root);
             self.emit(Stmt::Spawn(call));
             return self.drain(Expr::Const(FINAL_DRAIN));
         }
-        let owner = self.create(root);
+        if !self.try_elaborate_use(root, Self::drive) {
+            let owner = self.create(root);
+            self.drive(owner);
+        }
+    }
+
+    fn drive(&mut self, owner: Owner) {
+        let limit = Expr::load(INPUT);
+        let design = self.signatures[owner.maker].design;
         if let Design::Generator(_) = design {
             return self.for_each(owner, Some(limit));
         }
         if design.is_lazy() {
             self.emit(Stmt::Step(owner.var));
         }
+        if self.tries(Feature::Inspection, 30) {
+            self.inspect();
+        }
         match self.rng.u32(..10) {
+            _ if self.signatures[owner.maker].synchronous => {}
             0 => self.repeat(limit, |this| this.emit(Stmt::Step(owner.var))),
-            1..3 => self.repeat(limit, |this| this.block.extend((0..SLOTS).map(Stmt::Wake))),
+            1 => self.repeat(limit, |this| this.block.extend((0..SLOTS).map(Stmt::Wake))),
             _ => self.drain(limit),
         }
         self.emit(Stmt::Trace(Expr::Outcome(owner.var)));
     }
 
     fn drain(&mut self, limit: Expr) {
-        let on_thread = self.allows(Feature::Threads) && self.chance(15);
+        let on_thread = self.tries(Feature::Threads, 50);
         self.emit(Stmt::Drain { limit, on_thread });
     }
 }

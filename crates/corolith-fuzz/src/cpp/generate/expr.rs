@@ -17,11 +17,11 @@ impl Builder<'_> {
                 let condition = Box::new(this.condition());
                 Expr::Conditional(condition, Box::new(this.pure(depth - 1)), Box::new(this.pure(depth - 1)))
             }),
-            (when(depth > 0 && self.opaque, 2), |this, _| {
+            (when(depth > 0 && self.plan.opaque, 2), |this, _| {
                 this.any_address().map_or(Expr::Const(0), Expr::Digest)
             }),
-            (when(threads, 1), |_, _| Expr::ThreadLocal),
-            (when(threads && self.opaque, 1), |_, _| Expr::ThreadIdentity),
+            (when(threads, 3), |_, _| Expr::ThreadLocal),
+            (when(threads && self.plan.opaque, 3), |_, _| Expr::ThreadIdentity),
         ];
         self.weighted(choices)(self, depth)
     }
@@ -36,7 +36,7 @@ impl Builder<'_> {
         self.load(depth - 1).with(operator, self.pure(depth - 1))
     }
 
-    fn load(&mut self, depth: u32) -> Expr {
+    pub(super) fn load(&mut self, depth: u32) -> Expr {
         match self.pick(self.readable_objects()) {
             Some(object) => Expr::Load(self.place(object, depth)),
             None => self.constant(),
@@ -71,7 +71,7 @@ impl Builder<'_> {
         objects.retain(|object| object.var != first.var);
         Some(match self.pick(objects) {
             Some(second) if self.chance(60) => Address::Select(Box::new(self.condition()), first, second),
-            _ if self.opaque && self.chance(35) => Address::Laundered(first),
+            _ if self.plan.opaque && self.chance(35) => Address::Laundered(first),
             _ => Address::Of(first),
         })
     }
@@ -121,26 +121,29 @@ impl Builder<'_> {
         let signature = self.signature().expect("the driver does not suspend");
         let waits = !signature.synchronous;
         let task = matches!(signature.design, Design::Task(_));
-        let detached = matches!(signature.design, Design::Detached(_));
+        let (detached, ownerless) =
+            (signature.design.detaches(), matches!(signature.design, Design::Detached(_)));
         let (reenters, throws) = (self.allows(Feature::Reentry), self.context.can_throw);
         let action = self.weighted(&[
-            (when(waits && task, 4), Action::Pause),
+            (when(self.can_pause(), 4), Action::Pause),
             (when(waits, 24), Action::Park),
             (when(waits, 8), Action::ParkIfOdd),
             (when(waits, 4), Action::Swap),
             (5, Action::Decline),
             (5, Action::TransferToSelf),
+            (when(self.allows(Feature::HandmadeFrames), 15), Action::TransferViaProxy),
             (when(waits && task, 2), Action::TransferToParent),
-            (when(reenters, self.rate(4, 1)), Action::ResumeSelf),
-            (when(reenters && waits && task, 2), Action::ResumeParent),
-            (when(reenters && self.opaque && self.allows(Feature::Threads), 4), Action::ResumeOnThread),
-            (when(reenters && detached, 5), Action::DestroySelf),
+            (when(reenters, self.rate(8, 3)), Action::ResumeSelf),
+            (when(reenters && waits && task, 5), Action::ResumeParent),
+            (when(reenters && self.plan.opaque && self.allows(Feature::Threads), 15), Action::ResumeOnThread),
+            (when(reenters && ownerless, 5), Action::DestroySelf),
             (when(throws, 2), Action::Throw),
         ]);
         let extra = self.weighted(&[
             (10, Extra::Nothing),
-            (when(self.opaque, 5), Extra::OpaqueCall),
+            (when(self.plan.opaque, 5), Extra::OpaqueCall),
             (4, Extra::Cancel),
+            (when(self.allows(Feature::Inspection), 5), Extra::Inspect),
             (when(throws, 2), Extra::ThrowIfEven),
         ]);
         let ready = match self.rng.u32(..10) {

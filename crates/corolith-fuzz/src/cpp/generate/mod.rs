@@ -6,24 +6,25 @@
 mod calls;
 mod driver;
 mod expr;
+mod handles;
+mod jumps;
+mod memory;
+mod owners;
 mod signature;
 mod stmt;
+mod user_code;
 
-use crate::cpp::design::Design;
+use crate::cpp::design::{Allocator, Design};
+use crate::cpp::plan::Plan;
 use crate::cpp::syntax::*;
-use crate::recipe::{Feature, Profile, Recipe};
+use crate::recipe::Feature;
 use fastrand::Rng;
 use signature::Signature;
 
-/// Makes a program of `count` coroutines.
-pub fn generate(rng: &mut Rng, recipe: &Recipe, count: usize) -> Program {
-    let fusable = recipe.profile == Profile::Fusable;
-    let opaque = rng.u32(..100) < if fusable { 25 } else { 75 };
+pub fn generate(rng: &mut Rng, plan: &Plan) -> Program {
     let mut builder = Builder {
         rng,
-        recipe,
-        fusable,
-        opaque,
+        plan,
         signatures: Vec::new(),
         vars: 0,
         current: None,
@@ -32,21 +33,21 @@ pub fn generate(rng: &mut Rng, recipe: &Recipe, count: usize) -> Program {
         visible: Vec::new(),
         block: Vec::new(),
     };
-    builder.plan_signatures(count);
-    let coroutines = (0..count).map(|index| builder.coroutine(index)).collect();
-    let input = builder.single(Scalar::U64);
-    Program { opaque_trace: opaque, coroutines, input, driver: builder.driver(input) }
+    let statics = builder.statics();
+    builder.plan_signatures();
+    let hook = builder.hook();
+    let coroutines = (0..plan.coroutines).map(|index| builder.coroutine(index)).collect();
+    Program { opaque_trace: plan.opaque, statics, hook, coroutines, input: INPUT, driver: builder.driver() }
 }
+
+const INPUT: Object = Object { var: Var(0), element: Scalar::U64, len: 1, shape: Shape::Single };
 
 struct Builder<'a> {
     rng: &'a mut Rng,
-    recipe: &'a Recipe,
-    fusable: bool,
-    /// Whether coroutine bodies may call opaque functions.
-    opaque: bool,
+    plan: &'a Plan,
     signatures: Vec<Signature>,
     vars: u32,
-    /// The coroutine being written; `None` for the driver.
+    /// The coroutine being written; `None` for the driver and the hook.
     current: Option<usize>,
     /// How many more statements the current function should get.
     budget: u32,
@@ -60,14 +61,22 @@ struct Builder<'a> {
 /// One way to make an `Out`, in a table of weighted choices.
 type Rule<B, In, Out> = fn(&mut B, In) -> Out;
 
+type Emitter<B> = fn(&mut B);
+
 /// What the enclosing statements allow.
 #[derive(Clone, Copy, Default)]
 struct Context {
     nesting: u32,
     loops: u32,
     can_break: bool,
+    can_continue: bool,
+    can_return: bool,
     can_suspend: bool,
     can_throw: bool,
+    /// Set in the hook, which allocators call.
+    makes_no_coroutines: bool,
+    /// How many of the oldest visible variables must not change, because of a `setjmp`.
+    frozen: usize,
     /// The current function's depth, where it is known not to be zero.
     positive_depth: Option<Object>,
 }
@@ -77,6 +86,9 @@ enum Visible {
     Object(Object),
     ReadOnly(Object),
     Owner(Owner),
+    Handle(Var),
+    /// May be compared, but not asked whether it is done.
+    OwnHandle(Var),
     /// Moved from or awaited.
     Spent,
 }
@@ -96,11 +108,16 @@ impl Builder<'_> {
 
     /// Picks between the rates of the mixed and the fusable profile.
     fn rate(&self, mixed: u32, fusable: u32) -> u32 {
-        if self.fusable { fusable } else { mixed }
+        if self.plan.fusable { fusable } else { mixed }
     }
 
     fn allows(&self, feature: Feature) -> bool {
-        self.recipe.allows(feature)
+        self.plan.has(feature)
+    }
+
+    /// Whether to use a feature here, which the program does this often if it has the feature.
+    fn tries(&mut self, feature: Feature, percent: u32) -> bool {
+        self.allows(feature) && self.chance(percent)
     }
 
     fn weighted<T: Copy>(&mut self, choices: &[(u32, T)]) -> T {
@@ -167,19 +184,25 @@ impl Builder<'_> {
 
     fn coroutine(&mut self, index: usize) -> Coroutine {
         self.current = Some(index);
-        self.budget = if self.chance(8) { 16 } else { self.rng.u32(1..7) };
+        self.budget = self.rng.u32(self.plan.statements.clone());
         let signature = self.signatures[index].clone();
         let body = self.scope(|this| {
             this.context.can_suspend = true;
+            this.context.can_return = true;
             this.context.can_throw = signature.throws;
             signature.params.iter().for_each(|param| this.receive(param));
             this.body(&signature);
         });
-        let linkages = [(3, Linkage::Static), (2, Linkage::Inline), (2, Linkage::External)];
+        let external = Linkage::External { in_second_file: signature.in_second_file };
+        let linkages = [
+            (3, Linkage::Static),
+            (2, Linkage::Inline),
+            (if self.plan.several_files { 8 } else { 2 }, external),
+        ];
         Coroutine {
             design: signature.design,
             linkage: self.weighted(&linkages),
-            noinline: self.chance(self.rate(20, 2)),
+            noinline: signature.design.allocator() == Allocator::Hooked || self.chance(self.rate(20, 2)),
             params: signature.params,
             body,
         }
@@ -196,7 +219,7 @@ impl Builder<'_> {
     }
 
     fn writable_objects(&self) -> Vec<Object> {
-        let writable = self.visible.iter().filter_map(|visible| match visible {
+        let writable = self.visible[self.context.frozen..].iter().filter_map(|visible| match visible {
             Visible::Object(object) => Some(*object),
             _ => None,
         });
@@ -212,7 +235,7 @@ impl Builder<'_> {
     }
 
     fn owners(&self) -> Vec<Owner> {
-        let owners = self.visible.iter().filter_map(|visible| match visible {
+        let owners = self.visible[self.context.frozen..].iter().filter_map(|visible| match visible {
             Visible::Owner(owner) => Some(*owner),
             _ => None,
         });

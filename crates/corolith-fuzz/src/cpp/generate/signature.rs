@@ -1,7 +1,7 @@
 //! Plans the coroutines of a program before any body is written.
 
 use super::{Builder, Rule, when};
-use crate::cpp::design::{Allocator, Design, Errors, GENERATORS, TASKS};
+use crate::cpp::design::{Allocator, Design, Ending, Errors};
 use crate::cpp::syntax::{Object, Param, RECORD_LEN, Scalar, Shape};
 use crate::recipe::Feature;
 
@@ -16,6 +16,7 @@ pub struct Signature {
     pub throws: bool,
     /// A generator that only its consumer can stop.
     pub endless: bool,
+    pub in_second_file: bool,
 }
 
 impl Signature {
@@ -41,12 +42,13 @@ impl Signature {
 }
 
 impl Builder<'_> {
-    pub(super) fn plan_signatures(&mut self, count: usize) {
-        for index in 0..count {
+    pub(super) fn plan_signatures(&mut self) {
+        for index in 0..self.plan.coroutines {
             let user = (index > 0 && self.chance(92)).then(|| self.rng.usize(index.saturating_sub(2)..index));
             let design = self.random_design();
             let generator = matches!(design, Design::Generator(_));
             let inherited = user.is_some_and(|user| self.signatures[user].synchronous);
+            let user_in_second_file = user.is_some_and(|user| self.signatures[user].in_second_file);
             let signature = Signature {
                 design,
                 params: self.plain_params(design),
@@ -56,10 +58,11 @@ impl Builder<'_> {
                     && design.errors() != Errors::Abort
                     && self.chance(50),
                 endless: generator && self.chance(15),
+                in_second_file: self.chance(if user.is_none() || user_in_second_file { 60 } else { 40 }),
             };
             self.signatures.push(signature);
             if let Some(user) = user
-                && self.chance(if generator { 45 } else { 20 })
+                && self.chance(if generator { 35 } else { 15 })
             {
                 self.pass_as_parameter(index, user);
             }
@@ -67,27 +70,43 @@ impl Builder<'_> {
     }
 
     fn random_design(&mut self) -> Design {
-        loop {
-            let task = Design::Task(TASKS[self.rng.usize(..TASKS.len())]);
-            let generator = Design::Generator(GENERATORS[self.rng.usize(..GENERATORS.len())]);
-            let allocator = self.weighted(&[(2, Allocator::Global), (1, Allocator::Custom)]);
-            let design = self.weighted(&[(60, task), (30, generator), (10, Design::Detached(allocator))]);
-            let elidable = matches!(design, Design::Task(task) if task.elidable);
-            if (design.errors() != Errors::Rethrow || self.allows(Feature::Rethrow))
-                && (!elidable || self.allows(Feature::Elidable))
-            {
-                return design;
-            }
+        // Coroutines of one type may have continuations that are equal.
+        if let Some(earlier) = self.signatures.last().map(|signature| signature.design)
+            && self.chance(15)
+        {
+            return earlier;
         }
+        let designs: Vec<_> = Design::all().map(|design| (self.weight(design), design)).collect();
+        self.weighted(&designs)
+    }
+
+    fn weight(&self, design: Design) -> u32 {
+        let with = |feature, weight| when(self.allows(feature), weight);
+        let kind = match design {
+            Design::Task(task) if task.elidable => with(Feature::Elidable, 3),
+            Design::Task(_) => 2,
+            Design::Generator(_) => 3,
+            Design::Detached(Allocator::Global) => with(Feature::SelfFreeing, 40),
+            Design::Detached(_) => with(Feature::SelfFreeing, 8),
+        };
+        let ending = match design.ending() {
+            Ending::Plain => 1,
+            Ending::Inspects => with(Feature::Inspection, 8),
+            Ending::FreesItself | Ending::Detaches => with(Feature::SelfFreeing, 4),
+        };
+        let errors = if design.errors() == Errors::Rethrow { with(Feature::Rethrow, 1) } else { 1 };
+        let allocator =
+            if design.allocator() == Allocator::Hooked { with(Feature::Allocators, 1) } else { 1 };
+        kind * ending * errors * allocator
     }
 
     fn plain_params(&mut self, design: Design) -> Vec<Param> {
         let mut params = Vec::new();
-        if self.chance(15) {
+        if self.tries(Feature::Recursion, 55) {
             params.push(Param::Depth(self.single(Scalar::U64)));
         }
-        let can_borrow = !matches!(design, Design::Detached(_));
-        for _ in 0..self.rng.u32(1..4) {
+        let can_borrow = !design.detaches();
+        for _ in 0..self.weighted(&[(5, 1), (3, 2), (1, 3)]) {
             let choices: &[(u32, Rule<Self, Scalar, Param>)] = &[
                 (12, |this, element| Param::Value(this.single(element))),
                 (3, |this, _| Param::Token(this.var())),
@@ -106,7 +125,7 @@ impl Builder<'_> {
     /// Makes `user` receive the coroutine from its caller, instead of calling it.
     fn pass_as_parameter(&mut self, maker: usize, user: usize) {
         let var = self.var();
-        let detached_user = matches!(self.signatures[user].design, Design::Detached(_));
+        let detached_user = self.signatures[user].design.detaches();
         let can_move = !detached_user || self.signatures[maker].self_contained();
         let lend = !detached_user && self.chance(40);
         let param = match self.signatures[maker].design {

@@ -1,24 +1,44 @@
 //! Random statements.
 
 use super::signature::Signature;
-use super::{Builder, Visible, when};
+use super::{Builder, Emitter, Visible, when};
 use crate::cpp::design::Design;
 use crate::cpp::syntax::*;
 use crate::recipe::Feature;
 
 const MAX_NESTING: u32 = 4;
 
-type Emitter<B> = fn(&mut B);
-
 /// Something that a body must do, so that no part of the program is dead.
-#[derive(Clone, Copy)]
-enum Duty {
+enum Duty<B> {
     Use(usize),
     Recurse(Object),
     Suspend,
+    /// Uses one of the features of the program.
+    Show(Emitter<B>),
 }
 
 impl Builder<'_> {
+    /// The statements that show a feature. They fit in any function.
+    const SHOWCASES: [(Feature, Emitter<Self>); 13] = [
+        (Feature::Statics, Self::keep_reference),
+        (Feature::ThreadLocals, Self::keep_reference),
+        (Feature::Inspection, Self::inspect),
+        (Feature::HandmadeFrames, Self::resume_handmade_frame),
+        (Feature::Destructors, Self::defer),
+        (Feature::ExceptionDestructors, Self::throw_and_catch),
+        (Feature::Allocators, |this| this.emit(Stmt::PlacementNew)),
+        (Feature::Longjmp, |this| {
+            if !this.tries(Feature::RawHandles, 70) {
+                this.recover_by_jump()
+            }
+        }),
+        (Feature::AddressOrder, Self::keep_order),
+        (Feature::SeparateStorage, Self::assume_separate),
+        (Feature::Virtuals, Self::disjoint_scopes),
+        (Feature::ComputedGoto, Self::trace_dispatch),
+        (Feature::Functions, |this| this.in_function(|this| this.filled(Self::some_statement))),
+    ];
+
     pub(super) fn body(&mut self, signature: &Signature) {
         let mut duties: Vec<_> = self.dependants().into_iter().map(Duty::Use).collect();
         duties.extend(signature.depth().map(Duty::Recurse));
@@ -26,17 +46,22 @@ impl Builder<'_> {
         if generator || !signature.synchronous && (duties.is_empty() || self.chance(40)) {
             duties.push(Duty::Suspend);
         }
+        // About one coroutine of the program shows each, which keeps programs small.
+        let percent = 115 / self.plan.coroutines as u32;
+        for (feature, show) in Self::SHOWCASES {
+            if self.tries(feature, percent) {
+                duties.push(Duty::Show(show));
+            }
+        }
+        let repeats = if self.allows(Feature::Arenas) { 70 } else { 15 };
         self.rng.shuffle(&mut duties);
         for duty in duties {
             self.statements(0..3);
             match duty {
-                Duty::Use(callee) => self.maybe_in_loop(20, |this| this.use_coroutine(callee)),
+                Duty::Use(callee) => self.maybe_in_loop(repeats, |this| this.use_coroutine(callee)),
+                Duty::Show(show) => show(self),
                 Duty::Recurse(depth) => self.recurse(depth),
-                Duty::Suspend if generator => self.maybe_in_loop(70, Self::yield_value),
-                Duty::Suspend => self.maybe_in_loop(30, |this| {
-                    let value = this.awaiter();
-                    this.consume(value);
-                }),
+                Duty::Suspend => self.maybe_in_loop(if generator { 60 } else { 20 }, Self::suspend),
             }
         }
         while self.budget > 0 {
@@ -82,28 +107,30 @@ impl Builder<'_> {
                 this.consume(value);
             }),
             (7, Self::declare_observer),
-            (when(self.opaque, 1), |this| this.emit(Stmt::Poke)),
+            (when(self.plan.opaque, 1), |this| this.emit(Stmt::Poke)),
             (when(yields, 8), Self::yield_value),
             (5, Self::use_any_coroutine),
-            (when(!self.fusable, 1), |this| {
+            (when(!self.plan.fusable, 1), |this| {
                 let slot = this.rng.usize(..SLOTS);
                 this.emit(Stmt::Wake(slot));
             }),
-            (if context.can_break { 10 } else { 4 }, Self::jump),
+            (if context.can_break { 10 } else { 4 }, Self::leave_early),
             (when(nests, 4), Self::disjoint_scopes),
             (when(nests, 6), Self::branch),
             (when(nests && context.loops < 2, 5), |this| this.maybe_in_loop(100, Self::some_statement)),
             (when(nests, 2), Self::switch),
             (when(nests && self.allows(Feature::Exceptions), 3), |this| {
-                this.catching(|this| this.filled(Self::jump));
+                this.catching(|this| this.filled(Self::leave_early));
             }),
             (when(context.can_throw, 2), |this| this.conditionally(Self::throw)),
+            (when(self.allows(Feature::Interrupts), 2), |this| this.emit(Stmt::Interrupt)),
         ];
-        self.weighted(choices)(self);
+        let showcases = Self::SHOWCASES.map(|(feature, show)| (when(nests && self.allows(feature), 4), show));
+        self.weighted(&[choices, &showcases].concat())(self);
     }
 
     /// One statement, even if the budget is spent.
-    fn some_statement(&mut self) {
+    pub(super) fn some_statement(&mut self) {
         let value = self.value(50, 1);
         self.consume(value);
     }
@@ -118,7 +145,7 @@ impl Builder<'_> {
     }
 
     /// Keeps most of the variables declared since `start` live up to here.
-    fn trace_locals(&mut self, start: usize) {
+    pub(super) fn trace_locals(&mut self, start: usize) {
         let mut digest: Option<Expr> = None;
         for index in start..self.visible.len() {
             if let Visible::Object(object) = self.visible[index]
@@ -139,17 +166,18 @@ impl Builder<'_> {
     /// Makes a value observable, now or later.
     pub(super) fn consume(&mut self, value: Expr) {
         match self.rng.u32(..4) {
-            0 => self.declare(value),
+            0 => _ = self.declare(value),
             1 => self.assign(value),
             _ => self.emit(Stmt::Trace(value)),
         }
     }
 
-    fn declare(&mut self, value: Expr) {
+    pub(super) fn declare(&mut self, value: Expr) -> Object {
         let element = self.scalar();
         let object = self.single(element);
         self.emit(Stmt::Declare(object, value));
         self.visible.push(Visible::Object(object));
+        object
     }
 
     fn declare_many(&mut self) {
@@ -167,8 +195,9 @@ impl Builder<'_> {
         self.emit(stmt);
     }
 
-    fn fill(&mut self) -> Fill {
-        let inline = !self.opaque || self.chance(50);
+    fn fill(&mut self, len: usize) -> Fill {
+        // To unroll a long loop takes much of the compiler's time.
+        let inline = len < 8 && (!self.plan.opaque || self.chance(50));
         Fill { first: self.pure(1), inline }
     }
 
@@ -183,16 +212,20 @@ impl Builder<'_> {
                 (over_aligned, Some(32)),
                 (over_aligned, Some(64)),
             ]),
-            checked: self.opaque && self.chance(30),
-            fill: self.fill(),
+            checked: self.plan.opaque && self.chance(30),
+            fill: self.fill(len),
         };
         self.emit(stmt);
         self.visible.push(Visible::Object(array));
         array
     }
 
-    fn declare_any_array(&mut self) {
-        let (element, len) = (self.scalar(), self.weighted(&[(4, 2), (4, 3), (3, 5), (2, 8), (1, 37)]));
+    pub(super) fn array_len(&mut self) -> usize {
+        self.weighted(&[(8, 2), (8, 3), (5, 5), (3, 8), (1, 37)])
+    }
+
+    pub(super) fn declare_any_array(&mut self) {
+        let (element, len) = (self.scalar(), self.array_len());
         self.declare_array(element, len);
         // A twin gives pointers something to choose between.
         if self.chance(25) {
@@ -202,13 +235,17 @@ impl Builder<'_> {
     }
 
     fn declare_pointer(&mut self) {
-        let Some(target) = self.any_address() else {
-            return;
-        };
+        if let Some(target) = self.any_address() {
+            self.point_to(target);
+        }
+    }
+
+    pub(super) fn point_to(&mut self, target: Address) -> Object {
         let extent = target.extent();
         let pointer = self.object(extent.element, extent.len, Shape::Pointer);
         self.emit(Stmt::DeclarePointer(pointer, target));
         self.visible.push(Visible::Object(pointer));
+        pointer
     }
 
     fn write_through_address(&mut self) {
@@ -223,7 +260,7 @@ impl Builder<'_> {
             let target = self.address_among(older, pointer.element, pointer.len);
             self.block.extend(target.map(|target| Stmt::Repoint(pointer, target)));
         } else if let Some(target) = self.any_address() {
-            let fill = self.fill();
+            let fill = self.fill(target.extent().len);
             self.emit(Stmt::Refill(target, fill));
         }
     }
@@ -238,14 +275,33 @@ impl Builder<'_> {
         self.emit(stmt);
     }
 
-    pub(super) fn yield_value(&mut self) {
-        let value = self.value(10, 1);
-        self.emit(Stmt::Yield(value));
+    /// Has a suspend point here, unless this is an ordinary function.
+    pub(super) fn suspend(&mut self) {
+        match self.design().filter(|_| self.context.can_suspend) {
+            Some(Design::Generator(_)) => self.yield_value(),
+            Some(_) => {
+                let value = self.awaiter();
+                self.consume(value);
+            }
+            None => {}
+        }
     }
 
-    fn throw(&mut self) {
-        let code = self.pure(1);
-        self.emit(Stmt::Throw(code));
+    fn yield_value(&mut self) {
+        let value = self.value(10, 1);
+        // A generator may yield an address, which must not be one of a thread that then ends.
+        let copies = self.allows(Feature::ThreadLocals);
+        self.emit(Stmt::Yield(if copies { value.with(Operator::Add, Expr::Const(0)) } else { value }));
+    }
+
+    pub(super) fn trace_dispatch(&mut self) {
+        let value = Expr::Dispatch { code: Box::new(self.load(0)), value: Box::new(self.pure(0)) };
+        self.emit(Stmt::Trace(value));
+    }
+
+    pub(super) fn throw(&mut self) {
+        let (code, hooked) = (self.pure(1), self.tries(Feature::ExceptionDestructors, 85));
+        self.emit(Stmt::Throw { code, hooked });
     }
 
     fn leave(&mut self) {
@@ -254,40 +310,23 @@ impl Builder<'_> {
         self.emit(Stmt::Return(value));
     }
 
-    fn jump(&mut self) {
+    fn leave_early(&mut self) {
         let context = self.context;
         let choices: &[(u32, Emitter<Self>)] = &[
             (when(context.can_break, 6), |this| this.emit(Stmt::Break)),
-            (when(context.loops > 0, 5), |this| this.emit(Stmt::Continue)),
-            (when(self.current.is_some(), 3), Self::leave),
+            (when(context.can_continue, 5), |this| this.emit(Stmt::Continue)),
+            (when(context.can_return, 3), Self::leave),
             (when(context.can_throw, 5), Self::throw),
             (1, Self::some_statement),
         ];
-        let jump = self.weighted(choices);
-        self.conditionally(jump);
+        let exit = self.weighted(choices);
+        self.conditionally(exit);
     }
 
     pub(super) fn conditionally(&mut self, contents: impl FnOnce(&mut Self)) {
         let condition = self.condition();
         let then = self.scope(contents);
         self.emit(Stmt::If(condition, then, Vec::new()));
-    }
-
-    /// Arrays that can share frame bytes, each live across a suspend or only between two.
-    fn disjoint_scopes(&mut self) {
-        for _ in 0..2 {
-            let body = self.scope(|this| {
-                let start = this.visible.len();
-                this.declare_any_array();
-                this.statements(0..2);
-                if this.chance(75) {
-                    let value = this.effectful(0);
-                    this.consume(value);
-                }
-                this.trace_locals(start);
-            });
-            self.emit(Stmt::Scope(body));
-        }
     }
 
     fn branch(&mut self) {
@@ -325,7 +364,7 @@ impl Builder<'_> {
         self.emit(Stmt::Try(body, handler));
     }
 
-    fn maybe_in_loop(&mut self, percent: u32, core: impl FnOnce(&mut Self)) {
+    pub(super) fn maybe_in_loop(&mut self, percent: u32, core: impl FnOnce(&mut Self)) {
         if !self.chance(percent) {
             return core(self);
         }
@@ -345,12 +384,20 @@ impl Builder<'_> {
     /// Returns the loop's variable and its body.
     pub(super) fn loop_body(&mut self, contents: impl FnOnce(&mut Self)) -> (Object, Block) {
         let variable = self.single(Scalar::U64);
-        let body = self.scope(|this| {
-            this.context.loops += 1;
-            this.context.can_break = true;
+        let body = self.turn(|this| {
             this.visible.push(Visible::ReadOnly(variable));
             contents(this);
         });
         (variable, body)
+    }
+
+    /// The body of any loop.
+    pub(super) fn turn(&mut self, contents: impl FnOnce(&mut Self)) -> Block {
+        self.scope(|this| {
+            this.context.loops += 1;
+            this.context.can_break = true;
+            this.context.can_continue = true;
+            contents(this);
+        })
     }
 }

@@ -1,28 +1,16 @@
 //! The life of one call: its parameters, variables and cleanups, and how its body ends.
 
+use super::cleanup::Cleanup;
+use super::handles::HandleValue;
 use super::machine::{Frame, Handle, Machine, Task, Then, poll_once};
-use super::memory::{Mortal, Numbers, Storage};
-use super::{Exit, Flow};
-use crate::cpp::design::{Design, Errors};
-use crate::cpp::syntax::{Arg, Call, Object, Param, Var};
-use std::cell::Cell;
+use super::memory::Storage;
+use super::owners::Owner;
+use super::{Exception, Exit, Flow};
+use crate::cpp::design::{Allocator, Design, Ending, Errors};
+use crate::cpp::syntax::{Arg, Block, Call, Object, Param, Var};
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::task::Poll;
-
-/// A task or generator object. It is empty once moved from.
-pub type Owner = Rc<Mortal<Option<Handle>>>;
-
-/// The destructor of a local, a parameter or a temporary.
-pub enum Cleanup {
-    EndLifetime(Storage),
-    Destroy(Owner),
-    Record(u64),
-    RecordElement(Storage),
-    Unexpose,
-    /// Of an awaiter: holds the slot to empty while it still waits.
-    Cancel(u64, Rc<Cell<Option<usize>>>),
-}
 
 /// An evaluated argument.
 enum Passed {
@@ -34,31 +22,43 @@ enum Passed {
 
 pub struct Activation<'p> {
     pub machine: Rc<Machine<'p>>,
-    /// `None` in the driver.
+    /// `None` in the driver and the hook.
     this: Option<(Handle, Rc<Frame>)>,
     /// A pointer maps to what it points to.
     pub storage: HashMap<Var, Storage>,
-    owners: HashMap<Var, Owner>,
-    pub cleanups: Vec<Cleanup>,
+    pub owners: HashMap<Var, Owner>,
+    pub groups: HashMap<Var, Vec<Owner>>,
+    pub handles: HashMap<Var, HandleValue>,
+    pub cleanups: Vec<Cleanup<'p>>,
+    /// How many suspend points it has reached.
+    pub awaits: u32,
 }
 
 impl<'p> Activation<'p> {
-    fn new(machine: &Rc<Machine<'p>>) -> Self {
+    pub fn new(machine: &Rc<Machine<'p>>) -> Self {
         Self {
             machine: machine.clone(),
             this: None,
             storage: HashMap::new(),
             owners: HashMap::new(),
+            groups: HashMap::new(),
+            handles: HashMap::new(),
             cleanups: Vec::new(),
+            awaits: 0,
         }
     }
 
     pub fn drive(machine: &Rc<Machine<'p>>, input: u64) -> Flow {
         let mut driver = Self::new(machine);
-        driver.declare(machine.program.input, input);
-        match poll_once(&mut driver.block(&machine.program.driver)) {
+        driver.declare(machine.program.input, input)?;
+        driver.run_to_end(&machine.program.driver)
+    }
+
+    /// Runs a block of an ordinary function.
+    pub fn run_to_end(&mut self, block: &'p Block) -> Flow {
+        match poll_once(&mut self.block(block)) {
             Poll::Ready(result) => result,
-            Poll::Pending => unreachable!("the driver has no frame to suspend"),
+            Poll::Pending => unreachable!("an ordinary function has no suspends"),
         }
     }
 
@@ -66,64 +66,27 @@ impl<'p> Activation<'p> {
         self.this.clone().ok_or(Exit::Invalid)
     }
 
-    pub fn declare(&mut self, object: Object, first: u64) -> Storage {
-        let storage = Mortal::new(Numbers::progression(object.element, object.len, first));
+    pub fn begin_await(&mut self) -> Flow<(Handle, Rc<Frame>)> {
+        self.awaits += 1;
+        self.this()
+    }
+
+    pub fn declare(&mut self, object: Object, first: u64) -> Flow<Storage> {
+        let storage = Storage::zeros(object.element, object.len);
+        storage.fill(object.len, first)?;
         self.storage.insert(object.var, storage.clone());
         self.cleanups.push(Cleanup::EndLifetime(storage.clone()));
-        storage
+        Ok(storage)
     }
 
     pub fn storage(&self, object: Object) -> Flow<Storage> {
-        self.storage.get(&object.var).cloned().ok_or(Exit::Invalid)
-    }
-
-    /// Destroys the coroutine when the current scope or full-expression ends.
-    pub fn own(&mut self, handle: Option<Handle>) -> Owner {
-        let owner = Mortal::new(handle);
-        self.cleanups.push(Cleanup::Destroy(owner.clone()));
-        owner
-    }
-
-    pub fn declare_owner(&mut self, var: Var, handle: Option<Handle>) {
-        let owner = self.own(handle);
-        self.owners.insert(var, owner);
-    }
-
-    pub fn owner(&self, var: Var) -> Flow<Owner> {
-        self.owners.get(&var).cloned().ok_or(Exit::Invalid)
-    }
-
-    pub fn handle(&self, var: Var) -> Flow<Handle> {
-        self.owner(var)?.access(|handle| *handle)?.ok_or(Exit::Invalid)
+        let local = self.storage.get(&object.var).cloned();
+        local.or_else(|| self.machine.static_storage(object.var)).ok_or(Exit::Invalid)
     }
 
     pub fn guard(&mut self, id: u64) {
         self.machine.record(id);
         self.cleanups.push(Cleanup::Record(!id));
-    }
-
-    /// Runs the cleanups pushed since there were `mark` of them, and passes `flow` on.
-    pub fn unwind<T>(&mut self, mark: usize, flow: Flow<T>) -> Flow<T> {
-        if matches!(flow, Err(Exit::Invalid)) {
-            return flow;
-        }
-        let machine = &self.machine;
-        for cleanup in self.cleanups.drain(mark..).rev() {
-            match cleanup {
-                Cleanup::EndLifetime(storage) => drop(storage.end()?),
-                Cleanup::Destroy(owner) => machine.destroy(owner.end()?)?,
-                Cleanup::Record(event) => machine.record(event),
-                Cleanup::RecordElement(storage) => machine.record(storage.access(|numbers| numbers.get(0))?),
-                Cleanup::Unexpose => drop(machine.exposed.take()),
-                Cleanup::Cancel(value, waiting) => {
-                    machine.record(value);
-                    if let Some(slot) = waiting.get() {
-                        machine.slots[slot].set(None);
-                    }
-                }
-            }
-        }
-        flow
     }
 
     /// Calls a coroutine. Returns the handle unless the coroutine owns itself.
@@ -145,9 +108,10 @@ impl<'p> Activation<'p> {
 
     fn ramp(&self, index: usize, args: Vec<Passed>) -> Flow<Option<Handle>> {
         let coroutine = &self.machine.program.coroutines[index];
+        self.call_allocator(coroutine.design)?;
         let mut callee = Self::new(&self.machine);
         for (param, arg) in coroutine.params.iter().zip(args) {
-            callee.bind(param, arg);
+            callee.bind(param, arg)?;
         }
         let handle = self.machine.allocate(coroutine.design, |handle, frame| {
             callee.this = Some((handle, frame));
@@ -158,10 +122,18 @@ impl<'p> Activation<'p> {
         Ok((!matches!(coroutine.design, Design::Detached(_))).then_some(handle))
     }
 
-    fn bind(&mut self, param: &Param, arg: Passed) {
+    /// What a program can see of a frame's `operator new` or `operator delete`.
+    fn call_allocator(&self, design: Design) -> Flow {
+        match design.allocator() {
+            Allocator::Hooked => self.machine.call_hook().or(Err(Exit::Invalid)),
+            Allocator::Global | Allocator::Custom => Ok(()),
+        }
+    }
+
+    fn bind(&mut self, param: &Param, arg: Passed) -> Flow {
         match (param, arg) {
             (Param::Value(object) | Param::Depth(object) | Param::Record(object), Passed::Number(first)) => {
-                self.declare(*object, first);
+                self.declare(*object, first)?;
             }
             (Param::Token(_), Passed::Number(id)) => self.guard(id),
             (Param::Pointer(pointer), Passed::Address(target)) => {
@@ -173,14 +145,16 @@ impl<'p> Activation<'p> {
             }
             _ => unreachable!("an argument does not fit {param:?}"),
         }
+        Ok(())
     }
 
-    /// Everything from the initial suspend to the destruction of the parameters.
+    /// Everything from the initial suspend to the release of the frame.
     async fn live(mut self, index: usize) -> Flow {
         match self.run(index).await {
-            Ok(()) | Err(Exit::Destroyed) => self.unwind(0, Ok(())),
-            Err(_) => Err(Exit::Invalid),
+            Ok(()) | Err(Exit::Destroyed) => self.unwind(0, Ok(()))?,
+            Err(_) => return Err(Exit::Invalid),
         }
+        self.call_allocator(self.machine.program.coroutines[index].design)
     }
 
     async fn run(&mut self, index: usize) -> Flow {
@@ -190,21 +164,42 @@ impl<'p> Activation<'p> {
         }
         self.machine.entered.borrow_mut()[index] = true;
         let program = self.machine.program;
-        let error = match self.block(&program.coroutines[index].body).await {
-            Ok(()) | Err(Exit::Return) => None,
-            Err(Exit::Throw(code)) => Some(code),
+        match self.block(&program.coroutines[index].body).await {
+            Ok(()) | Err(Exit::Return) => {}
+            Err(Exit::Throw(exception)) => self.unhandled_exception(&frame, exception).await?,
             Err(other) => return Err(other),
-        };
-        if let Design::Detached(_) = frame.design {
-            error.into_iter().for_each(|code| self.machine.record(code));
+        }
+        self.final_suspend().await
+    }
+
+    async fn unhandled_exception(&self, frame: &Frame, exception: Exception) -> Flow {
+        match (frame.design, frame.design.errors()) {
+            (Design::Detached(_), _) => self.machine.record(exception.code),
+            (_, Errors::Store) => frame.error.set(Some(exception.code)),
+            (_, Errors::Abort) => return Err(Exit::Invalid),
+            (_, Errors::Rethrow) => {
+                frame.done.set(true);
+                return frame.suspend(Then::Throw(exception)).await;
+            }
+        }
+        self.machine.end_catch(exception)
+    }
+
+    async fn final_suspend(&self) -> Flow {
+        let (_, frame) = self.this()?;
+        if matches!(frame.design, Design::Detached(_)) || frame.detached.get() {
             return Ok(());
         }
         frame.done.set(true);
-        match (error, frame.design.errors()) {
-            (Some(_), Errors::Abort) => return Err(Exit::Invalid),
-            (Some(code), Errors::Rethrow) => return frame.suspend(Then::Throw(code)).await,
-            _ => frame.error.set(error),
+        let parent = frame.parent.get();
+        if frame.design.ending() == Ending::Inspects {
+            const DONE: u64 = 2;
+            self.machine.record(DONE * 3 + self.machine.status(HandleValue::of_parent(parent))?);
         }
-        frame.suspend(Then::Transfer(frame.parent.get())).await
+        let Some(receiver) = frame.receiver.take() else {
+            return frame.suspend(Then::Transfer(parent)).await;
+        };
+        receiver.access(Option::take)?;
+        frame.suspend(Then::DestroyAndTransfer(parent)).await
     }
 }

@@ -1,17 +1,21 @@
 //! Global state, and the operations on coroutine handles.
 
-use super::memory::Storage;
-use super::{Exit, Flow, require};
+use super::coroutine::Activation;
+use super::jumps::Landing;
+use super::memory::{Heap, HeapBlock, Storage};
+use super::owners::Owner;
+use super::{Exception, Exit, Flow, require};
 use crate::case::Observation;
-use crate::cpp::design::Design;
-use crate::cpp::syntax::{Program, SLOTS};
+use crate::cpp::design::{Design, Ending};
+use crate::cpp::syntax::{Program, SLOTS, Var};
 use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
 use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 
 const MAX_STEPS: u32 = 2000;
-const MAX_NESTED_RESUMES: u32 = 32;
+const MAX_DEPTH: u32 = 32;
 
 pub type Task<'a, T = ()> = Pin<Box<dyn Future<Output = Flow<T>> + 'a>>;
 
@@ -25,8 +29,8 @@ pub enum Then {
     Transfer(Option<Handle>),
     Resume(Option<Handle>),
     ResumeOnThread,
-    Destroy,
-    Throw(u64),
+    DestroyAndTransfer(Option<Handle>),
+    Throw(Exception),
 }
 
 /// A frame's promise and state.
@@ -38,6 +42,11 @@ pub struct Frame {
     /// Set while a generator is suspended in `co_yield`.
     pub item: Cell<Option<u64>>,
     pub done: Cell<bool>,
+    /// Whether its owner has left it to free itself.
+    pub detached: Cell<bool>,
+    /// The awaiter that owns a task which frees itself.
+    pub receiver: Cell<Option<Owner>>,
+    block: HeapBlock,
     then: Cell<Option<Then>>,
     destroying: Cell<bool>,
 }
@@ -56,7 +65,7 @@ impl Frame {
 
     pub fn outcome(&self) -> Flow<u64> {
         let error = self.error.get();
-        error.map_or(Ok(self.result.get()), |code| Err(Exit::Throw(code)))
+        error.map_or(Ok(self.result.get()), |code| Err(Exit::error(code)))
     }
 }
 
@@ -70,14 +79,19 @@ pub struct Machine<'p> {
     pub program: &'p Program,
     pub slots: [Cell<Option<Handle>>; SLOTS],
     pub kept: Cell<Option<Handle>>,
+    pub listener: Cell<Option<Handle>>,
+    pub landing: Landing,
+    pub heap: Heap,
     pub exposed: RefCell<Option<Storage>>,
     pub thread: Cell<u64>,
     pub entered: RefCell<Vec<bool>>,
     frames: RefCell<Vec<(Rc<Frame>, State<'p>)>>,
+    /// By variable and thread. What all threads share belongs to the first.
+    statics: RefCell<HashMap<(Var, u64), Storage>>,
     events: RefCell<Vec<u64>>,
     threads_started: Cell<u64>,
     steps: Cell<u32>,
-    nested_resumes: Cell<u32>,
+    depth: Cell<u32>,
 }
 
 impl<'p> Machine<'p> {
@@ -86,14 +100,18 @@ impl<'p> Machine<'p> {
             program,
             slots: Default::default(),
             kept: Cell::default(),
+            listener: Cell::default(),
+            landing: Landing::default(),
+            heap: Heap::default(),
             exposed: RefCell::default(),
             thread: Cell::default(),
             entered: RefCell::new(vec![false; program.coroutines.len()]),
             frames: RefCell::default(),
+            statics: RefCell::default(),
             events: RefCell::default(),
             threads_started: Cell::default(),
             steps: Cell::default(),
-            nested_resumes: Cell::default(),
+            depth: Cell::default(),
         }
     }
 
@@ -113,6 +131,24 @@ impl<'p> Machine<'p> {
         require(self.steps.get() <= MAX_STEPS)
     }
 
+    pub fn static_storage(&self, var: Var) -> Option<Storage> {
+        let found = self.program.statics.iter().find(|found| found.object.var == var)?;
+        let thread = if found.thread_local { self.thread.get() } else { 0 };
+        let zeros = || Storage::zeros(found.object.element, found.object.len);
+        Some(self.statics.borrow_mut().entry((var, thread)).or_insert_with(zeros).clone())
+    }
+
+    /// The hook is `noexcept`, but it may jump.
+    pub fn call_hook(self: &Rc<Self>) -> Flow {
+        let flow = self.nested(|| Activation::new(self).run_to_end(&self.program.hook));
+        flow.map_err(|exit| if exit == Exit::Jump { exit } else { Exit::Invalid })
+    }
+
+    /// Destroys an exception whose handler is left.
+    pub fn end_catch(self: &Rc<Self>, exception: Exception) -> Flow {
+        if exception.hooked { self.call_hook().or(Err(Exit::Invalid)) } else { Ok(()) }
+    }
+
     /// Makes a frame that is suspended before the start of `body`.
     pub fn allocate(&self, design: Design, body: impl FnOnce(Handle, Rc<Frame>) -> Task<'p>) -> Handle {
         let frame = Rc::new(Frame {
@@ -122,6 +158,9 @@ impl<'p> Machine<'p> {
             error: Cell::default(),
             item: Cell::default(),
             done: Cell::default(),
+            detached: Cell::default(),
+            receiver: Cell::default(),
+            block: self.heap.allocate(),
             then: Cell::default(),
             destroying: Cell::default(),
         });
@@ -138,6 +177,13 @@ impl<'p> Machine<'p> {
         Ok(frame.clone())
     }
 
+    /// The frame of a coroutine that may be running, but whose destruction has not begun.
+    pub fn promise(&self, handle: Handle) -> Flow<Rc<Frame>> {
+        let (frame, state) = &self.frames.borrow()[handle.0];
+        require(!matches!(state, State::Freed) && !frame.destroying.get())?;
+        Ok(frame.clone())
+    }
+
     /// Runs a coroutine until it suspends or frees itself.
     fn advance(&self, handle: Handle) -> Flow<Then> {
         self.count_step()?;
@@ -149,6 +195,7 @@ impl<'p> Machine<'p> {
         match poll_once(&mut task) {
             Poll::Ready(result) => {
                 enter(State::Freed);
+                self.heap.free(frame.block);
                 result.map(|()| Then::Transfer(None))
             }
             Poll::Pending => {
@@ -158,16 +205,21 @@ impl<'p> Machine<'p> {
         }
     }
 
-    pub fn resume(&self, handle: Handle) -> Flow {
-        let depth = self.nested_resumes.get();
-        require(depth < MAX_NESTED_RESUMES)?;
-        self.nested_resumes.set(depth + 1);
-        let result = self.follow_transfers(handle);
-        self.nested_resumes.set(depth);
+    pub fn resume(self: &Rc<Self>, handle: Handle) -> Flow {
+        self.nested(|| self.follow_transfers(handle))
+    }
+
+    /// Bounds the depth of the native stack.
+    fn nested(&self, call: impl FnOnce() -> Flow) -> Flow {
+        let depth = self.depth.get();
+        require(depth < MAX_DEPTH)?;
+        self.depth.set(depth + 1);
+        let result = call();
+        self.depth.set(depth);
         result
     }
 
-    fn follow_transfers(&self, mut handle: Handle) -> Flow {
+    fn follow_transfers(self: &Rc<Self>, mut handle: Handle) -> Flow {
         loop {
             require(!self.frame(handle)?.done.get())?;
             return match self.advance(handle)? {
@@ -178,8 +230,13 @@ impl<'p> Machine<'p> {
                 Then::Transfer(None) | Then::Resume(None) => Ok(()),
                 Then::Resume(Some(other)) => self.resume_and_catch(other),
                 Then::ResumeOnThread => self.resume_on_thread(handle),
-                Then::Destroy => self.destroy(Some(handle)),
-                Then::Throw(code) => Err(Exit::Throw(code)),
+                Then::DestroyAndTransfer(next) => {
+                    self.destroy(Some(handle))?;
+                    let Some(next) = next else { return Ok(()) };
+                    handle = next;
+                    continue;
+                }
+                Then::Throw(exception) => Err(Exit::Throw(exception)),
             };
         }
     }
@@ -190,30 +247,54 @@ impl<'p> Machine<'p> {
         self.advance(handle).map(drop)
     }
 
-    pub fn step(&self, handle: Option<Handle>) -> Flow {
+    /// What the destructor of an owner does.
+    pub fn dispose(&self, handle: Option<Handle>) -> Flow {
+        let Some(handle) = handle else { return Ok(()) };
+        let frame = self.frame(handle)?;
+        frame.detached.set(frame.design.ending() == Ending::Detaches && !frame.done.get());
+        if frame.detached.get() { Ok(()) } else { self.destroy(Some(handle)) }
+    }
+
+    pub fn keep(&self, handle: Option<Handle>) -> Flow {
+        self.destroy(self.kept.replace(handle))
+    }
+
+    /// Empties a global, and resumes the coroutine that was in it.
+    pub fn wake(self: &Rc<Self>, global: &Cell<Option<Handle>>) -> Flow {
+        global.take().map_or(Ok(()), |handle| self.resume(handle))
+    }
+
+    pub fn step(self: &Rc<Self>, handle: Option<Handle>) -> Flow {
         match handle {
             Some(handle) if !self.frame(handle)?.done.get() => self.resume(handle),
             _ => Ok(()),
         }
     }
 
-    fn resume_and_catch(&self, handle: Handle) -> Flow {
+    fn resume_and_catch(self: &Rc<Self>, handle: Handle) -> Flow {
         match self.resume(handle) {
-            Err(Exit::Throw(code)) => self.record(code),
-            other => other?,
+            Err(Exit::Throw(exception)) => {
+                self.record(exception.code);
+                self.end_catch(exception)
+            }
+            other => other,
         }
-        Ok(())
     }
 
-    fn resume_on_thread(&self, handle: Handle) -> Flow {
+    fn resume_on_thread(self: &Rc<Self>, handle: Handle) -> Flow {
         self.threads_started.set(self.threads_started.get() + 1);
         let joiner = self.thread.replace(self.threads_started.get());
         let result = self.resume_and_catch(handle);
-        self.thread.set(joiner);
+        let ended = self.thread.replace(joiner);
+        let statics = self.statics.borrow();
+        statics
+            .iter()
+            .filter(|((_, thread), _)| *thread == ended)
+            .try_for_each(|(_, storage)| storage.end())?;
         result
     }
 
-    pub fn drain(&self, mut limit: u64, on_thread: bool) -> Flow {
+    pub fn drain(self: &Rc<Self>, mut limit: u64, on_thread: bool) -> Flow {
         for slot in self.slots.iter().cycle() {
             if limit == 0 || self.slots.iter().all(|slot| slot.get().is_none()) {
                 break;
@@ -234,10 +315,8 @@ impl<'p> Machine<'p> {
         let Some(exposed) = &*self.exposed.borrow() else {
             return Ok(());
         };
-        exposed.access(|numbers| {
-            self.record(numbers.get(0));
-            numbers.set(0, numbers.get(0).wrapping_add(1));
-        })
+        self.record(exposed.get()?);
+        exposed.add(1).map(drop)
     }
 }
 

@@ -3,10 +3,15 @@
 //! Each coroutine is a Rust future over its syntax tree. Destroying one resumes it with
 //! [`Exit::Destroyed`], which unwinds its scopes like an exception that nothing catches.
 
+mod cleanup;
 mod coroutine;
 mod expr;
+mod handles;
+mod jumps;
+mod latch;
 mod machine;
 mod memory;
+mod owners;
 mod stmt;
 
 use crate::case::Observation;
@@ -28,10 +33,25 @@ enum Exit {
     Break,
     Continue,
     Return,
-    Throw(u64),
+    Throw(Exception),
+    /// A `longjmp`.
+    Jump,
     Destroyed,
     /// The run has no single defined outcome, or exceeds a limit.
     Invalid,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Exception {
+    code: u64,
+    /// Whether its destructor calls the program's hook.
+    hooked: bool,
+}
+
+impl Exit {
+    fn error(code: u64) -> Self {
+        Self::Throw(Exception { code, hooked: false })
+    }
 }
 
 type Flow<T = ()> = Result<T, Exit>;

@@ -1,8 +1,10 @@
 //! Executes statements.
 
-use super::coroutine::{Activation, Cleanup};
+use super::cleanup::Cleanup;
+use super::coroutine::Activation;
 use super::machine::{Task, Then};
-use super::{Exit, Flow};
+use super::memory::Mortal;
+use super::{Exception, Exit, Flow, require};
 use crate::cpp::syntax::{Block, DETACHED_SLOT, Expr, Object, Stmt, Var};
 
 impl<'p> Activation<'p> {
@@ -26,11 +28,11 @@ impl<'p> Activation<'p> {
         match stmt {
             Stmt::Declare(object, value) => {
                 let value = self.full_expression(value).await?;
-                self.declare(*object, value);
+                self.declare(*object, value)?;
             }
             Stmt::DeclareArray { array, fill, .. } => {
                 let first = self.evaluate(&fill.first).await?;
-                self.declare(*array, first);
+                self.declare(*array, first)?;
             }
             Stmt::DeclarePointer(pointer, target) | Stmt::Repoint(pointer, target) => {
                 let target = self.address(target).await?;
@@ -38,13 +40,12 @@ impl<'p> Activation<'p> {
             }
             Stmt::Assign(place, value) => {
                 let value = self.evaluate(value).await?;
-                let (storage, index) = self.place(place).await?;
-                self.unwind(mark, storage.access(|numbers| numbers.set(index, value)))?;
+                self.place(place).await?.set(value)?;
+                self.unwind(mark, Ok(()))?;
             }
             Stmt::Refill(target, fill) => {
                 let first = self.evaluate(&fill.first).await?;
-                let storage = self.address(target).await?;
-                storage.access(|numbers| numbers.fill(target.extent().len, first))?;
+                self.address(target).await?.fill(target.extent().len, first)?;
             }
             Stmt::Trace(event) => {
                 machine.record(self.evaluate(event).await?);
@@ -86,28 +87,49 @@ impl<'p> Activation<'p> {
                 }
                 return Err(Exit::Return);
             }
-            Stmt::Throw(code) => return Err(Exit::Throw(self.evaluate(code).await?)),
+            Stmt::Throw { code, hooked } => {
+                return Err(Exit::Throw(Exception { code: self.evaluate(code).await?, hooked: *hooked }));
+            }
             Stmt::Try(body, handler) => match self.block(body).await {
-                Err(Exit::Throw(code)) => {
-                    machine.record(code);
-                    self.block(handler).await?;
-                }
+                Err(Exit::Throw(exception)) => self.catch(exception, handler).await?,
                 other => other?,
             },
             Stmt::Yield(value) => {
-                let (_, frame) = self.this()?;
+                let (_, frame) = self.begin_await()?;
                 frame.item.set(Some(self.evaluate(value).await?));
                 let flow = frame.suspend(Then::Transfer(None)).await;
                 frame.item.set(None);
                 self.unwind(mark, flow)?;
             }
-            Stmt::Create(var, call) => {
-                let handle = self.call(call).await?;
-                self.unwind(mark, Ok(()))?;
-                self.declare_owner(*var, handle);
+            Stmt::Create(var, home, call) => {
+                let owner = self.create(*home, call).await?;
+                self.owners.insert(*var, owner);
             }
+            Stmt::CreateRaw(var, call) => {
+                let handle = self.full_call(call).await?;
+                self.owners.insert(*var, Mortal::new(handle));
+            }
+            Stmt::DestroyRaw(var) => machine.destroy(self.held(*var)?)?,
+            Stmt::Adopt { var, raw, .. } => self.declare_owner(*var, self.held(*raw)?),
+            Stmt::CreateGroup(group, members) => self.create_group(*group, members).await?,
+            Stmt::Walk { group, count, member, body } => {
+                for index in 0..self.evaluate(count).await? {
+                    self.pick(*group, index, *member)?;
+                    if !goes_on(self.block(body).await)? {
+                        break;
+                    }
+                }
+            }
+            Stmt::Pick { group, index, member } => {
+                let index = self.evaluate(index).await? % group.len as u64;
+                self.pick(*group, index, *member)?;
+            }
+            Stmt::DeclareLatch { var, .. } => self.declare_latch(*var)?,
+            Stmt::Launch { latch, task, is_lazy } => self.launch(*latch, *task, *is_lazy)?,
+            Stmt::Signal(latch) => self.signal(*latch)?,
+            Stmt::Join(latch) => self.join(*latch).await?,
             Stmt::Spawn(call) => {
-                machine.destroy(self.call(call).await?)?;
+                machine.dispose(self.call(call).await?)?;
                 self.unwind(mark, Ok(()))?;
             }
             Stmt::ForEach { generator, item, body } => {
@@ -117,20 +139,41 @@ impl<'p> Activation<'p> {
                     }
                 }
             }
-            Stmt::Step(var) => machine.step(self.owner(*var)?.access(|handle| *handle)?)?,
-            Stmt::Keep(var) => {
-                let handle = self.owner(*var)?.access(Option::take)?;
-                machine.destroy(machine.kept.replace(handle))?;
-            }
+            Stmt::Step(var) => machine.step(self.held(*var)?)?,
+            Stmt::Keep(var) => machine.keep(self.owner(*var)?.access(Option::take)?)?,
             Stmt::StepKept => machine.step(machine.kept.get())?,
-            Stmt::DropKept => machine.destroy(machine.kept.take())?,
-            Stmt::Wake(slot) => {
-                if let Some(handle) = machine.slots[*slot].take() {
-                    machine.resume(handle)?;
-                }
-            }
+            Stmt::DropKept => machine.keep(None)?,
+            Stmt::Wake(slot) => machine.wake(&machine.slots[*slot])?,
             Stmt::Drain { limit, on_thread } => machine.drain(self.evaluate(limit).await?, *on_thread)?,
             Stmt::ForgetParked => machine.slots[..DETACHED_SLOT].iter().for_each(|slot| slot.set(None)),
+            Stmt::KeepParked => {
+                if let Some(handle) = machine.slots[..DETACHED_SLOT].iter().find_map(|slot| slot.take()) {
+                    machine.keep(Some(handle))?;
+                }
+            }
+            Stmt::DeclareHandle(var, source) => {
+                let handle = self.find_handle(*source)?;
+                self.handles.insert(*var, handle);
+            }
+            Stmt::Listen(_) => {
+                machine.listener.set(Some(self.begin_await()?.0));
+                self.cleanups.push(Cleanup::StopListening);
+            }
+            Stmt::Interrupt => machine.wake(&machine.listener)?,
+            Stmt::Function { noexcept, body, .. } => match self.block(body).await {
+                Err(Exit::Throw(_)) if *noexcept => return Err(Exit::Invalid),
+                other => other?,
+            },
+            Stmt::Defer(_, body) => self.cleanups.push(Cleanup::Run(body)),
+            Stmt::PlacementNew => machine.call_hook()?,
+            Stmt::Arena(_) => self.cleanups.push(Cleanup::ResetArena(machine.heap.next_block())),
+            Stmt::Landing { armed, body, handler } => {
+                let armed = self.evaluate(armed).await? != 0;
+                self.landing(armed, body, handler).await?;
+            }
+            Stmt::Jump => machine.landing.jump_if_armed()?,
+            Stmt::Disarm => machine.landing.armed.set(false),
+            Stmt::NoteOrder(..) | Stmt::AssumeSeparate(_) => {}
         }
         Ok(())
     }
@@ -138,13 +181,18 @@ impl<'p> Activation<'p> {
     /// Runs a loop's body once. Returns whether the loop goes on.
     async fn iteration(&mut self, variable: Object, value: u64, body: &'p Block) -> Flow<bool> {
         let mark = self.cleanups.len();
-        self.declare(variable, value);
+        self.declare(variable, value)?;
         let flow = self.block(body).await;
-        match self.unwind(mark, flow) {
-            Ok(()) | Err(Exit::Continue) => Ok(true),
-            Err(Exit::Break) => Ok(false),
-            Err(other) => Err(other),
-        }
+        goes_on(self.unwind(mark, flow))
+    }
+
+    async fn catch(&mut self, exception: Exception, handler: &'p Block) -> Flow {
+        self.machine.record(exception.code);
+        let flow = self.block(handler).await;
+        // A jump would skip the destruction of the exception.
+        require(!matches!(flow, Err(Exit::Jump | Exit::Invalid)))?;
+        self.machine.end_catch(exception)?;
+        flow
     }
 
     async fn switch(&mut self, selector: &'p Expr, cases: &'p [Block]) -> Flow {
@@ -171,5 +219,14 @@ impl<'p> Activation<'p> {
         }
         // A generator that is suspended anywhere but in `co_yield` has no item to read.
         frame.item.get().map(Some).ok_or(Exit::Invalid)
+    }
+}
+
+/// Whether a loop goes on after a turn that ended so.
+fn goes_on(turn: Flow) -> Flow<bool> {
+    match turn {
+        Ok(()) | Err(Exit::Continue) => Ok(true),
+        Err(Exit::Break) => Ok(false),
+        Err(other) => Err(other),
     }
 }
