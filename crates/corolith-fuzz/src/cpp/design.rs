@@ -184,6 +184,11 @@ const fn task(start: Start, awaiting: Awaiting, errors: Errors) -> Task {
 }
 
 impl Task {
+    /// Whether it starts while its parent is suspended, and outlives an early resumption of the parent.
+    pub fn can_interrupt(self) -> bool {
+        self.start == Start::Transfer && matches!(self.awaiting, Awaiting::Separate | Awaiting::Itself)
+    }
+
     const fn optional(mut self) -> Self {
         self.optional_result = true;
         self

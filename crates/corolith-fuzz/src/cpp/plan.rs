@@ -32,7 +32,7 @@ const RATES: [(Feature, u32); 29] = [
     (Destructors, 6),
     (ExceptionDestructors, 3),
     (Allocators, 4),
-    (Interrupts, 10),
+    (Interrupts, 12),
     (Arenas, 8),
     (Longjmp, 12),
     (AddressOrder, 6),
@@ -43,8 +43,8 @@ const RATES: [(Feature, u32); 29] = [
 
 /// A feature, another that it is more telling with, and the percentage of programs that add that.
 const COMPANIONS: [(Feature, Feature, u32); 11] = [
-    (Interrupts, ExceptionDestructors, 60),
-    (Interrupts, Allocators, 20),
+    (Interrupts, ExceptionDestructors, 75),
+    (Interrupts, Allocators, 30),
     (Interrupts, Destructors, 15),
     (Longjmp, Allocators, 35),
     (Longjmp, RawHandles, 70),
@@ -55,6 +55,8 @@ const COMPANIONS: [(Feature, Feature, u32); 11] = [
     (Joins, Containers, 40),
     (Joins, HandmadeFrames, 30),
 ];
+
+const NEED_A_CHILD: [Feature; 3] = [Joins, Interrupts, Arenas];
 
 pub struct Plan {
     features: Vec<Feature>,
@@ -92,8 +94,8 @@ impl Plan {
             _ => 2..12,
         };
         let coroutines = match rng.u32(..100) {
-            ..22 => 1,
-            22..78 => 2,
+            ..22 if !features.iter().any(|feature| NEED_A_CHILD.contains(feature)) => 1,
+            0..78 => 2,
             78..95 => 3,
             _ => rng.usize(4..6),
         };

@@ -73,9 +73,11 @@ impl Builder<'_> {
         if self.tries(Feature::Inspection, 30) {
             self.inspect();
         }
+        let steps = |this: &mut Self| this.repeat(Expr::load(INPUT), |this| this.emit(Stmt::Step(owner.var)));
         match self.rng.u32(..10) {
             _ if self.signatures[owner.maker].synchronous => {}
-            0 => self.repeat(limit, |this| this.emit(Stmt::Step(owner.var))),
+            0 => steps(self),
+            ..6 if self.allows(Feature::Interrupts) => steps(self),
             1 => self.repeat(limit, |this| this.block.extend((0..SLOTS).map(Stmt::Wake))),
             _ => self.drain(limit),
         }

@@ -13,7 +13,7 @@ impl Builder<'_> {
         let mut statics = Vec::new();
         for (feature, thread_local) in [(Feature::Statics, false), (Feature::ThreadLocals, true)] {
             for _ in 0..if self.allows(feature) { self.rng.u32(1..3) } else { 0 } {
-                let (element, len) = (self.scalar(), self.rng.usize(2..5));
+                let (element, len) = (self.scalar(), self.rng.usize(3..5));
                 let object = self.object(element, len, Shape::Array);
                 self.visible.push(Visible::Object(object));
                 statics.push(Static { object, thread_local });
@@ -27,11 +27,19 @@ impl Builder<'_> {
         let mut arrays = self.writable_objects();
         arrays.retain(|object| object.shape == Shape::Array);
         let Some(array) = self.pick(arrays) else { return };
-        let index = Box::new(self.load(0).with(Operator::Add, self.load(0)));
-        let pointer = self.point_to(Address::Element(Place { object: array, index }));
+        // An address that takes two steps to work out is kept in the frame, and not worked out again.
+        let row = if array.len > 2 && self.chance(80) { self.slice(array, 2) } else { array };
+        let cell = self.slice(row, 1);
         self.statements(0..2);
         self.suspend();
-        self.overwrite([array, pointer]);
+        self.overwrite([array, cell]);
+    }
+
+    /// Declares a pointer that only its caller uses.
+    fn slice(&mut self, whole: Object, len: usize) -> Object {
+        let (start, pointer) = (Box::new(self.load(0)), self.object(whole.element, len, Shape::Pointer));
+        self.emit(Stmt::DeclarePointer(pointer, Address::Slice { whole, start, len }));
+        pointer
     }
 
     /// Writes two places that may be one, and reads the first back.
@@ -63,14 +71,15 @@ impl Builder<'_> {
 
     /// Compares the addresses of two locals, which need not keep their values over the suspend.
     pub(super) fn keep_order(&mut self) {
-        let mut pair = [(); 2].map(|()| {
+        let element = self.scalar();
+        let pair = [(); 2].map(|()| {
             let value = self.pure(0);
-            self.declare(value)
+            self.declare_as(element, value)
         });
         let note = self.var();
         self.emit(Stmt::NoteOrder(note, pair));
-        for suspends in [true, false] {
-            self.rng.shuffle(&mut pair);
+        // The order of their uses may decide where they go on the stack.
+        for (pair, suspends) in [(pair, true), ([pair[1], pair[0]], false)] {
             for object in pair {
                 let (place, value) = (self.place(object, 0), Expr::Const(self.rng.u64(..100)));
                 self.emit(Stmt::Assign(place, value));
@@ -80,7 +89,6 @@ impl Builder<'_> {
                 self.suspend();
             }
         }
-        pair.sort_by_key(|object| object.var.0);
         let again = self.chance(40).then_some(pair);
         self.emit(Stmt::Trace(Expr::SameOrder(note, again)));
     }

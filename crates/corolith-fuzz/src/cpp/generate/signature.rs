@@ -45,7 +45,7 @@ impl Builder<'_> {
     pub(super) fn plan_signatures(&mut self) {
         for index in 0..self.plan.coroutines {
             let user = (index > 0 && self.chance(92)).then(|| self.rng.usize(index.saturating_sub(2)..index));
-            let design = self.random_design();
+            let design = self.random_design(user.is_none());
             let generator = matches!(design, Design::Generator(_));
             let inherited = user.is_some_and(|user| self.signatures[user].synchronous);
             let user_in_second_file = user.is_some_and(|user| self.signatures[user].in_second_file);
@@ -53,7 +53,7 @@ impl Builder<'_> {
                 design,
                 params: self.plain_params(design),
                 user,
-                synchronous: generator || inherited || self.chance(self.rate(10, 35)),
+                synchronous: generator || inherited || self.chance(self.synchronous_rate(user.is_none())),
                 throws: self.allows(Feature::Exceptions)
                     && design.errors() != Errors::Abort
                     && self.chance(50),
@@ -62,31 +62,54 @@ impl Builder<'_> {
             };
             self.signatures.push(signature);
             if let Some(user) = user
-                && self.chance(if generator { 35 } else { 15 })
+                && self.chance(if generator { 35 } else { 12 })
             {
                 self.pass_as_parameter(index, user);
             }
         }
     }
 
-    fn random_design(&mut self) -> Design {
+    fn abandons(&self) -> bool {
+        self.allows(Feature::Longjmp) && self.allows(Feature::RawHandles)
+    }
+
+    fn synchronous_rate(&self, is_root: bool) -> u32 {
+        match self.allows(Feature::Interrupts) {
+            // An interrupted parent pauses, and a child that parks is not fused into it.
+            true if is_root => 0,
+            true => 70,
+            // Only a coroutine that parks is found again after a jump.
+            false if self.abandons() => 0,
+            false => self.rate(10, 35),
+        }
+    }
+
+    fn random_design(&mut self, is_root: bool) -> Design {
         // Coroutines of one type may have continuations that are equal.
         if let Some(earlier) = self.signatures.last().map(|signature| signature.design)
             && self.chance(15)
         {
             return earlier;
         }
-        let designs: Vec<_> = Design::all().map(|design| (self.weight(design), design)).collect();
+        let designs: Vec<_> = Design::all().map(|design| (self.weight(design, is_root), design)).collect();
         self.weighted(&designs)
     }
 
-    fn weight(&self, design: Design) -> u32 {
+    fn weight(&self, design: Design, is_root: bool) -> u32 {
         let with = |feature, weight| when(self.allows(feature), weight);
         let kind = match design {
             Design::Task(task) if task.elidable => with(Feature::Elidable, 3),
+            Design::Task(task) if self.allows(Feature::Interrupts) && task.can_interrupt() => 10,
             Design::Task(_) => 2,
-            Design::Generator(_) => 3,
-            Design::Detached(Allocator::Global) => with(Feature::SelfFreeing, 40),
+            Design::Generator(_) => {
+                if self.allows(Feature::Interrupts) || self.abandons() {
+                    1
+                } else {
+                    3
+                }
+            }
+            // As a root, it often has no suspend left once its children are fused into it.
+            Design::Detached(Allocator::Global) => with(Feature::SelfFreeing, if is_root { 60 } else { 40 }),
             Design::Detached(_) => with(Feature::SelfFreeing, 8),
         };
         let ending = match design.ending() {

@@ -46,8 +46,10 @@ impl Builder<'_> {
         if generator || !signature.synchronous && (duties.is_empty() || self.chance(40)) {
             duties.push(Duty::Suspend);
         }
-        // About one coroutine of the program shows each, which keeps programs small.
-        let percent = 115 / self.plan.coroutines as u32;
+        // About one coroutine of the program shows each, which keeps programs small. It is more often
+        // one that another uses, and that may be elided or fused.
+        let share = if signature.user.is_some() { 150 } else { 100 };
+        let percent = share / self.plan.coroutines as u32;
         for (feature, show) in Self::SHOWCASES {
             if self.tries(feature, percent) {
                 duties.push(Duty::Show(show));
@@ -166,14 +168,18 @@ impl Builder<'_> {
     /// Makes a value observable, now or later.
     pub(super) fn consume(&mut self, value: Expr) {
         match self.rng.u32(..4) {
-            0 => _ = self.declare(value),
+            0 => self.declare(value),
             1 => self.assign(value),
             _ => self.emit(Stmt::Trace(value)),
         }
     }
 
-    pub(super) fn declare(&mut self, value: Expr) -> Object {
+    fn declare(&mut self, value: Expr) {
         let element = self.scalar();
+        self.declare_as(element, value);
+    }
+
+    pub(super) fn declare_as(&mut self, element: Scalar, value: Expr) -> Object {
         let object = self.single(element);
         self.emit(Stmt::Declare(object, value));
         self.visible.push(Visible::Object(object));
@@ -235,17 +241,13 @@ impl Builder<'_> {
     }
 
     fn declare_pointer(&mut self) {
-        if let Some(target) = self.any_address() {
-            self.point_to(target);
-        }
-    }
-
-    pub(super) fn point_to(&mut self, target: Address) -> Object {
+        let Some(target) = self.any_address() else {
+            return;
+        };
         let extent = target.extent();
         let pointer = self.object(extent.element, extent.len, Shape::Pointer);
         self.emit(Stmt::DeclarePointer(pointer, target));
         self.visible.push(Visible::Object(pointer));
-        pointer
     }
 
     fn write_through_address(&mut self) {
@@ -361,7 +363,8 @@ impl Builder<'_> {
             this.context.can_suspend = false;
             this.statements(0..2);
         });
-        self.emit(Stmt::Try(body, handler));
+        let typed = self.chance(if self.allows(Feature::ExceptionDestructors) { 25 } else { 80 });
+        self.emit(Stmt::Try { body, typed, handler });
     }
 
     pub(super) fn maybe_in_loop(&mut self, percent: u32, core: impl FnOnce(&mut Self)) {

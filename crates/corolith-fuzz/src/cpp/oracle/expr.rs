@@ -70,7 +70,10 @@ impl<'p> Activation<'p> {
     pub async fn address(&mut self, address: &'p Address) -> Flow<Storage> {
         let object = match address {
             Address::Of(object) | Address::Laundered(object) => object,
-            Address::Element(place) => return self.place(place).await,
+            Address::Slice { whole, start, len } => {
+                let start = self.evaluate(start).await? % (whole.len - len + 1) as u64;
+                return Ok(self.storage(*whole)?.at(start as usize));
+            }
             Address::Select(condition, a, b) => {
                 if self.evaluate(condition).await? != 0 {
                     a

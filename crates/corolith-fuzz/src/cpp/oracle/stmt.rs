@@ -90,8 +90,8 @@ impl<'p> Activation<'p> {
             Stmt::Throw { code, hooked } => {
                 return Err(Exit::Throw(Exception { code: self.evaluate(code).await?, hooked: *hooked }));
             }
-            Stmt::Try(body, handler) => match self.block(body).await {
-                Err(Exit::Throw(exception)) => self.catch(exception, handler).await?,
+            Stmt::Try { body, typed, handler } => match self.block(body).await {
+                Err(Exit::Throw(exception)) => self.catch(exception, *typed, handler).await?,
                 other => other?,
             },
             Stmt::Yield(value) => {
@@ -186,8 +186,10 @@ impl<'p> Activation<'p> {
         goes_on(self.unwind(mark, flow))
     }
 
-    async fn catch(&mut self, exception: Exception, handler: &'p Block) -> Flow {
-        self.machine.record(exception.code);
+    async fn catch(&mut self, exception: Exception, typed: bool, handler: &'p Block) -> Flow {
+        if typed {
+            self.machine.record(exception.code);
+        }
         let flow = self.block(handler).await;
         // A jump would skip the destruction of the exception.
         require(!matches!(flow, Err(Exit::Jump | Exit::Invalid)))?;

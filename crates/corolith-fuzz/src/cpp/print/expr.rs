@@ -36,7 +36,9 @@ impl Printer<'_> {
             Address::Select(condition, a, b) => {
                 format!("({} ? {} : {})", self.expr(condition), start(a), start(b))
             }
-            Address::Element(place) => format!("&{}", self.place(place)),
+            Address::Slice { whole, start: index, len } => {
+                format!("({} + {} % {})", start(whole), self.expr(index), whole.len - len + 1)
+            }
         }
     }
 

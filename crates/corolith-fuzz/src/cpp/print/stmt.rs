@@ -71,8 +71,11 @@ impl Printer<'_> {
             Stmt::Throw { code, hooked: true } => {
                 format!("throw HookedError<hook>{{{{{}}}}};", self.expr(code))
             }
-            Stmt::Try(body, handler) => {
+            Stmt::Try { body, typed, handler } => {
                 self.block("try", body);
+                if !typed {
+                    return self.block("catch (...)", handler);
+                }
                 return self.braces("catch (Error& error)", |this| {
                     this.line("trace(error.code);");
                     this.statements(handler);
