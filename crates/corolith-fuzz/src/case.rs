@@ -28,8 +28,8 @@ pub(crate) enum Program {
 /// What a well-defined run did.
 pub struct Observation {
     pub events: Vec<u64>,
-    /// For each coroutine, whether its body was entered.
-    pub entered: Vec<bool>,
+    /// Whether the run entered each coroutine, and did each other thing that the program was written for.
+    pub reached: Vec<bool>,
 }
 
 /// The events that the oracle expects for one input.
@@ -40,7 +40,7 @@ pub struct Run {
 }
 
 impl Case {
-    /// Draws programs until one is mostly well defined and enters all of its coroutines.
+    /// Draws programs until one is mostly well defined and has no dead coroutine or goal.
     pub fn generate(seed: u64, recipe: &Recipe) -> Self {
         let mut rng = Rng::with_seed(seed);
         let style = Style::of(seed, recipe);
@@ -54,17 +54,17 @@ impl Case {
                 &move |rng| Program::Ir(ir::generate(rng, recipe, count))
             };
             for _ in 0..DRAWS_PER_PLAN {
-                let (case, all_entered) = Self::observe(seed, style, draw(&mut rng));
-                if all_entered && case.runs.len() >= MIN_RUNS {
+                let (case, reaches_all) = Self::observe(seed, style, draw(&mut rng));
+                if reaches_all && case.runs.len() >= MIN_RUNS {
                     return case;
                 }
             }
         }
     }
 
-    /// Asks the oracle. Also returns whether its runs enter every coroutine between them.
+    /// Asks the oracle. Also returns whether its runs reach every coroutine and goal between them.
     pub(crate) fn observe(seed: u64, style: Style, program: Program) -> (Self, bool) {
-        let mut entered = Vec::new();
+        let mut reached = Vec::new();
         let mut runs = Vec::new();
         for input in INPUTS {
             let observation = match &program {
@@ -72,13 +72,13 @@ impl Case {
                 Program::Ir(program) => ir::interpret(program, input),
             };
             if let Some(observation) = observation {
-                entered.resize(observation.entered.len(), false);
-                entered.iter_mut().zip(observation.entered).for_each(|(ever, now)| *ever |= now);
+                reached.resize(observation.reached.len(), false);
+                reached.iter_mut().zip(observation.reached).for_each(|(ever, now)| *ever |= now);
                 let events = observation.events;
                 runs.push(Run { input, events });
             }
         }
-        (Self { seed, runs, program, style }, !entered.contains(&false))
+        (Self { seed, runs, program, style }, !reached.contains(&false))
     }
 }
 

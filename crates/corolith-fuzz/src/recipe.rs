@@ -83,6 +83,8 @@ pub enum Feature {
     Virtuals,
     /// An inline function with a table of its labels.
     ComputedGoto,
+    /// Two coroutines with the same code, each used as a local and on the heap.
+    Twins,
     /// Builds with `-fstrict-vtable-pointers`.
     StrictVtables,
     /// Builds with `-Xclang -fmerge-functions`.

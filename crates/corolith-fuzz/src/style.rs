@@ -24,7 +24,7 @@ const LANES: [&[Feature]; 10] = {
 pub(crate) struct Style {
     pub no_exceptions: bool,
     pub strict_vtables: bool,
-    merged_functions: bool,
+    pub merged_functions: bool,
     pub linking: Linking,
 }
 

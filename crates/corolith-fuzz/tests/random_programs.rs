@@ -128,6 +128,7 @@ fn a_feature_is_used_unless_it_is_left_out() {
         (Feature::SeparateStorage, "assume_separate_storage"),
         (Feature::Virtuals, "Derived<"),
         (Feature::ComputedGoto, "dispatch<"),
+        (Feature::Twins, "_twin("),
         (Feature::StockObjects, "by stock clang"),
         (Feature::Deferral, "-flto=thin"),
     ];

@@ -54,7 +54,7 @@ pub enum Awaiting {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
     Plain,
-    /// Traces whether it and its parent are done.
+    /// Checks that it is done, and that its parent is not.
     Inspects,
     /// Destroys itself first, if it is awaited. Goes with [`Awaiting::Receiving`].
     FreesItself,
@@ -109,7 +109,8 @@ impl Design {
 
     /// Every design that programs use.
     pub fn all() -> impl Iterator<Item = Self> {
-        let detached = [Allocator::Global, Allocator::Custom, Allocator::Hooked].map(Self::Detached);
+        // Not hooked: a coroutine that never suspends needs no allocation, even if it is `noinline`.
+        let detached = [Allocator::Global, Allocator::Custom].map(Self::Detached);
         TASKS.map(Self::Task).into_iter().chain(GENERATORS.map(Self::Generator)).chain(detached)
     }
 
@@ -184,9 +185,10 @@ const fn task(start: Start, awaiting: Awaiting, errors: Errors) -> Task {
 }
 
 impl Task {
-    /// Whether it starts while its parent is suspended, and outlives an early resumption of the parent.
-    pub fn can_interrupt(self) -> bool {
-        self.start == Start::Transfer && matches!(self.awaiting, Awaiting::Separate | Awaiting::Itself)
+    /// Whether it may run as part of its parent, and yet outlives an early resumption of the parent.
+    pub fn is_fusable(self) -> bool {
+        let is_borrowed = matches!(self.awaiting, Awaiting::Separate | Awaiting::Itself);
+        self.start == Start::Transfer && is_borrowed && self.allocator != Allocator::Hooked
     }
 
     const fn optional(mut self) -> Self {

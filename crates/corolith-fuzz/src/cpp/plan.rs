@@ -8,38 +8,46 @@ use crate::style::{Linking, Style};
 use fastrand::Rng;
 use std::ops::Range;
 
-/// The percentage of programs that draw each feature.
-const RATES: [(Feature, u32); 29] = [
+/// Features that blend into any program, each with the percentage of programs that have it.
+const BACKGROUND: [(Feature, u32); 10] = [
     (Exceptions, 40),
     (Rethrow, 40),
-    (Threads, 15),
+    (Threads, 12),
     (OverAlignment, 40),
     (Reentry, 35),
-    (Escapes, 15),
+    (Escapes, 12),
     (Elidable, 50),
     (ConditionalAwait, 60),
-    (Recursion, 12),
-    (Containers, 12),
+    (Recursion, 10),
     (Boxes, 12),
-    (RawHandles, 6),
-    (Statics, 12),
-    (ThreadLocals, 6),
-    (Inspection, 12),
-    (SelfFreeing, 15),
-    (Joins, 6),
-    (HandmadeFrames, 5),
-    (Functions, 8),
-    (Destructors, 6),
-    (ExceptionDestructors, 3),
-    (Allocators, 4),
-    (Interrupts, 12),
-    (Arenas, 8),
-    (Longjmp, 12),
-    (AddressOrder, 6),
-    (SeparateStorage, 5),
-    (Virtuals, 2),
-    (ComputedGoto, 2),
 ];
+
+/// Features that a program is written around, with their weights.
+const SUBJECTS: [(u32, Feature); 20] = [
+    (10, Containers),
+    (3, RawHandles),
+    (10, Statics),
+    (4, ThreadLocals),
+    (11, Inspection),
+    (8, SelfFreeing),
+    (5, Joins),
+    (4, HandmadeFrames),
+    (6, Functions),
+    (5, Destructors),
+    (2, ExceptionDestructors),
+    (3, Allocators),
+    (8, Interrupts),
+    (9, Arenas),
+    (11, Longjmp),
+    (4, AddressOrder),
+    (4, SeparateStorage),
+    (1, Virtuals),
+    (1, ComputedGoto),
+    (1, Twins),
+];
+
+/// What a subject weighs more in a build that it is meant for.
+const FITTING_WEIGHT: u32 = 25;
 
 /// A feature, another that it is more telling with, and the percentage of programs that add that.
 const COMPANIONS: [(Feature, Feature, u32); 11] = [
@@ -47,16 +55,18 @@ const COMPANIONS: [(Feature, Feature, u32); 11] = [
     (Interrupts, Allocators, 30),
     (Interrupts, Destructors, 15),
     (Longjmp, Allocators, 35),
-    (Longjmp, RawHandles, 70),
+    (Longjmp, RawHandles, 60),
     (Arenas, SelfFreeing, 60),
     (Arenas, Recursion, 30),
-    (Inspection, SelfFreeing, 50),
+    (Inspection, SelfFreeing, 70),
     (ThreadLocals, Threads, 60),
     (Joins, Containers, 40),
     (Joins, HandmadeFrames, 30),
 ];
 
-const NEED_A_CHILD: [Feature; 3] = [Joins, Interrupts, Arenas];
+/// The subjects that matter most in a child that is fused into its parent.
+const NEED_FUSION: [Feature; 3] = [Inspection, Interrupts, ComputedGoto];
+const NEED_A_CHILD: [Feature; 2] = [Joins, Arenas];
 
 pub struct Plan {
     features: Vec<Feature>,
@@ -71,14 +81,15 @@ pub struct Plan {
 
 impl Plan {
     pub fn draw(rng: &mut Rng, recipe: &Recipe, style: Style) -> Self {
-        let mut chance = |percent| rng.u32(..100) < percent;
         let several_files = style.linking != Linking::OneFile;
-        let for_style = [(style.strict_vtables, Virtuals), (several_files, ComputedGoto)];
-        let mut features: Vec<_> =
-            RATES.into_iter().filter(|&(_, rate)| chance(rate)).map(|(feature, _)| feature).collect();
-        features.extend(
-            for_style.into_iter().filter(|&(fits, _)| fits && chance(20)).map(|(_, feature)| feature),
-        );
+        let mut subjects = SUBJECTS.to_vec();
+        subjects.extend(style.strict_vtables.then_some((FITTING_WEIGHT, Virtuals)));
+        subjects.extend(style.merged_functions.then_some((FITTING_WEIGHT / 2, Twins)));
+        subjects.extend(several_files.then_some((FITTING_WEIGHT, ComputedGoto)));
+        let count = weighted(rng, &[(8, 0), (55, 1), (24, 2), (9, 3), (4, 6)]);
+        let mut features: Vec<_> = (0..count).map(|_| weighted(rng, &subjects)).collect();
+        let mut chance = |percent| rng.u32(..100) < percent;
+        features.extend(BACKGROUND.into_iter().filter(|&(_, rate)| chance(rate)).map(|(feature, _)| feature));
         for (feature, companion, rate) in COMPANIONS {
             if features.contains(&feature) && chance(rate) {
                 features.push(companion);
@@ -87,19 +98,16 @@ impl Plan {
         features.retain(|&feature| recipe.allows(feature) && is_sound(feature, recipe, style));
         let fusable = recipe.profile == Profile::Fusable || chance(65);
         let opaque = chance(if fusable { 15 } else { 70 });
-        let statements = match rng.u32(..100) {
-            ..35 => 0..1,
-            35..75 => 0..2,
-            75..97 => 0..4,
-            _ => 2..12,
-        };
-        let coroutines = match rng.u32(..100) {
-            ..22 if !features.iter().any(|feature| NEED_A_CHILD.contains(feature)) => 1,
-            0..78 => 2,
-            78..95 => 3,
-            _ => rng.usize(4..6),
-        };
-        Self { features, coroutines, statements, fusable, opaque, several_files }
+        let statements = weighted(rng, &[(30, (0, 1)), (40, (0, 2)), (26, (0, 4)), (4, (2, 12))]);
+        let needs_child =
+            features.iter().any(|feature| NEED_A_CHILD.contains(feature) || NEED_FUSION.contains(feature));
+        let coroutines =
+            weighted(rng, &[(if needs_child { 0 } else { 22 }, 1), (56, 2), (17, 3), (3, 4), (2, 5)]);
+        Self { features, coroutines, statements: statements.0..statements.1, fusable, opaque, several_files }
+    }
+
+    pub fn needs_fusion(&self) -> bool {
+        NEED_FUSION.into_iter().any(|feature| self.has(feature))
     }
 
     pub fn has(&self, feature: Feature) -> bool {
@@ -115,4 +123,15 @@ fn is_sound(feature: Feature, recipe: &Recipe, style: Style) -> bool {
         Rethrow | OverAlignment => style.linking != Linking::WithStock,
         _ => true,
     }
+}
+
+pub fn weighted<T: Copy>(rng: &mut Rng, choices: &[(u32, T)]) -> T {
+    let mut roll = rng.u32(..choices.iter().map(|choice| choice.0).sum::<u32>());
+    for &(weight, choice) in choices {
+        if roll < weight {
+            return choice;
+        }
+        roll -= weight;
+    }
+    unreachable!("the roll is less than the total")
 }

@@ -52,7 +52,7 @@ struct World {
   void* exposed = nullptr;
   u64 (*bump_exposed)(void*) noexcept = nullptr;
   u64 threads_started = 0;
-  const void* volatile escaped = nullptr;
+  const void* escaped = nullptr;
   void (*hook)() noexcept = nullptr;
   u8 pool = 0;
   bool armed = false;

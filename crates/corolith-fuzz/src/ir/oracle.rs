@@ -10,7 +10,7 @@ const MAX_STEPS: usize = 2000;
 
 /// Returns `None` if the run is undefined or too long.
 pub fn interpret(program: &Program, input: u64) -> Option<Observation> {
-    let seen = Observation { events: Vec::new(), entered: vec![false; program.functions.len()] };
+    let seen = Observation { events: Vec::new(), reached: vec![false; program.functions.len()] };
     let mut machine = Machine { program, seen, errors: Vec::new(), steps: 0 };
     // Tasks share nothing, and the run-time support keeps their events apart.
     for task in 0..if program.abi == Abi::Async { TASKS } else { 1 } {
@@ -58,7 +58,7 @@ impl Machine<'_> {
         waiter: &mut Waiter,
     ) -> Flow<Vec<Value>> {
         let function = &self.program.functions[index];
-        self.seen.entered[index] = true;
+        self.seen.reached[index] = true;
         self.errors.push(0);
         let is_shared = function.error_slot == Some(ErrorSlot::Parameter);
         let error_slot = if is_shared { error_slot } else { self.errors.len() - 1 };

@@ -39,6 +39,28 @@ impl Builder<'_> {
         self.emit(Stmt::If(Expr::load(depth), then, Vec::new()));
     }
 
+    pub(super) fn has_twin(&self, index: usize) -> bool {
+        self.allows(Feature::Twins) && index + 1 == self.signatures.len()
+    }
+
+    /// Repeats `usage` for a twin, and gives each of the two a frame that cannot be elided as well.
+    pub(super) fn with_twin(&mut self, callee: usize, usage: impl Fn(&mut Self)) {
+        if !self.has_twin(callee) {
+            return usage(self);
+        }
+        for calls_twins in [false, true] {
+            let body = self.scope(|this| {
+                this.context.calls_twins = calls_twins;
+                usage(this);
+                if !matches!(this.signatures[callee].design, Design::Detached(_)) {
+                    let owner = this.create(callee);
+                    this.block.extend([Stmt::Keep(owner.var), Stmt::Poke, Stmt::DropKept]);
+                }
+            });
+            self.emit(Stmt::Scope(body));
+        }
+    }
+
     pub(super) fn use_any_coroutine(&mut self) {
         if let Some(callee) = self.pick(self.callable()) {
             self.use_coroutine(callee);
@@ -225,7 +247,7 @@ impl Builder<'_> {
                 Param::Owned { maker, .. } => self.owned_argument(maker, has_temporary),
             });
         }
-        Call { callee, args }
+        Call { callee, of_twin: self.context.calls_twins && self.has_twin(callee), args }
     }
 
     fn depth_for(&mut self, callee: usize) -> Expr {

@@ -21,7 +21,7 @@ impl Builder<'_> {
                 this.trace_dispatch();
             }
             for root in this.dependants() {
-                this.finishing(|this| this.run_root(root));
+                this.with_twin(root, |this| this.finishing(|this| this.run_root(root)));
             }
             if this.allows(Feature::Escapes) {
                 this.finishing(|this| {

@@ -129,7 +129,7 @@ impl Builder<'_> {
             (when(waits, 24), Action::Park),
             (when(waits, 8), Action::ParkIfOdd),
             (when(waits, 4), Action::Swap),
-            (5, Action::Decline),
+            (if self.plan.needs_fusion() { 15 } else { 5 }, Action::Decline),
             (5, Action::TransferToSelf),
             (when(self.allows(Feature::HandmadeFrames), 15), Action::TransferViaProxy),
             (when(waits && task, 2), Action::TransferToParent),
@@ -143,7 +143,7 @@ impl Builder<'_> {
             (10, Extra::Nothing),
             (when(self.plan.opaque, 5), Extra::OpaqueCall),
             (4, Extra::Cancel),
-            (when(self.allows(Feature::Inspection), 5), Extra::Inspect),
+            (when(self.allows(Feature::Inspection), 15), Extra::Inspect),
             (when(throws, 2), Extra::ThrowIfEven),
         ]);
         let ready = match self.rng.u32(..10) {

@@ -6,11 +6,14 @@ use crate::cpp::syntax::*;
 use crate::recipe::Feature;
 
 impl Builder<'_> {
-    /// Asks whether a handle is done, or compares two.
+    /// Asks whether a handle is done, here or in an awaiter, or compares two.
     ///
     /// Neither counts as pure, since a handle changes when its owner is moved into an argument.
     pub(super) fn inspect(&mut self) {
-        if self.chance(50) {
+        if self.chance(30) {
+            return self.suspend();
+        }
+        if self.chance(60) {
             self.declare_handle();
         }
         let value = if self.chance(60) {
@@ -44,7 +47,7 @@ impl Builder<'_> {
             vec![(1, HandleExpr::Parked(slot)), (when(self.allows(Feature::Escapes), 1), HandleExpr::Kept)];
         choices.extend(self.visible.iter().filter_map(|visible| match *visible {
             Visible::Owner(owner) => Some((4, HandleExpr::Owned(owner.var))),
-            Visible::Handle(var) => Some((6, HandleExpr::Local(var))),
+            Visible::Handle(var) => Some((12, HandleExpr::Local(var))),
             Visible::OwnHandle(var) => Some((when(may_be_running, 6), HandleExpr::Local(var))),
             _ => None,
         }));

@@ -4,6 +4,7 @@
 //! rules here only need to keep its rate of refusal low.
 
 mod calls;
+mod control;
 mod driver;
 mod expr;
 mod handles;
@@ -15,7 +16,7 @@ mod stmt;
 mod user_code;
 
 use crate::cpp::design::{Allocator, Design};
-use crate::cpp::plan::Plan;
+use crate::cpp::plan::{Plan, weighted};
 use crate::cpp::syntax::*;
 use crate::recipe::Feature;
 use fastrand::Rng;
@@ -37,7 +38,23 @@ pub fn generate(rng: &mut Rng, plan: &Plan) -> Program {
     builder.plan_signatures();
     let hook = builder.hook();
     let coroutines = (0..plan.coroutines).map(|index| builder.coroutine(index)).collect();
-    Program { opaque_trace: plan.opaque, statics, hook, coroutines, input: INPUT, driver: builder.driver() }
+    let abandons = builder.abandons();
+    let goals = [
+        (plan.has(Feature::Longjmp), Goal::Land),
+        (abandons, Goal::Recover),
+        (plan.has(Feature::Interrupts), Goal::Interrupt),
+    ];
+    let goals = goals.into_iter().filter_map(|(wanted, goal)| wanted.then_some(goal)).collect();
+    Program {
+        goals,
+        opaque_trace: plan.opaque,
+        shares_dispatch: plan.has(Feature::ComputedGoto),
+        statics,
+        hook,
+        coroutines,
+        input: INPUT,
+        driver: builder.driver(),
+    }
 }
 
 const INPUT: Object = Object { var: Var(0), element: Scalar::U64, len: 1, shape: Shape::Single };
@@ -75,6 +92,7 @@ struct Context {
     can_throw: bool,
     /// Set in the hook, which allocators call.
     makes_no_coroutines: bool,
+    calls_twins: bool,
     /// How many of the oldest visible variables must not change, because of a `setjmp`.
     frozen: usize,
     /// The current function's depth, where it is known not to be zero.
@@ -121,14 +139,7 @@ impl Builder<'_> {
     }
 
     fn weighted<T: Copy>(&mut self, choices: &[(u32, T)]) -> T {
-        let mut roll = self.rng.u32(..choices.iter().map(|choice| choice.0).sum::<u32>());
-        for &(weight, choice) in choices {
-            if roll < weight {
-                return choice;
-            }
-            roll -= weight;
-        }
-        unreachable!("the roll is less than the total")
+        weighted(self.rng, choices)
     }
 
     fn pick<T>(&mut self, candidates: Vec<T>) -> Option<T> {
@@ -203,6 +214,7 @@ impl Builder<'_> {
             design: signature.design,
             linkage: self.weighted(&linkages),
             noinline: signature.design.allocator() == Allocator::Hooked || self.chance(self.rate(20, 2)),
+            has_twin: self.has_twin(index),
             params: signature.params,
             body,
         }

@@ -69,18 +69,19 @@ impl Builder<'_> {
         }
     }
 
-    fn abandons(&self) -> bool {
+    pub(super) fn abandons(&self) -> bool {
         self.allows(Feature::Longjmp) && self.allows(Feature::RawHandles)
     }
 
     fn synchronous_rate(&self, is_root: bool) -> u32 {
-        match self.allows(Feature::Interrupts) {
-            // An interrupted parent pauses, and a child that parks is not fused into it.
-            true if is_root => 0,
-            true => 70,
+        match () {
+            // An interrupted parent pauses.
+            _ if is_root && self.allows(Feature::Interrupts) => 0,
+            // A child that parks is not fused, and its parent keeps a suspend.
+            _ if self.plan.needs_fusion() => 70,
             // Only a coroutine that parks is found again after a jump.
-            false if self.abandons() => 0,
-            false => self.rate(10, 35),
+            _ if self.abandons() => 0,
+            _ => self.rate(10, 35),
         }
     }
 
@@ -97,19 +98,16 @@ impl Builder<'_> {
 
     fn weight(&self, design: Design, is_root: bool) -> u32 {
         let with = |feature, weight| when(self.allows(feature), weight);
+        let needs_fusion = self.plan.needs_fusion();
         let kind = match design {
             Design::Task(task) if task.elidable => with(Feature::Elidable, 3),
-            Design::Task(task) if self.allows(Feature::Interrupts) && task.can_interrupt() => 10,
+            Design::Task(task) if needs_fusion && !is_root && task.is_fusable() => 12,
             Design::Task(_) => 2,
-            Design::Generator(_) => {
-                if self.allows(Feature::Interrupts) || self.abandons() {
-                    1
-                } else {
-                    3
-                }
-            }
-            // As a root, it often has no suspend left once its children are fused into it.
-            Design::Detached(Allocator::Global) => with(Feature::SelfFreeing, if is_root { 60 } else { 40 }),
+            Design::Generator(_) if needs_fusion || self.abandons() => 1,
+            Design::Generator(_) => 3,
+            // It may have no suspend left once its children are fused into it.
+            Design::Detached(Allocator::Global) if is_root && needs_fusion => with(Feature::SelfFreeing, 120),
+            Design::Detached(Allocator::Global) => with(Feature::SelfFreeing, 40),
             Design::Detached(_) => with(Feature::SelfFreeing, 8),
         };
         let ending = match design.ending() {

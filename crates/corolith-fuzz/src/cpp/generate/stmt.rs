@@ -19,7 +19,8 @@ enum Duty<B> {
 
 impl Builder<'_> {
     /// The statements that show a feature. They fit in any function.
-    const SHOWCASES: [(Feature, Emitter<Self>); 13] = [
+    const SHOWCASES: [(Feature, Emitter<Self>); 14] = [
+        (Feature::Interrupts, Self::interrupt_openly),
         (Feature::Statics, Self::keep_reference),
         (Feature::ThreadLocals, Self::keep_reference),
         (Feature::Inspection, Self::inspect),
@@ -60,7 +61,8 @@ impl Builder<'_> {
         for duty in duties {
             self.statements(0..3);
             match duty {
-                Duty::Use(callee) => self.maybe_in_loop(repeats, |this| this.use_coroutine(callee)),
+                Duty::Use(callee) => self
+                    .with_twin(callee, |this| this.maybe_in_loop(repeats, |this| this.use_coroutine(callee))),
                 Duty::Show(show) => show(self),
                 Duty::Recurse(depth) => self.recurse(depth),
                 Duty::Suspend => self.maybe_in_loop(if generator { 60 } else { 20 }, Self::suspend),
@@ -125,7 +127,6 @@ impl Builder<'_> {
                 this.catching(|this| this.filled(Self::leave_early));
             }),
             (when(context.can_throw, 2), |this| this.conditionally(Self::throw)),
-            (when(self.allows(Feature::Interrupts), 2), |this| this.emit(Stmt::Interrupt)),
         ];
         let showcases = Self::SHOWCASES.map(|(feature, show)| (when(nests && self.allows(feature), 4), show));
         self.weighted(&[choices, &showcases].concat())(self);
@@ -299,108 +300,5 @@ impl Builder<'_> {
     pub(super) fn trace_dispatch(&mut self) {
         let value = Expr::Dispatch { code: Box::new(self.load(0)), value: Box::new(self.pure(0)) };
         self.emit(Stmt::Trace(value));
-    }
-
-    pub(super) fn throw(&mut self) {
-        let (code, hooked) = (self.pure(1), self.tries(Feature::ExceptionDestructors, 85));
-        self.emit(Stmt::Throw { code, hooked });
-    }
-
-    fn leave(&mut self) {
-        let has_result = matches!(self.design(), Some(Design::Task(_)));
-        let value = has_result.then(|| self.value(12, 1));
-        self.emit(Stmt::Return(value));
-    }
-
-    fn leave_early(&mut self) {
-        let context = self.context;
-        let choices: &[(u32, Emitter<Self>)] = &[
-            (when(context.can_break, 6), |this| this.emit(Stmt::Break)),
-            (when(context.can_continue, 5), |this| this.emit(Stmt::Continue)),
-            (when(context.can_return, 3), Self::leave),
-            (when(context.can_throw, 5), Self::throw),
-            (1, Self::some_statement),
-        ];
-        let exit = self.weighted(choices);
-        self.conditionally(exit);
-    }
-
-    pub(super) fn conditionally(&mut self, contents: impl FnOnce(&mut Self)) {
-        let condition = self.condition();
-        let then = self.scope(contents);
-        self.emit(Stmt::If(condition, then, Vec::new()));
-    }
-
-    fn branch(&mut self) {
-        let condition = if self.chance(20) { self.effectful(1).masked(2) } else { self.condition() };
-        let then = self.scope(|this| this.filled(Self::some_statement));
-        let otherwise = self.scope(|this| this.filled(|_| {}));
-        self.emit(Stmt::If(condition, then, otherwise));
-    }
-
-    fn switch(&mut self) {
-        let selector = self.value(20, 0);
-        let cases = (0..self.rng.u32(2..5)).map(|_| {
-            self.scope(|this| {
-                this.context.can_break = true;
-                this.statements(0..2);
-                this.some_statement();
-                if this.chance(65) {
-                    this.emit(Stmt::Break);
-                }
-            })
-        });
-        let cases = cases.collect();
-        self.emit(Stmt::Switch(selector, cases));
-    }
-
-    pub(super) fn catching(&mut self, contents: impl FnOnce(&mut Self)) {
-        let body = self.scope(|this| {
-            this.context.can_throw = true;
-            contents(this);
-        });
-        let handler = self.scope(|this| {
-            this.context.can_suspend = false;
-            this.statements(0..2);
-        });
-        let typed = self.chance(if self.allows(Feature::ExceptionDestructors) { 25 } else { 80 });
-        self.emit(Stmt::Try { body, typed, handler });
-    }
-
-    pub(super) fn maybe_in_loop(&mut self, percent: u32, core: impl FnOnce(&mut Self)) {
-        if !self.chance(percent) {
-            return core(self);
-        }
-        let count = if self.chance(30) {
-            Expr::Const(self.rng.u64(2..5))
-        } else {
-            self.value(5, 0).masked(3).with(Operator::Add, Expr::Const(self.rng.u64(..2)))
-        };
-        self.repeat(count, |this| this.filled(core));
-    }
-
-    pub(super) fn repeat(&mut self, count: Expr, contents: impl FnOnce(&mut Self)) {
-        let (counter, body) = self.loop_body(contents);
-        self.emit(Stmt::Loop(counter, count, body));
-    }
-
-    /// Returns the loop's variable and its body.
-    pub(super) fn loop_body(&mut self, contents: impl FnOnce(&mut Self)) -> (Object, Block) {
-        let variable = self.single(Scalar::U64);
-        let body = self.turn(|this| {
-            this.visible.push(Visible::ReadOnly(variable));
-            contents(this);
-        });
-        (variable, body)
-    }
-
-    /// The body of any loop.
-    pub(super) fn turn(&mut self, contents: impl FnOnce(&mut Self)) -> Block {
-        self.scope(|this| {
-            this.context.loops += 1;
-            this.context.can_break = true;
-            this.context.can_continue = true;
-            contents(this);
-        })
     }
 }

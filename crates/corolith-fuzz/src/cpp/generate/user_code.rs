@@ -23,7 +23,7 @@ impl Builder<'_> {
     pub(super) fn in_function(&mut self, contents: impl FnOnce(&mut Self)) {
         let can_throw = self.context.can_throw;
         let body = self.function_body(can_throw, contents);
-        let (noinline, noexcept) = (self.chance(70), !can_throw && self.chance(70));
+        let (noinline, noexcept) = (self.chance(80), !can_throw && self.chance(85));
         self.emit(Stmt::Function { noinline, noexcept, body });
     }
 
@@ -55,6 +55,14 @@ impl Builder<'_> {
         ];
         let stmt = self.weighted(&choices).cloned();
         self.block.extend(stmt);
+    }
+
+    /// Rare in a program that can interrupt from hidden code, since an open call prevents fusion.
+    pub(super) fn interrupt_openly(&mut self) {
+        let hidden = [Feature::Destructors, Feature::ExceptionDestructors, Feature::Allocators];
+        if !hidden.into_iter().any(|feature| self.allows(feature)) || self.chance(10) {
+            self.emit(Stmt::Interrupt);
+        }
     }
 
     pub(super) fn defer(&mut self) {

@@ -17,7 +17,7 @@ template <Extra extra> struct AwaiterState {
     value = value * 3 + 1;
     if constexpr (extra == Extra::Cancel) waiting = true;
     if constexpr (extra == Extra::OpaqueCall) record_opaquely(value);
-    if constexpr (extra == Extra::Inspect) record(status(self));
+    if constexpr (extra == Extra::Inspect) expect_done(self, false);
   }
   u64 await_resume() noexcept(extra != Extra::ThrowIfEven) {
     if constexpr (extra == Extra::Cancel) waiting = false;

@@ -90,7 +90,7 @@ struct Receiver {
 template <Ending ending> struct Ends {
   struct Final : std::suspend_always {
     template <class P> Handle await_suspend(std::coroutine_handle<P> self) noexcept {
-      if constexpr (ending == Ending::Inspects) record(status(self) * 3 + status(self.promise().parent));
+      if constexpr (ending == Ending::Inspects) expect_done(self, true), expect_done(self.promise().parent, false);
       return self.promise().parent;
     }
   };

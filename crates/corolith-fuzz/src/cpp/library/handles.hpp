@@ -14,6 +14,8 @@ inline void keep_parked() {
     if (world.slots[i]) return keep(take(world.slots[i]));
 }
 inline u64 status(Handle handle) noexcept { return handle ? 1 + handle.done() : 0; }
+// A branch shows an undefined answer that arithmetic hides. A trap, unlike `fail`, is no unknown code.
+inline void expect_done(Handle handle, bool done) noexcept { if (handle.done() != done) __builtin_trap(); }
 
 template <bool of_parent> struct FindHandle : std::suspend_always {
   Handle found;

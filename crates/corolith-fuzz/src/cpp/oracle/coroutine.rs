@@ -6,7 +6,7 @@ use super::machine::{Frame, Handle, Machine, Task, Then, poll_once};
 use super::memory::Storage;
 use super::owners::Owner;
 use super::{Exception, Exit, Flow};
-use crate::cpp::design::{Allocator, Design, Ending, Errors};
+use crate::cpp::design::{Allocator, Design, Errors};
 use crate::cpp::syntax::{Arg, Block, Call, Object, Param, Var};
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -192,10 +192,6 @@ impl<'p> Activation<'p> {
         }
         frame.done.set(true);
         let parent = frame.parent.get();
-        if frame.design.ending() == Ending::Inspects {
-            const DONE: u64 = 2;
-            self.machine.record(DONE * 3 + self.machine.status(HandleValue::of_parent(parent))?);
-        }
         let Some(receiver) = frame.receiver.take() else {
             return frame.suspend(Then::Transfer(parent)).await;
         };

@@ -95,7 +95,6 @@ impl<'p> Activation<'p> {
         match awaiter.extra {
             Extra::Cancel => self.cleanups.push(Cleanup::Cancel(value, waiting.clone())),
             Extra::OpaqueCall if !ready => self.machine.record(value),
-            Extra::Inspect if !ready => self.machine.record(1),
             _ => {}
         }
         if !ready {

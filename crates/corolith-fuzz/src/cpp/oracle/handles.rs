@@ -12,12 +12,6 @@ pub enum HandleValue {
     Frame(Handle),
 }
 
-impl HandleValue {
-    pub fn of_parent(parent: Option<Handle>) -> Self {
-        parent.map_or(Self::Noop, Self::Frame)
-    }
-}
-
 impl Machine<'_> {
     /// What `status` in `library/handles.hpp` returns.
     pub fn status(&self, handle: HandleValue) -> Flow<u64> {
@@ -54,7 +48,9 @@ impl Activation<'_> {
     pub fn find_handle(&mut self, source: HandleSource) -> Flow<HandleValue> {
         match source {
             HandleSource::Own => Ok(HandleValue::Frame(self.begin_await()?.0)),
-            HandleSource::Parent => Ok(HandleValue::of_parent(self.begin_await()?.1.parent.get())),
+            HandleSource::Parent => {
+                Ok(self.begin_await()?.1.parent.get().map_or(HandleValue::Noop, HandleValue::Frame))
+            }
             HandleSource::Copy(expr) => self.handle_value(expr),
         }
     }

@@ -3,7 +3,7 @@
 use super::cleanup::Cleanup;
 use super::coroutine::Activation;
 use super::{Exit, Flow, require};
-use crate::cpp::syntax::Block;
+use crate::cpp::syntax::{Block, Goal};
 use std::cell::Cell;
 
 /// The program's one `jmp_buf`.
@@ -28,6 +28,7 @@ impl<'p> Activation<'p> {
         match self.block(body).await {
             Err(Exit::Jump) => {
                 require(self.must_not_change()? == before)?;
+                self.machine.meet(Goal::Land);
                 self.block(handler).await
             }
             other => other,

@@ -7,7 +7,7 @@ use super::owners::Owner;
 use super::{Exception, Exit, Flow, require};
 use crate::case::Observation;
 use crate::cpp::design::{Design, Ending};
-use crate::cpp::syntax::{Program, SLOTS, Var};
+use crate::cpp::syntax::{Goal, Program, SLOTS, Var};
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::pin::Pin;
@@ -85,6 +85,7 @@ pub struct Machine<'p> {
     pub exposed: RefCell<Option<Storage>>,
     pub thread: Cell<u64>,
     pub entered: RefCell<Vec<bool>>,
+    goals_met: RefCell<Vec<bool>>,
     frames: RefCell<Vec<(Rc<Frame>, State<'p>)>>,
     /// By variable and thread. What all threads share belongs to the first.
     statics: RefCell<HashMap<(Var, u64), Storage>>,
@@ -106,6 +107,7 @@ impl<'p> Machine<'p> {
             exposed: RefCell::default(),
             thread: Cell::default(),
             entered: RefCell::new(vec![false; program.coroutines.len()]),
+            goals_met: RefCell::new(vec![false; program.goals.len()]),
             frames: RefCell::default(),
             statics: RefCell::default(),
             events: RefCell::default(),
@@ -119,7 +121,14 @@ impl<'p> Machine<'p> {
     pub fn finish(&self) -> Option<Observation> {
         let frames = self.frames.take();
         let all_freed = frames.iter().all(|(_, state)| matches!(state, State::Freed));
-        all_freed.then(|| Observation { events: self.events.take(), entered: self.entered.take() })
+        let reached = [self.entered.take(), self.goals_met.take()].concat();
+        all_freed.then(|| Observation { events: self.events.take(), reached })
+    }
+
+    pub fn meet(&self, goal: Goal) {
+        if let Some(index) = self.program.goals.iter().position(|&wanted| wanted == goal) {
+            self.goals_met.borrow_mut()[index] = true;
+        }
     }
 
     pub fn record(&self, event: u64) {

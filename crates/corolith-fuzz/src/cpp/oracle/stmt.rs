@@ -5,7 +5,7 @@ use super::coroutine::Activation;
 use super::machine::{Task, Then};
 use super::memory::Mortal;
 use super::{Exception, Exit, Flow, require};
-use crate::cpp::syntax::{Block, DETACHED_SLOT, Expr, Object, Stmt, Var};
+use crate::cpp::syntax::{Block, DETACHED_SLOT, Expr, Goal, Object, Stmt, Var};
 
 impl<'p> Activation<'p> {
     pub fn block<'a>(&'a mut self, block: &'p Block) -> Task<'a> {
@@ -148,6 +148,7 @@ impl<'p> Activation<'p> {
             Stmt::ForgetParked => machine.slots[..DETACHED_SLOT].iter().for_each(|slot| slot.set(None)),
             Stmt::KeepParked => {
                 if let Some(handle) = machine.slots[..DETACHED_SLOT].iter().find_map(|slot| slot.take()) {
+                    machine.meet(Goal::Recover);
                     machine.keep(Some(handle))?;
                 }
             }
@@ -159,7 +160,12 @@ impl<'p> Activation<'p> {
                 machine.listener.set(Some(self.begin_await()?.0));
                 self.cleanups.push(Cleanup::StopListening);
             }
-            Stmt::Interrupt => machine.wake(&machine.listener)?,
+            Stmt::Interrupt => {
+                if machine.listener.get().is_some() {
+                    machine.meet(Goal::Interrupt);
+                }
+                machine.wake(&machine.listener)?;
+            }
             Stmt::Function { noexcept, body, .. } => match self.block(body).await {
                 Err(Exit::Throw(_)) if *noexcept => return Err(Exit::Invalid),
                 other => other?,

@@ -1,6 +1,6 @@
 //! Prints expressions.
 
-use super::{Printer, joined};
+use super::{Printer, function_name, joined};
 use crate::cpp::syntax::*;
 
 impl Printer<'_> {
@@ -58,7 +58,11 @@ impl Printer<'_> {
             (Arg::Lend(var), _) => var.to_string(),
             (Arg::Temporary(call), _) => self.call(call),
         });
-        format!("f{}({})", call.callee, joined(args, ", "))
+        format!("{}({})", function_name(call.callee, call.of_twin), joined(args, ", "))
+    }
+
+    pub(super) fn dispatch(&self, code: &str, value: &str) -> String {
+        format!("dispatch<{}ul>(\"\", {code}, {value})", self.seed)
     }
 
     /// Prints an expression of type `u64` that binds at least as tightly as a cast.
@@ -108,9 +112,7 @@ impl Printer<'_> {
             Expr::SameOrder(note, Some(pair)) => {
                 format!("(u64)({note}_noted == precedes({}))", self.addresses(*pair))
             }
-            Expr::Dispatch { code, value } => {
-                format!("dispatch<{}ul>(\"\", {}, {})", self.seed, print(code), print(value))
-            }
+            Expr::Dispatch { code, value } => self.dispatch(&print(code), &print(value)),
         }
     }
 }

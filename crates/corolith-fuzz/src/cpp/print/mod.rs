@@ -51,6 +51,10 @@ fn joined(items: impl Iterator<Item = String>, separator: &str) -> String {
     items.collect::<Vec<_>>().join(separator)
 }
 
+fn function_name(index: usize, is_twin: bool) -> String {
+    format!("f{index}{}", if is_twin { "_twin" } else { "" })
+}
+
 struct Printer<'a> {
     seed: u64,
     program: &'a Program,
@@ -82,20 +86,31 @@ impl Printer<'_> {
         for (index, coroutine) in program.coroutines.iter().enumerate() {
             self.line(format_args!("using R{index} = {};", coroutine.design));
         }
-        for index in 0..program.coroutines.len() {
-            self.line(format_args!("{};", self.signature(index)));
+        let originals = (0..program.coroutines.len()).map(|index| (index, false));
+        let twins = originals.clone().filter(|&(index, _)| program.coroutines[index].has_twin);
+        let functions: Vec<_> = originals.chain(twins.map(|(index, _)| (index, true))).collect();
+        for &(index, is_twin) in &functions {
+            self.line(format_args!("{};", self.signature(index, is_twin)));
         }
         for Static { object: Object { var, element, len, .. }, thread_local } in &program.statics {
             let storage = if *thread_local { "thread_local " } else { "" };
             self.line(format_args!("LOCAL {storage}{element} {var}[{len}];"));
         }
         self.block("LOCAL void hook() noexcept", &program.hook);
-        for (index, coroutine) in program.coroutines.iter().enumerate() {
-            let define = |this: &mut Self| this.braces(this.signature(index), |this| this.body(coroutine));
+        for (index, is_twin) in functions {
+            let coroutine = &program.coroutines[index];
+            let define =
+                |this: &mut Self| this.braces(this.signature(index, is_twin), |this| this.body(coroutine));
             match coroutine.linkage {
                 Linkage::External { in_second_file } => self.in_file(1 + u8::from(in_second_file), define),
                 Linkage::Static | Linkage::Inline => define(self),
             }
+        }
+        if program.shares_dispatch {
+            let call = self.dispatch("code", "value");
+            self.in_file(2, |this| {
+                this.line(format_args!("u64 other_user(u64 code, u64 value) {{ return {call}; }}"))
+            });
         }
         self.in_file(1, Self::driver);
     }
@@ -119,7 +134,7 @@ impl Printer<'_> {
         });
     }
 
-    fn signature(&self, index: usize) -> String {
+    fn signature(&self, index: usize, is_twin: bool) -> String {
         let coroutine = &self.program.coroutines[index];
         let linkage = match coroutine.linkage {
             Linkage::Static => "LOCAL ",
@@ -128,7 +143,7 @@ impl Printer<'_> {
         };
         let noinline = if coroutine.noinline { "NOINLINE " } else { "" };
         let params = joined(coroutine.params.iter().map(Param::to_string), ", ");
-        format!("{linkage}{noinline}R{index} f{index}({params})")
+        format!("{linkage}{noinline}R{index} {}({params})", function_name(index, is_twin))
     }
 
     fn body(&mut self, coroutine: &Coroutine) {

@@ -43,6 +43,7 @@ pub enum HandleSource {
 #[derive(Clone, Debug)]
 pub struct Call {
     pub callee: usize,
+    pub of_twin: bool,
     pub args: Vec<Arg>,
 }
 
@@ -146,7 +147,7 @@ pub enum Extra {
     Cancel,
     /// Throws from `await_resume` if the value is even.
     ThrowIfEven,
-    /// Traces whether the coroutine is done in `await_suspend`.
+    /// Checks that the coroutine is not done in `await_suspend`.
     Inspect,
 }
 

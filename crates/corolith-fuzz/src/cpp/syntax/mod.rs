@@ -25,6 +25,8 @@ pub const ENDLESS: u64 = u64::MAX;
 pub struct Program {
     /// Whether events go through an opaque call, or into inline arithmetic.
     pub opaque_trace: bool,
+    /// Whether the second file has a use of [`Expr::Dispatch`] for certain, and so a copy of that function.
+    pub shares_dispatch: bool,
     /// They start each run, and each thread, as zeros.
     pub statics: Vec<Static>,
     /// The body of an ordinary function that allocators and the destructors of exceptions call.
@@ -34,6 +36,19 @@ pub struct Program {
     pub input: Object,
     /// The body of the ordinary function that runs the coroutines.
     pub driver: Block,
+    /// What some run must do, for the program to be worth compiling.
+    pub goals: Vec<Goal>,
+}
+
+/// Something that the oracle refuses so often that most programs which pass would never do it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    /// Returns from `setjmp` a second time.
+    Land,
+    /// Takes over a coroutine whose creator was left by a jump.
+    Recover,
+    /// Resumes a coroutine that listens.
+    Interrupt,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -47,6 +62,8 @@ pub struct Coroutine {
     pub design: Design,
     pub linkage: Linkage,
     pub noinline: bool,
+    /// Whether it is defined a second time, under another name.
+    pub has_twin: bool,
     pub params: Vec<Param>,
     pub body: Block,
 }
