@@ -126,8 +126,8 @@ impl Printer<'_> {
             Stmt::Listen(var) => format!("Listener {var}(co_await OwnHandle{{}});"),
             Stmt::Interrupt => "interrupt();".into(),
             Stmt::Function { noinline, noexcept, body } => {
-                let noinline = if *noinline { " NOINLINE" } else { "" };
-                self.block(format_args!("[&](){noinline} noexcept({noexcept})"), body);
+                let noinline = if *noinline { " [[gnu::noinline]] " } else { "" };
+                self.block(format_args!("[&]{noinline}() noexcept({noexcept})"), body);
                 "();".into()
             }
             Stmt::Defer(var, body) => {
