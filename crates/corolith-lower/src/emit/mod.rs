@@ -143,7 +143,7 @@ impl<'a> Emitter<'a> {
         let (node, builder) = (self.node(), Builder::at_end(self.block()));
         self.enter_block();
         let mut steps = self.plan.steps[self.current].as_slice();
-        let (mut events_done, first_free_place) = (0, node.block.first_free_place());
+        let (mut events_done, first_free_place) = (node.arrivals, node.block.first_free_place());
         for instruction in node.block.instructions() {
             builder
                 .set_location(self.copier.location_of(instruction).or(self.function.artificial_location()));
@@ -169,6 +169,7 @@ impl<'a> Emitter<'a> {
                     self.track_step(step.action, steps[index + 1..].iter().map(|later| later.action));
                 }
                 steps = &steps[due..];
+                debug_assert!(!steps.iter().any(is_due), "a step waits behind one that is not due");
             }
             if instruction.is_terminator() {
                 self.take_snapshots(&builder);

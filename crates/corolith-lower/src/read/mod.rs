@@ -45,6 +45,8 @@ pub struct Node {
     pub custody: Custody,
     /// For each event, the instruction that it belongs to. A terminator also has those of its edges.
     pub sites: Vec<Instruction>,
+    /// How many of the first events define what arrives with control, and so come before any instruction.
+    pub arrivals: usize,
 }
 
 /// What has become of the frame by the time a block runs.
@@ -191,7 +193,7 @@ impl Reading {
                 in_ramp: part.is_ramp(),
                 ..Default::default()
             });
-            self.nodes[id] = Some(Node { block, leaving, custody, sites: Vec::new() });
+            self.nodes[id] = Some(Node { block, leaving, custody, sites: Vec::new(), arrivals: 0 });
             nodes.insert((leaving, block), id);
         }
         nodes
@@ -208,7 +210,9 @@ impl Reading {
         let Node { block, leaving, .. } = *self.node(id);
         let next_blocks = &(if leaving { &part.leaving } else { &part.running })[&block];
         let (sites, events) = self.events(shape, part, block, next_blocks).into_iter().unzip();
-        self.nodes[id].as_mut().expect("a block with code").sites = sites;
+        let arrivals = self.arriving_values(shape, block).count();
+        let node = self.nodes[id].as_mut().expect("a block with code");
+        (node.sites, node.arrivals) = (sites, arrivals);
 
         let described = &mut self.coroutine.blocks[id];
         described.events = events;
@@ -231,6 +235,13 @@ impl Reading {
         }
     }
 
+    fn arriving_values(&self, shape: &Shape, block: Block) -> impl Iterator<Item = ValueId> {
+        let parameters = shape.function.parameters().filter(move |_| block == shape.function.entry());
+        parameters
+            .chain(result_arriving_in(block).map(Instruction::value))
+            .filter_map(|value| self.values.id(value))
+    }
+
     fn events(
         &self,
         shape: &Shape,
@@ -240,14 +251,7 @@ impl Reading {
     ) -> Vec<(Instruction, Event)> {
         let mut events = Vec::new();
         let first = block.instructions().next().expect("a terminator at least");
-        let arriving = result_arriving_in(block).map(Instruction::value);
-        let parameters = shape.function.parameters().filter(|_| block == shape.function.entry());
-        events.extend(
-            parameters
-                .chain(arriving)
-                .filter_map(|value| self.values.id(value))
-                .map(|id| (first, Event::Define(id))),
-        );
+        events.extend(self.arriving_values(shape, block).map(|id| (first, Event::Define(id))));
 
         let from_elsewhere = |value: Value| {
             let is_here = value.as_instruction().is_some_and(|definition| definition.block() == block);
