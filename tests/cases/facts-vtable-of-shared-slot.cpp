@@ -12,14 +12,29 @@ template <int Id> struct Derived : Base {
 
 Base* volatile last;
 static int digits;
-static void use(Base& object) { last = &object, digits = digits * 10 + object.id(); }
+static int ask(Base& object) { return last = &object, object.id(); }
+static void use(Base& object) { digits = digits * 10 + ask(object); }
 
 NOINLINE static Job job() {
   { Derived<1> first; co_await std::suspend_always{}; use(first); }
   { Derived<2> second; use(second); co_await std::suspend_always{}; }
 }
 
+// Fused, this is a loop that builds the object in one turn and calls it in the next.
+static Generator ids(double start) {
+  Derived<3> object;
+  co_yield static_cast<long>(start);
+  co_yield ask(object);
+}
+
+NOINLINE static long sum_of_ids(double start) {
+  long sum = 0;
+  for (Generator values = ids(start); values.next();) sum += values.value();
+  return sum;
+}
+
 int main() {
+  CHECK(sum_of_ids(opaque(4)) == 7);
   Job running = job();
   running.h.resume(), running.h.resume(), running.h.destroy();
   CHECK(digits == 12);

@@ -8,6 +8,7 @@ use corolith_llvm::{Call, Function, Host, Instruction, Module, Opcode, Value};
 const SEPARATE_STORAGE: &str = "separate_storage";
 /// Clang sets this module flag under `-fstrict-vtable-pointers`.
 const STRICT_VTABLES: &str = "StrictVTablePointers";
+pub const INVARIANT_GROUP: &str = "invariant.group";
 pub const LAUNDER: &str = "llvm.launder.invariant.group";
 
 /// Drops each assumption that two pointers lead into different objects, since a frame is one object.
@@ -49,8 +50,9 @@ fn drop_unescaped_variables(host: Host, coroutine: Function) {
 }
 
 /// Whether code may claim that what one pointer leads to never changes, as it may of a vtable pointer.
-/// Two objects that take turns at one address then need pointers that LLVM tells apart.
+/// In a frame that is false: objects take turns at one address, and a loop that resumes the coroutine
+/// builds an object in one turn and reads it in the next. Each use then needs a pointer of its own.
 pub fn has_invariant_groups(coroutine: Function) -> bool {
     coroutine.module().has_module_flag(STRICT_VTABLES)
-        || coroutine.instructions().any(|access| access.is_tagged("invariant.group"))
+        || coroutine.instructions().any(|access| access.is_tagged(INVARIANT_GROUP))
 }

@@ -6,7 +6,7 @@
 use super::Emitter;
 use crate::addresses::{is_scope_marker, rebase};
 use crate::intrinsic::OUTSIDE_FRAME;
-use crate::old_facts::LAUNDER;
+use crate::old_facts::{INVARIANT_GROUP, LAUNDER};
 use crate::prepare::LOCAL_TAGS;
 use crate::read::locals::Address;
 use crate::read::{Custody, Node};
@@ -75,10 +75,10 @@ impl Emitter<'_> {
                 builder.displace(base, builder.module().address_integer().constant((start + offset) as u64))
             }
         };
-        // The accesses of an exposed local may be inlined later, with claims about the address that it shares.
-        let is_exposed_sharer =
-            |local| self.plan.sharing.contains(&local) && self.reading.locals.described[local].exposed;
-        match self.has_invariant_groups && local.is_some_and(is_exposed_sharer) {
+        // The accesses of an exposed local may be inlined later, with claims that its bytes never change.
+        let is_exposed =
+            |local| self.frame_offset(local).is_some() && self.reading.locals.described[local].exposed;
+        match self.has_invariant_groups && local.is_some_and(is_exposed) {
             true => builder.call_intrinsic(LAUNDER, &[address.ty()], &[address]).value(),
             false => address,
         }
@@ -202,7 +202,10 @@ impl Emitter<'_> {
         let locals = &self.reading.locals;
         let is_hidden_sharer =
             |local: LocalId| self.plan.sharing.contains(&local) && !locals.described[local].exposed;
-        if !is_scope_marker(original) && locals.touched_by(original).any(is_hidden_sharer) {
+        let is_resident = |local: LocalId| self.frame_offset(local).is_some();
+        let claims_invariance = self.has_invariant_groups && original.is_tagged(INVARIANT_GROUP);
+        let is_outdated = |local| is_hidden_sharer(local) || claims_invariance && is_resident(local);
+        if !is_scope_marker(original) && locals.touched_by(original).any(is_outdated) {
             copy.forget_aliasing();
         }
         if copy.opcode() == Opcode::Call {
