@@ -56,15 +56,23 @@ pub fn orders_objects(comparison: Instruction) -> bool {
     !comparison.tests_equality() && objects_behind(comparison.operands()).len() > 1
 }
 
-/// What the pointers are made from, by steps and choices.
-pub fn objects_behind(pointers: impl IntoIterator<Item = Value>) -> Set<Value> {
-    let sources = |pointer: Value| match pointer.as_instruction().map(|step| (step, step.opcode())) {
+fn sources(pointer: Value) -> Vec<Value> {
+    match pointer.as_instruction().map(|step| (step, step.opcode())) {
         Some((step, Opcode::ElementPointer | Opcode::Freeze)) => vec![step.operand(0)],
         Some((phi, Opcode::Phi)) => phi.operands().collect(),
         Some((select, Opcode::Select)) => select.operands().skip(1).collect(),
         _ => Vec::new(),
-    };
-    let mut objects = closure(pointers, sources);
+    }
+}
+
+/// The pointers, and all that they are made from by steps and choices.
+pub fn pointers_behind(pointers: impl IntoIterator<Item = Value>) -> Set<Value> {
+    closure(pointers, sources)
+}
+
+/// Those of them that are made from no other.
+pub fn objects_behind(pointers: impl IntoIterator<Item = Value>) -> Set<Value> {
+    let mut objects = pointers_behind(pointers);
     objects.retain(|&value| sources(value).is_empty() && !value.is_undefined());
     objects
 }
@@ -93,6 +101,12 @@ pub fn moves_bytes(instruction: Instruction) -> bool {
 
 pub fn is_scope_marker(instruction: Instruction) -> bool {
     calls(instruction, SCOPE_START) || calls(instruction, SCOPE_END)
+}
+
+/// Where the scope of `local` starts, if it is a static alloca.
+pub fn scope_starts(local: Value) -> Vec<Instruction> {
+    let alloca = local.as_instruction().filter(|alloca| alloca.is_static_alloca());
+    alloca.into_iter().flat_map(|alloca| alloca.users()).filter(|&user| calls(user, SCOPE_START)).collect()
 }
 
 pub fn erase_scope_markers(alloca: Instruction) {

@@ -1,4 +1,4 @@
-//! The addresses of coroutines and continuations that are hidden from the optimiser until the split.
+//! The addresses of coroutines, continuations and locals that are hidden from the optimiser until the split.
 
 use crate::intrinsic::UNSPLIT;
 use crate::marker::Marker;

@@ -26,7 +26,7 @@ pub enum Marker {
     /// `void(function)`, in a cleanup function: keeps the resume function whole for as long as any
     /// elided frame may want it inlined. LLVM guts a function that only metadata refers to.
     Keeps,
-    /// `ptr(function)`: the function, which the optimiser must not know yet. See [`crate::hidden`].
+    /// `ptr(address)`: the address, which the optimiser must not know yet. See [`crate::hidden`].
     Hidden,
     /// `ptr()`, during the split: a parameter of which each continuation has its own.
     Given,

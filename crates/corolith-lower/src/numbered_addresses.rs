@@ -1,16 +1,18 @@
-//! Finds the locals of a coroutine whose address the program turns into an integer.
+//! Finds the locals of a coroutine whose address the program keeps as a number: as an integer, or as a pointer
+//! that it only compares.
 //!
-//! Such an integer outlives its turn of a loop. LLVM takes it to be the same in the next turn, and folds
+//! Such a number outlives its turn of a loop. LLVM takes it to be the same in the next turn, and folds
 //! what depends on that, cast and all. So the casts are noted as soon as inlining shows them, and such a local
 //! gets one address even if a suspend lies between its turns.
 //!
 //! Assumes that LLVM folds nothing across turns before its first peephole pass after inlining. The distance
 //! between two addresses says nothing of where either is.
 
-use crate::addresses::objects_behind;
-use corolith_llvm::{Function, Instruction, Opcode, Use, Value};
+use crate::addresses::{objects_behind, pointers_behind, scope_starts};
+use corolith_llvm::{Dominators, Function, Instruction, Opcode, Use, Value};
+use std::cell::LazyCell;
 
-/// On a local whose address has been seen as an integer.
+/// On a local whose address has been seen as a number.
 pub const NUMBERED: &str = "corolith.numbered";
 
 pub fn tag_locals(coroutine: Function) {
@@ -24,6 +26,27 @@ pub fn tag_locals(coroutine: Function) {
     let objects =
         objects_behind(casts.map(|cast| cast.operand(0))).into_iter().filter_map(Value::as_instruction);
     objects.filter(|object| object.is_static_alloca()).for_each(|local| local.set_tagged(NUMBERED, true));
+
+    let dominators = LazyCell::new(|| Dominators::of(coroutine));
+    for comparison in coroutine.instructions().filter(|comparison| comparison.tests_equality()) {
+        for side in 0..2 {
+            let base = coroutine.module().base_and_offset(comparison.operand(side)).0;
+            let Some(local) = base.as_instruction().filter(|local| local.is_static_alloca()) else {
+                continue;
+            };
+            let starts = scope_starts(base);
+            let outlasts_turn = |phi: Instruction| {
+                phi.opcode() == Opcode::Phi
+                    && !starts.is_empty()
+                    && !starts.iter().any(|&start| dominators.dominates(start, phi))
+            };
+            let other = pointers_behind([comparison.operand(1 - side)]);
+            if other.contains(&base) && other.into_iter().filter_map(Value::as_instruction).any(outlasts_turn)
+            {
+                local.set_tagged(NUMBERED, true);
+            }
+        }
+    }
 }
 
 fn is_address(integer: Value) -> bool {

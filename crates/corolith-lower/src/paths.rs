@@ -37,11 +37,13 @@ pub fn usual_successors(block: Block) -> Vec<Block> {
         terminator.condition().and_then(Value::as_instruction).filter(|&outcome| is_suspend(outcome));
     match suspend.and_then(|suspend| successor_on(suspend, RESUMED)) {
         Some(resumed) => vec![resumed],
-        None => block
-            .successors()
-            .take(if terminator.opcode() == Opcode::Invoke { 1 } else { usize::MAX })
-            .collect(),
+        None => normal_successors(block).collect(),
     }
+}
+
+/// Where `block` goes on if nothing throws.
+pub fn normal_successors(block: Block) -> impl Iterator<Item = Block> {
+    block.successors().take(if block.terminator().opcode() == Opcode::Invoke { 1 } else { usize::MAX })
 }
 
 pub fn usual_blocks(function: Function) -> Set<Block> {

@@ -4,7 +4,7 @@ use crate::awaits::transfer_before;
 use crate::diagnostics::{Result, malformed};
 use crate::graph::{closure, reverse_postorder};
 use crate::intrinsic::{Calls, Intrinsic, flag, funclet_of, id_of, save_of};
-use crate::paths::{late_blocks, usual_blocks};
+use crate::paths::{late_blocks, normal_successors};
 use crate::{Map, Set};
 use corolith_llvm::{Block, Call, Function, Instruction, Value};
 use cranelift_entity::{PrimaryMap, entity_impl};
@@ -52,7 +52,7 @@ pub struct Shape {
     /// The blocks that the first call may run once the coroutine has suspended or ended.
     pub late: Set<Block>,
     /// The blocks that can run with no exception thrown.
-    pub usual: Set<Block>,
+    pub normal: Set<Block>,
     /// The blocks that can be reached without passing `coro.begin`.
     pub frameless: Set<Block>,
     /// What the phis at the end of each edge take from it.
@@ -110,7 +110,7 @@ impl Shape {
         Ok(Shape {
             epilogue: epilogue(function, &calls),
             late: late_blocks(function),
-            usual: usual_blocks(function),
+            normal: closure([function.entry()], normal_successors),
             function,
             calls,
             begin,

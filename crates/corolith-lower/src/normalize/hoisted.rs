@@ -6,7 +6,7 @@
 //! a pure computation or of a store that it has seen to be repeated.
 
 use crate::Set;
-use crate::addresses::{SCOPE_START, all_uses, calls, erase_scope_markers, is_scope_marker, role};
+use crate::addresses::{all_uses, erase_scope_markers, is_scope_marker, role, scope_starts};
 use crate::dialect::scope_object;
 use crate::graph::{closure, following, preceding};
 use crate::intrinsic::{Intrinsic, is_suspend};
@@ -53,11 +53,6 @@ pub fn widen_scopes(function: Function) {
             erase_scope_markers(alloca);
         }
     }
-}
-
-fn scope_starts(local: Value) -> Vec<Instruction> {
-    let alloca = local.as_instruction().filter(|alloca| alloca.is_static_alloca());
-    alloca.into_iter().flat_map(|alloca| alloca.users()).filter(|&user| calls(user, SCOPE_START)).collect()
 }
 
 /// Whether it captures the address in a way that the optimiser need not repeat.

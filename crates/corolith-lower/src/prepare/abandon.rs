@@ -19,7 +19,7 @@ use crate::abi::header::{self, Slot};
 use crate::dialect::in_ramp;
 use crate::graph::{closure, fork};
 use crate::intrinsic::{Calls, Intrinsic, call_suspend, flag, funclet_of};
-use crate::paths::comes_to;
+use crate::paths::{comes_to, normal_successors};
 use crate::{Map, Set};
 use corolith_llvm::{Block, Builder, Call, Dominators, Function, Opcode, Predicate};
 
@@ -101,10 +101,9 @@ fn share_cleanups(begin: Call, found: Vec<(Call, Block)>) {
 /// With funclets, a destroy gets a copy of the first call's code.
 fn copy_cleanup(begin: Call, end: Call, freeing: &Freeing) -> Option<()> {
     let (function, block) = (begin.function(), end.block());
-    let freed =
-        freed_after(block, plain_copy::successors, freeing).filter(|_| !freeing.contains_key(&block))?;
+    let freed = freed_after(block, normal_successors, freeing).filter(|_| !freeing.contains_key(&block))?;
     let cleanup = end.next().expect("not a terminator").split_before();
-    let blocks = closure([cleanup], |block| plain_copy::successors(block).filter(|&next| next != freed));
+    let blocks = closure([cleanup], |block| normal_successors(block).filter(|&next| next != freed));
     if !plain_copy::is_possible(&blocks) {
         return None;
     }

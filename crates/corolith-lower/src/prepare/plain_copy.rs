@@ -1,14 +1,12 @@
 //! Copies a chain of cleanup funclets as ordinary code, in which each falls through to the next.
+//!
+//! An exception leaves the copy, as it has no handlers.
 
 use crate::intrinsic::Intrinsic;
 use crate::normalize::funclets;
+use crate::paths::normal_successors;
 use crate::{Map, Set};
 use corolith_llvm::{Block, Builder, Instruction, Opcode, Value};
-
-/// Where the copy of `block` goes on. An exception leaves the copy, as it has no handlers.
-pub fn successors(block: Block) -> impl Iterator<Item = Block> {
-    block.successors().take(if block.terminator().opcode() == Opcode::Invoke { 1 } else { usize::MAX })
-}
 
 /// Whether the blocks only clean up: they catch nothing, always go on, and have no say in the coroutine's structure.
 pub fn is_possible(blocks: &Set<Block>) -> bool {
@@ -43,7 +41,7 @@ pub fn make(blocks: &Set<Block>, exit: Block) -> Block {
             let builder = Builder::before(place);
             let new = match original.opcode() {
                 Opcode::CleanupPad => continue,
-                Opcode::CleanupReturn => builder.jump(successors(block).next().expect("it goes on")),
+                Opcode::CleanupReturn => builder.jump(normal_successors(block).next().expect("it goes on")),
                 Opcode::Phi => builder.phi(original.ty()),
                 _ => original.copy_before(place),
             };
@@ -56,7 +54,7 @@ pub fn make(blocks: &Set<Block>, exit: Block) -> Block {
     let counterpart = |value: Value| values.get(&value).copied().unwrap_or(value);
     for (original, phi) in phis {
         let is_copied =
-            |from: &Block| blocks.contains(from) && successors(*from).any(|to| to == original.block());
+            |from: &Block| blocks.contains(from) && normal_successors(*from).any(|to| to == original.block());
         for (value, from) in original.incoming().filter(|(_, from)| is_copied(from)) {
             phi.add_incoming(counterpart(value), copies[&from]);
         }
@@ -66,7 +64,7 @@ pub fn make(blocks: &Set<Block>, exit: Block) -> Block {
     }
     // An invoke that becomes a call takes its edge out of the phis of its handler, so it gets one without any.
     for &copy in copies.values() {
-        let (terminator, onward) = (copy.terminator(), successors(copy).collect::<Vec<_>>());
+        let (terminator, onward) = (copy.terminator(), normal_successors(copy).collect::<Vec<_>>());
         (0..copy.successors().len()).for_each(|index| terminator.set_successor(index, exit));
         for (index, next) in onward.iter().enumerate() {
             terminator.set_successor(index, copies.get(next).copied().unwrap_or(exit));

@@ -7,6 +7,7 @@
 
 use crate::addresses::{
     self, Role, SCOPE_END, SCOPE_START, captures_only_address, derived_through, orders_objects, role,
+    scope_starts,
 };
 use crate::graph::closure;
 use crate::intrinsic::{OUTSIDE_FRAME, save_of};
@@ -139,8 +140,9 @@ impl Locals {
         }
         bound_to_stack |= alloca.is_argument_block();
         // A local of the deallocator, say, cannot be in the block that it frees.
-        let mut starts = alloca.users().filter(|&user| addresses::calls(user, SCOPE_START));
-        bound_to_stack |= scoped && starts.all(|start| shape.epilogue.contains(&start.block()));
+        let starts = scope_starts(*alloca);
+        bound_to_stack |=
+            !starts.is_empty() && starts.iter().all(|start| shape.epilogue.contains(&start.block()));
         let residence = match () {
             _ if bound_to_stack => Residence::Stack,
             // The optimiser may have a continuation read what the front end kept for the ramp.
@@ -168,7 +170,7 @@ impl Locals {
         for &used in &uses {
             let Role { reads, writes, captures, .. } = role(used);
             // On unwinding, the first call destroys the frame, so that is still there.
-            if !reads || writes || captures || !shape.usual.contains(&used.block()) {
+            if !reads || writes || captures || !shape.normal.contains(&used.block()) {
                 self.in_place.insert((id, used.block()));
             }
         }
@@ -213,8 +215,7 @@ impl Locals {
 }
 
 fn restarts_after_suspend(shape: &Shape, local: Instruction) -> bool {
-    let starts: Vec<_> =
-        local.users().filter(|&user| addresses::calls(user, SCOPE_START)).map(Instruction::block).collect();
+    let starts: Vec<_> = scope_starts(*local).into_iter().map(Instruction::block).collect();
     let states = closure(starts.iter().copied(), Block::successors)
         .into_iter()
         .filter_map(|block| shape.state_at(block));
