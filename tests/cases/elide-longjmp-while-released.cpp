@@ -53,6 +53,35 @@ NOINLINE static void in_raw_storage(long n) noexcept {
   task->~Task();
 }
 
+// The two calls that jump are merged. Only the one that does not run has a waiting destructor.
+[[noreturn]] NOINLINE static void fail() { if (opaque(false)) throw 1; std::longjmp(recovery, 1); }
+static Task adopt(std::coroutine_handle<Task::promise_type> h) noexcept { return Task(h); }
+static volatile bool early = true, late;
+NOINLINE static void from_merged_calls(long n) noexcept {
+  auto handle = release(waits(n));
+  handle.resume();
+  if (early) fail();
+  Task owner = adopt(handle);
+  if (late) fail();
+}
+
+// An argument that its callee destroys is gone after the call, so it forbids no later jump.
+struct [[clang::trivial_abi]] Bundle {
+  std::coroutine_handle<> h;
+  long more[3];
+  ~Bundle() { if (h) h.destroy(); }
+};
+NOINLINE static Bundle make() { return {}; }
+NOINLINE static long may_throw() { if (opaque(false)) throw 1; return 0; }
+NOINLINE static void consume(Bundle, long) {}
+NOINLINE static void after_an_argument(long n) {
+  consume(make(), may_throw());
+  auto handle = release(waits(n));
+  handle.resume();
+  jump();
+  Task owner(handle);
+}
+
 NOINLINE static void check(void (*attempt)(long), long n) {
   if (setjmp(recovery) == 0) { attempt(n); CHECK(false); }
   scrub_stack();
@@ -68,5 +97,7 @@ int main() {
   check(by_the_coroutine<jump_or_throw>, 3);
   check(with_a_handler, 4);
   check(in_raw_storage, 5);
+  check(from_merged_calls, 6);
+  check(after_an_argument, 7);
   std::puts("ok");
 }

@@ -36,8 +36,24 @@ NOINLINE static Ticket job(Request request, int count) {
   seen = sum(request.words, request.words + count);
 }
 
+// Goes on for one turn, and then finds that the service is shut down.
+static int turns = 1;
+struct NextTurn : std::suspend_always {
+  void await_suspend(std::coroutine_handle<> h) noexcept { turns-- ? resume_elsewhere(h) : h.destroy(); }
+};
+
+NOINLINE static Ticket endless(Request request, int count) {
+  for (;;) {
+    co_await NextTurn{};
+    seen = sum(request.words, request.words + count);
+  }
+}
+
 int main() {
-  Ticket ticket = job({0, {1, 2, 3}}, opaque(3));
-  CHECK(ticket.request.id == 7 && ticket.request.words[2] == 3 && seen == 6);
+  for (int kind = 0; kind < 2; ++kind) {
+    seen = 0;
+    Ticket ticket = (kind ? endless : job)({0, {1, 2, 3}}, opaque(3));
+    CHECK(ticket.request.id == 7 && ticket.request.words[2] == 3 && seen == 6);
+  }
   std::puts("ok");
 }

@@ -185,7 +185,7 @@ fn a_stage_that_panics_is_an_error() {
         })
     }
     static FAULTY: [Pass; 2] = [
-        Pass::after_inlining(break_off),
+        Pass::on_function(Hook::AfterInlining, break_off),
         Pass::on_module(Hook::ModuleStart, |host, module| {
             break_off(host, module.function("counter").unwrap())
         }),
