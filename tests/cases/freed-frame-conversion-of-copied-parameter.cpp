@@ -1,4 +1,6 @@
 // The result is converted from the return object alone: by then the frame may be gone.
+#include <initializer_list>
+
 #include "coroutines.hpp"
 
 struct Request { long id, words[15]; };
@@ -49,10 +51,16 @@ NOINLINE static Ticket endless(Request request, int count) {
   }
 }
 
+NOINLINE static Ticket after_a_handler(Request request, int count) {
+  try { throw 1; } catch (int) {}
+  co_await Elsewhere{};
+  seen = sum(request.words, request.words + count);
+}
+
 int main() {
-  for (int kind = 0; kind < 2; ++kind) {
+  for (auto start : {job, endless, after_a_handler}) {
     seen = 0;
-    Ticket ticket = (kind ? endless : job)({0, {1, 2, 3}}, opaque(3));
+    Ticket ticket = start({0, {1, 2, 3}}, opaque(3));
     CHECK(ticket.request.id == 7 && ticket.request.words[2] == 3 && seen == 6);
   }
   std::puts("ok");

@@ -1,14 +1,24 @@
-//! The addresses of coroutines, continuations and locals that are hidden from the optimiser until the split.
+//! The addresses of coroutines, continuations and return objects that are hidden from the optimiser until the split.
 
 use crate::intrinsic::UNSPLIT;
 use crate::marker::Marker;
-use corolith_llvm::Function;
+use corolith_llvm::{Function, Value};
 
 /// Reveals to `function` each address whose function is split. Returns whether there was any.
 pub fn reveal(function: Function) -> bool {
+    reveal_those(function, |address| {
+        address.as_function().is_none_or(|callee| !callee.attributes().has(UNSPLIT))
+    })
+}
+
+/// To be called on a ramp right after the split, so that it is simplified whole.
+pub fn reveal_locals(ramp: Function) {
+    reveal_those(ramp, Value::is_local);
+}
+
+fn reveal_those(function: Function, is_due: impl Fn(Value) -> bool) -> bool {
     let mut hidden = Marker::Hidden.calls_in(function);
-    hidden
-        .retain(|call| call.operand(0).as_function().is_none_or(|callee| !callee.attributes().has(UNSPLIT)));
+    hidden.retain(|call| is_due(call.operand(0)));
     hidden.iter().for_each(|call| call.replace_with(call.operand(0)));
     !hidden.is_empty()
 }

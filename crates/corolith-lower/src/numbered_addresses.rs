@@ -5,8 +5,10 @@
 //! what depends on that, cast and all. So the casts are noted as soon as inlining shows them, and such a local
 //! gets one address even if a suspend lies between its turns.
 //!
-//! Assumes that LLVM folds nothing across turns before its first peephole pass after inlining. The distance
-//! between two addresses says nothing of where either is.
+//! Assumes:
+//! - LLVM folds no cast across turns before its first peephole pass after inlining. It may fold a comparison
+//!   of pointers by then, but C++ promises nothing of a pointer whose object is gone.
+//! - The distance between two addresses says nothing of where either is.
 
 use crate::addresses::{objects_behind, pointers_behind, scope_starts};
 use corolith_llvm::{Dominators, Function, Instruction, Opcode, Use, Value};
@@ -28,22 +30,26 @@ pub fn tag_locals(coroutine: Function) {
     objects.filter(|object| object.is_static_alloca()).for_each(|local| local.set_tagged(NUMBERED, true));
 
     let dominators = LazyCell::new(|| Dominators::of(coroutine));
-    for comparison in coroutine.instructions().filter(|comparison| comparison.tests_equality()) {
+    for comparison in coroutine.instructions().filter(|comparison| {
+        comparison.tests_equality()
+            && comparison.operand(0).ty().is_pointer()
+            && comparison.operands().all(Value::is_local)
+    }) {
         for side in 0..2 {
-            let base = coroutine.module().base_and_offset(comparison.operand(side)).0;
-            let Some(local) = base.as_instruction().filter(|local| local.is_static_alloca()) else {
-                continue;
-            };
-            let starts = scope_starts(base);
-            let outlasts_turn = |phi: Instruction| {
-                phi.opcode() == Opcode::Phi
-                    && !starts.is_empty()
-                    && !starts.iter().any(|&start| dominators.dominates(start, phi))
-            };
-            let other = pointers_behind([comparison.operand(1 - side)]);
-            if other.contains(&base) && other.into_iter().filter_map(Value::as_instruction).any(outlasts_turn)
-            {
-                local.set_tagged(NUMBERED, true);
+            let other = LazyCell::new(|| pointers_behind([comparison.operand(1 - side)]));
+            for local in objects_behind([comparison.operand(side)]) {
+                let starts = scope_starts(local);
+                let outlasts_turn = |phi: Instruction| {
+                    phi.opcode() == Opcode::Phi
+                        && !starts.iter().any(|&start| dominators.dominates(start, phi))
+                };
+                let is_kept = || {
+                    other.contains(&local)
+                        && other.iter().filter_map(|pointer| pointer.as_instruction()).any(outlasts_turn)
+                };
+                if let Some(local) = local.as_instruction().filter(|_| !starts.is_empty() && is_kept()) {
+                    local.set_tagged(NUMBERED, true);
+                }
             }
         }
     }

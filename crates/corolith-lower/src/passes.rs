@@ -100,6 +100,7 @@ fn lower(host: Host, coroutine: Function, optimize_first: bool) -> Vec<Function>
         old_facts::drop_before_split(host, coroutine);
         let split = split::coroutine(host, coroutine)?;
         split.report(host, coroutine);
+        hidden::reveal_locals(coroutine);
         elide::stack::confine(coroutine);
         Ok(split.functions)
     };

@@ -61,8 +61,17 @@ pub fn comes_to(block: Block, target: Block) -> bool {
 
 /// The blocks that the first call may run once the coroutine has suspended or ended.
 pub fn late_blocks(coroutine: Function) -> Set<Block> {
+    closure(first_late_blocks(coroutine), Block::successors)
+}
+
+/// Those of them that run if nothing throws from then on.
+pub fn returning_blocks(coroutine: Function) -> Set<Block> {
+    closure(first_late_blocks(coroutine), normal_successors)
+}
+
+fn first_late_blocks(coroutine: Function) -> Vec<Block> {
     let calls = Calls::of(coroutine);
     let exits = calls.to(Intrinsic::Suspend).filter_map(|suspend| successor_on(*suspend, SUSPENDED));
     let ends = calls.to(Intrinsic::End).filter(|&end| !flag(end)).map(|end| end.block());
-    closure(exits.chain(ends), Block::successors)
+    exits.chain(ends).collect()
 }

@@ -4,7 +4,7 @@ use crate::awaits::transfer_before;
 use crate::diagnostics::{Result, malformed};
 use crate::graph::{closure, reverse_postorder};
 use crate::intrinsic::{Calls, Intrinsic, flag, funclet_of, id_of, save_of};
-use crate::paths::{late_blocks, normal_successors};
+use crate::paths::{late_blocks, returning_blocks};
 use crate::{Map, Set};
 use corolith_llvm::{Block, Call, Function, Instruction, Value};
 use cranelift_entity::{PrimaryMap, entity_impl};
@@ -51,8 +51,8 @@ pub struct Shape {
     pub epilogue: Set<Block>,
     /// The blocks that the first call may run once the coroutine has suspended or ended.
     pub late: Set<Block>,
-    /// The blocks that can run with no exception thrown.
-    pub normal: Set<Block>,
+    /// Those of them that run if nothing throws from then on.
+    pub returning: Set<Block>,
     /// The blocks that can be reached without passing `coro.begin`.
     pub frameless: Set<Block>,
     /// What the phis at the end of each edge take from it.
@@ -110,7 +110,7 @@ impl Shape {
         Ok(Shape {
             epilogue: epilogue(function, &calls),
             late: late_blocks(function),
-            normal: closure([function.entry()], normal_successors),
+            returning: returning_blocks(function),
             function,
             calls,
             begin,

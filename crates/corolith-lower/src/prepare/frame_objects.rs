@@ -3,12 +3,12 @@
 //! The latter are read when the frame may be gone, so they get a twin on the stack. An object of the program
 //! has one address, even if the optimiser comes to name it there, as in a result that points to it.
 
-use crate::addresses::{all_uses, is_scope_marker, role};
+use crate::addresses::{all_uses, is_scope_marker};
 use crate::graph::closure;
 use crate::intrinsic::{Calls, Intrinsic, OUTSIDE_FRAME};
 use crate::marker::Marker;
 use crate::paths::late_blocks;
-use corolith_llvm::{Block, Builder, Call, Dominators, Instruction, Opcode, Use, Value};
+use corolith_llvm::{Block, Builder, Call, Dominators, Instruction, Use};
 
 /// On a local that the front end uses only while the frame exists.
 pub const FRAME_OBJECT: &str = "corolith.object";
@@ -28,34 +28,25 @@ pub fn tag(begin: Call) {
     }
 }
 
-/// A conversion of the return object may read a parameter through a pointer from the promise. That read
-/// must go to the frame, and one that LLVM adds must not. So LLVM is not told where the pointer leads.
-pub fn hide_from_conversion(begin: Call) {
+/// The conversion of the return object may read one of the program's objects through a pointer. That read
+/// must go to the frame, and one that LLVM adds must not. So LLVM is not told what the return object holds.
+pub fn hide_return_object(begin: Call) {
     let coroutine = begin.function();
-    let locals = || coroutine.entry().instructions().filter(|local| local.is_static_alloca());
-    let late = late_blocks(coroutine);
-    let is_converted = |local: &Instruction| {
-        local.is_tagged(OUTSIDE_FRAME) && users(*local).iter().any(|user| late.contains(&user.block()))
+    let (late, dominators) = (late_blocks(coroutine), Dominators::of(coroutine));
+    let is_return_object = |local: &Instruction| {
+        local.is_static_alloca()
+            && local.is_tagged(OUTSIDE_FRAME)
+            && local.allocated_type().integer_bits().is_none()
+            && users(*local).into_iter().all(|user| dominators.dominates(*begin, user))
     };
-    let results: Vec<_> = locals().filter(is_converted).map(users).collect();
-    if results.is_empty() {
-        return;
-    }
-    let dominators = Dominators::of(coroutine);
-
-    let is_in_promise = |pointer: Value| coroutine.module().base_and_offset(pointer).0 == begin.value();
-    let builds_promise = |used: &Use| {
-        let target = match used.user.opcode() {
-            Opcode::Store if used.index == 0 => used.user.operand(1),
-            opcode if opcode.is_call() && role(*used).captures => used.user.operand(0),
-            _ => return false,
-        };
-        let comes_before =
-            |users: &Vec<Instruction>| users.iter().all(|&user| dominators.dominates(used.user, user));
-        is_in_promise(target) && results.iter().any(comes_before)
+    let uses = coroutine.entry().instructions().filter(is_return_object).flat_map(|object| object.uses());
+    let is_conversion = |used: &Use| {
+        late.contains(&used.user.block())
+            && !used.user.opcode().leads_block()
+            && !is_scope_marker(used.user)
+            && used.get().ty() == begin.ty()
     };
-    let given = locals().filter(|local| local.is_tagged(FRAME_OBJECT)).flat_map(|local| local.uses());
-    for used in given.filter(builds_promise).collect::<Vec<_>>() {
+    for used in uses.filter(is_conversion).collect::<Vec<_>>() {
         used.set(Marker::Hidden.call(&Builder::before(used.user), &[used.get()]).value());
     }
 }

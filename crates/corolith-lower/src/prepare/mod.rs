@@ -171,7 +171,7 @@ fn prepare(host: Host, function: Function) -> Result<()> {
         abandon::add_suspends(function, begin);
         stack_objects::destroy_in_ramp(function);
         frame_objects::tag(begin);
-        frame_objects::hide_from_conversion(begin);
+        frame_objects::hide_return_object(begin);
     }
     tag_own_locals(function);
     Ok(())

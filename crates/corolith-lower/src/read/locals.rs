@@ -170,7 +170,7 @@ impl Locals {
         for &used in &uses {
             let Role { reads, writes, captures, .. } = role(used);
             // On unwinding, the first call destroys the frame, so that is still there.
-            if !reads || writes || captures || !shape.normal.contains(&used.block()) {
+            if !reads || writes || captures || !shape.returning.contains(&used.block()) {
                 self.in_place.insert((id, used.block()));
             }
         }
