@@ -23,7 +23,7 @@ pub enum Fault {
     /// The frame is touched, or left incomplete, when it may be gone or in other hands.
     SealedFrame(ValueId),
     ContentsLost(LocalId),
-    /// A stored value may point into a local that is on the stack.
+    /// An address that is kept across a suspend may be that of a local on the stack.
     DanglingAddress(LocalId),
     /// The local takes over shared bytes with nothing to keep accesses in order.
     Unfenced(LocalId),
@@ -66,6 +66,11 @@ fn check_layout(coroutine: &Coroutine, plan: &Plan) -> Result<BTreeMap<Item, Vec
             !frame.economy.shares_fields || field.essential_at.as_ref().is_none_or(|at| !at.is_empty());
         if placed.is_none() && is_needed || field.offset.is_some() && field.offset != placed {
             return Err(Fault::Misplaced(Item::Field(id)));
+        }
+    }
+    for (id, local) in &coroutine.locals {
+        if local.residence == Residence::Frame && !frame.offsets.contains_key(&Item::Local(id)) {
+            return Err(Fault::DanglingAddress(id));
         }
     }
     let mut overlaps = BTreeMap::new();
