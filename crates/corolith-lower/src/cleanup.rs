@@ -34,7 +34,7 @@ pub fn module(host: Host, module: Module) -> bool {
             Known::behind(call.operand(0)).into_iter().for_each(|frame| call_directly(call, frame, slot));
         }
     }
-    [Marker::Owns, Marker::Keeps].into_iter().flat_map(sites).for_each(|call| call.erase());
+    [Marker::Owns, Marker::Keeps, Marker::Escape].into_iter().flat_map(sites).for_each(|call| call.erase());
     sites(Marker::Hidden).into_iter().for_each(|call| call.replace_with(call.operand(0)));
     asynchronous::copy_context_sizes(sites(Marker::SameSize));
     sites(Marker::Frame).into_iter().map(Site).for_each(|site| site.settle(site.memory(), false));

@@ -14,6 +14,7 @@ pub fn reveal(function: Function) -> bool {
 /// To be called on a ramp right after the split, so that it is simplified whole.
 pub fn reveal_locals(ramp: Function) {
     reveal_those(ramp, Value::is_local);
+    Marker::Escape.calls_in(ramp).iter().for_each(|call| call.erase());
 }
 
 fn reveal_those(function: Function, is_due: impl Fn(Value) -> bool) -> bool {

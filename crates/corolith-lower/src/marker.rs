@@ -28,6 +28,8 @@ pub enum Marker {
     Keeps,
     /// `ptr(address)`: the address, which the optimiser must not know yet. See [`crate::hidden`].
     Hidden,
+    /// `void(object)`, until the split: the optimiser must take it that any call may write the object.
+    Escape,
     /// `ptr()`, during the split: a parameter of which each continuation has its own.
     Given,
     /// `void(target, source)`: the one async function pointer is to get the context size of the other.
@@ -54,7 +56,7 @@ pub const PRIVATE_SLOTS: &str = "corolith-private-slots";
 const PREFIX: &str = "corolith.";
 
 impl Marker {
-    pub const ALL: [Marker; 12] = [
+    pub const ALL: [Marker; 13] = [
         Marker::Resume,
         Marker::Destroy,
         Marker::Transfer,
@@ -64,6 +66,7 @@ impl Marker {
         Marker::Owns,
         Marker::Keeps,
         Marker::Hidden,
+        Marker::Escape,
         Marker::Given,
         Marker::SameSize,
         Marker::Deferred,
@@ -80,6 +83,7 @@ impl Marker {
             Marker::Owns => "owns",
             Marker::Keeps => "keeps",
             Marker::Hidden => "hidden",
+            Marker::Escape => "escape",
             Marker::Given => "given",
             Marker::SameSize => "same.size",
             Marker::Deferred => {
@@ -105,7 +109,7 @@ impl Marker {
         let (pointer, flag, number) = (module.pointer(), module.integer(1), module.integer(64));
         let code = module.code_pointer();
         let signature = match self {
-            Marker::Resume | Marker::Destroy => continuation_type(module),
+            Marker::Resume | Marker::Destroy | Marker::Escape => continuation_type(module),
             Marker::Keeps => module.void().function(&[code]),
             Marker::Transfer => module.void().function(&[pointer, code]),
             Marker::Owns | Marker::SameSize => module.void().function(&[pointer; 2]),
@@ -133,7 +137,9 @@ impl Marker {
                 attributes.add("noreturn");
             }
             Marker::Hidden | Marker::Given => attributes.set_number("memory", 0),
-            Marker::Allocates | Marker::Keeps | Marker::SameSize => attributes.restrict_to_hidden_memory(),
+            Marker::Allocates | Marker::Escape | Marker::Keeps | Marker::SameSize => {
+                attributes.restrict_to_hidden_memory()
+            }
             Marker::Owns => {
                 attributes.restrict_to_hidden_memory();
                 (0..2).for_each(|index| function.parameter_attributes(index).set_number("captures", 0));

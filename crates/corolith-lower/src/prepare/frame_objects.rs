@@ -39,15 +39,21 @@ pub fn hide_return_object(begin: Call) {
             && local.allocated_type().integer_bits().is_none()
             && users(*local).into_iter().all(|user| dominators.dominates(*begin, user))
     };
-    let uses = coroutine.entry().instructions().filter(is_return_object).flat_map(|object| object.uses());
     let is_conversion = |used: &Use| {
         late.contains(&used.user.block())
             && !used.user.opcode().leads_block()
             && !is_scope_marker(used.user)
             && used.get().ty() == begin.ty()
     };
-    for used in uses.filter(is_conversion).collect::<Vec<_>>() {
-        used.set(Marker::Hidden.call(&Builder::before(used.user), &[used.get()]).value());
+    for object in coroutine.entry().instructions().filter(is_return_object).collect::<Vec<_>>() {
+        let conversions: Vec<_> = object.uses().into_iter().filter(is_conversion).collect();
+        for used in &conversions {
+            used.set(Marker::Hidden.call(&Builder::before(used.user), &[*object]).value());
+        }
+        // Otherwise a copy that the body has made of it could be read from it after a suspend.
+        if !conversions.is_empty() {
+            Marker::Escape.call(&Builder::after(*begin), &[*object]);
+        }
     }
 }
 
