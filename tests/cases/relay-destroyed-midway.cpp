@@ -1,5 +1,7 @@
 // A pipeline that is dropped midway destroys each stage once, from the outside in: when its
 // consumer stops early, and when that is destroyed while the source or a middle stage waits.
+// flags:
+// flags: -DRETHROWS
 #include "stream.hpp"
 #include "trace.hpp"
 

@@ -39,7 +39,7 @@ template <class S> static void run(bool waits, const char* running, const char* 
 
 int main() {
   for (bool waits : {false, true}) {
-    run<Stream>(waits, "vnabc", "");
+    run<BasicStream<false>>(waits, "vnabc", "");
     run<BasicStream<true>>(waits, "vnr", "ba");
   }
   std::puts("ok");

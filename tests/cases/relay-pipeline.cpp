@@ -1,4 +1,6 @@
 // Each value passes through three stages in order, whether or not the source has to wait for it.
+// flags:
+// flags: -DRETHROWS
 #include "stream.hpp"
 
 static Stream numbers(long n) {

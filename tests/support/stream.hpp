@@ -40,4 +40,10 @@ template <bool Rethrows> struct BasicStream {
   Next next() noexcept { return {{}, h}; }
   long value() const { return h.promise().value; }
 };
+
+// To store an exception may destroy another, which is unknown code. So only stages that rethrow are fused.
+#ifdef RETHROWS
+using Stream = BasicStream<true>;
+#else
 using Stream = BasicStream<false>;
+#endif

@@ -11,8 +11,8 @@
 //! - The distance between two addresses says nothing of where either is.
 
 use crate::addresses::{objects_behind, pointers_behind, scope_starts};
-use corolith_llvm::{Dominators, Function, Instruction, Opcode, Use, Value};
-use std::cell::LazyCell;
+use crate::graph::{closure, preceding};
+use corolith_llvm::{Function, Instruction, Opcode, Use, Value};
 
 /// On a local whose address has been seen as a number.
 pub const NUMBERED: &str = "corolith.numbered";
@@ -29,30 +29,30 @@ pub fn tag_locals(coroutine: Function) {
         objects_behind(casts.map(|cast| cast.operand(0))).into_iter().filter_map(Value::as_instruction);
     objects.filter(|object| object.is_static_alloca()).for_each(|local| local.set_tagged(NUMBERED, true));
 
-    let dominators = LazyCell::new(|| Dominators::of(coroutine));
-    for comparison in coroutine.instructions().filter(|comparison| {
-        comparison.tests_equality()
-            && comparison.operand(0).ty().is_pointer()
-            && comparison.operands().all(Value::is_local)
-    }) {
+    let compares_pointers = |test: &Instruction| {
+        test.tests_equality() && test.operands().all(|side| side.is_local() && side.ty().is_pointer())
+    };
+    for comparison in coroutine.instructions().filter(compares_pointers) {
         for side in 0..2 {
-            let other = LazyCell::new(|| pointers_behind([comparison.operand(1 - side)]));
-            for local in objects_behind([comparison.operand(side)]) {
-                let starts = scope_starts(local);
-                let outlasts_turn = |phi: Instruction| {
-                    phi.opcode() == Opcode::Phi
-                        && !starts.iter().any(|&start| dominators.dominates(start, phi))
-                };
-                let is_kept = || {
-                    other.contains(&local)
-                        && other.iter().filter_map(|pointer| pointer.as_instruction()).any(outlasts_turn)
-                };
-                if let Some(local) = local.as_instruction().filter(|_| !starts.is_empty() && is_kept()) {
-                    local.set_tagged(NUMBERED, true);
-                }
-            }
+            let locals =
+                objects_behind([comparison.operand(side)]).into_iter().filter_map(Value::as_instruction);
+            let kept = locals.filter(|&local| may_be_from_earlier_turn(comparison.operand(1 - side), local));
+            kept.for_each(|local| local.set_tagged(NUMBERED, true));
         }
     }
+}
+
+/// Whether `pointer` may have got the address of `local` by a phi outside the scope of that.
+fn may_be_from_earlier_turn(pointer: Value, local: Instruction) -> bool {
+    let starts = scope_starts(*local);
+    if starts.is_empty() {
+        return false;
+    }
+    let sources = pointers_behind([pointer]);
+    let phis =
+        sources.iter().filter_map(|source| source.as_instruction()).filter(|phi| phi.opcode() == Opcode::Phi);
+    let earlier = |place: Instruction| if starts.contains(&place) { Vec::new() } else { preceding(place) };
+    sources.contains(&*local) && closure(phis, earlier).contains(&local)
 }
 
 fn is_address(integer: Value) -> bool {

@@ -15,7 +15,7 @@ const SELF_CONTAINED: [&str; 18] = [
     "__cxa_allocate_exception",
     "__cxa_free_exception",
     "__cxa_throw",
-    "__cxa_rethrow",
+    RETHROW_CAUGHT,
     BEGIN_CATCH,
     "__clang_call_terminate",
     "_ZSt9terminatev",
@@ -33,6 +33,9 @@ const SELF_CONTAINED: [&str; 18] = [
 ];
 
 const BEGIN_CATCH: &str = "__cxa_begin_catch";
+const END_CATCH: &str = "__cxa_end_catch";
+/// `throw;`
+const RETHROW_CAUGHT: &str = "__cxa_rethrow";
 
 /// `std::rethrow_exception`.
 const RETHROW: [&str; 2] = [
@@ -86,21 +89,23 @@ pub fn begins_catch(instruction: Instruction) -> bool {
     instruction.opcode() == Opcode::CatchSwitch || calls_any(instruction, &[BEGIN_CATCH])
 }
 
-/// The argument of `std::rethrow_exception` is destroyed while its exception is in flight, so that lives on.
+/// Whether it lets go of an exception that has just been rethrown, and so lives on.
 fn releases_rethrown(release: Instruction) -> bool {
-    if !calls_any(release, &RELEASE) {
-        return false;
+    if calls_any(release, &RELEASE) {
+        comes_only_from(release, |call| calls_any(call, &RETHROW) && call.operand(0) == release.operand(0))
+    } else {
+        calls_any(release, &[END_CATCH])
+            && comes_only_from(release, |call| calls_any(call, &[RETHROW_CAUGHT]))
     }
-    let is_call = |place: Instruction| place.as_call().is_some_and(|call| !call.calls_intrinsic());
-    let may_replace_it =
-        |place: Instruction| is_call(place) || moves_bytes(place) || place.opcode() == Opcode::Store;
+}
+
+/// Whether every way to `place` comes from such a call, and calls or writes nothing else in between.
+fn comes_only_from(place: Instruction, is_origin: impl Fn(Instruction) -> bool) -> bool {
+    let is_call = |earlier: Instruction| earlier.as_call().is_some_and(|call| !call.calls_intrinsic());
+    let acts =
+        |earlier: Instruction| is_call(earlier) || moves_bytes(earlier) || earlier.opcode() == Opcode::Store;
     let before =
-        closure(
-            preceding(release),
-            |place| if may_replace_it(place) { Vec::new() } else { preceding(place) },
-        );
-    let rethrows_it =
-        |place: Instruction| calls_any(place, &RETHROW) && place.operand(0) == release.operand(0);
-    let is_start = |place: Instruction| may_replace_it(place) || preceding(place).is_empty();
-    !before.is_empty() && before.into_iter().filter(|&place| is_start(place)).all(rethrows_it)
+        closure(preceding(place), |earlier| if acts(earlier) { Vec::new() } else { preceding(earlier) });
+    let is_start = |earlier: Instruction| acts(earlier) || preceding(earlier).is_empty();
+    !before.is_empty() && before.into_iter().filter(|&earlier| is_start(earlier)).all(is_origin)
 }

@@ -36,7 +36,7 @@ pub fn hide_return_object(begin: Call) {
     let is_return_object = |local: &Instruction| {
         local.is_static_alloca()
             && local.is_tagged(OUTSIDE_FRAME)
-            && local.allocated_type().integer_bits().is_none()
+            && local.allocated_type().integer_bits() != Some(1)
             && users(*local).into_iter().all(|user| dominators.dominates(*begin, user))
     };
     let is_conversion = |used: &Use| {

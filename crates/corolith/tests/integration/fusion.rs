@@ -11,6 +11,9 @@ pub fn trials() -> Vec<Trial> {
         leaves_no_frame("generators"),
         leaves_no_frame("throwing_stages"),
         leaves_no_frame("tasks"),
+        fuses_the_stages_of("relay-pipeline"),
+        fuses_the_stages_of("relay-destroyed-midway"),
+        fuses_the_stages_of("relay-exception"),
         says_what_is_elided_and_why_not,
         records_each_slot,
         warns_of_kept_thread_locals("-O0"),
@@ -32,6 +35,13 @@ fn leaves_no_frame(sh: &Shell, function: &str) {
     for remnant in ["alloca", "@_Znwm", ".resume", ".destroy"] {
         assert!(!body.contains(remnant), "`{remnant}` is left in:\n{body}");
     }
+}
+
+/// These cases check a relay only as long as they get one.
+fn fuses_the_stages_of(sh: &Shell, case: &str) {
+    let clang = Corolith.cxx(sh, "-O2 -DRETHROWS -c -Rpass=corolith");
+    let remarks = clang.arg(fixture(&format!("cases/{case}.cpp"))).succeeds().stderr;
+    assert!(remarks.matches("' fused into '").count() >= 2, "{remarks}");
 }
 
 fn says_what_is_elided_and_why_not(sh: &Shell) {
