@@ -82,6 +82,18 @@ NOINLINE static void after_an_argument(long n) {
   Task owner(handle);
 }
 
+NOINLINE static Job after_an_awaited_argument(long n) {
+  struct Ready : std::suspend_always {
+    bool await_ready() { return opaque(true); }
+    long await_resume() { return 0; }
+  };
+  consume(make(), co_await Ready{});
+  auto handle = release(waits(n));
+  handle.resume();
+  jump();
+  Task owner(handle);
+}
+
 NOINLINE static void check(void (*attempt)(long), long n) {
   if (setjmp(recovery) == 0) { attempt(n); CHECK(false); }
   scrub_stack();
@@ -99,5 +111,6 @@ int main() {
   check(in_raw_storage, 5);
   check(from_merged_calls, 6);
   check(after_an_argument, 7);
+  check([](long n) { after_an_awaited_argument(n); }, 8);
   std::puts("ok");
 }

@@ -12,10 +12,11 @@ struct Wait : std::suspend_always {
 static Task waits(long n) { co_await Wait{}; co_return n; }
 static void wake() noexcept { opaque(&waiting)->resume(); }
 
-NOINLINE static long both(long n) noexcept {
+NOINLINE static long both(long n) {
   Task first = waits(n), second = waits(n + 1);
   first.h.resume(), wake();
   second.h.resume(), wake();
+  CHECK(first.h.done() && second.h.done());
   return first.await_resume() * second.await_resume();
 }
 

@@ -31,6 +31,7 @@ pub fn mark(module: Module) {
     let mut usual = Map::default();
     for (object, ends) in ends {
         let usual = usual.entry(object.function()).or_insert_with(|| usual_blocks(object.function()));
+        // An argument that its callee destroys has a destructor here only for when the call is never made.
         if !ends.iter().any(|end| usual.contains(&end.block())) {
             continue;
         }
@@ -126,10 +127,6 @@ fn while_alive(object: Instruction, ends: &Set<Instruction>) -> Set<Instruction>
         .copied()
         .filter(|&place| !preceding(place).into_iter().all(|previous| brings_it(previous, place)));
     let doubtful = closure(joins, onward);
-    // An argument may be destroyed by the callee, and by the caller only if the call is never made.
-    let awaiting = closure(ends.iter().copied(), |place| {
-        preceding(place).into_iter().filter(|previous| alive.contains(previous))
-    });
-    alive.retain(|&place| awaiting.contains(&place) && !doubtful.contains(&place) && !is_end(place));
+    alive.retain(|&place| !doubtful.contains(&place) && !is_end(place));
     alive
 }
