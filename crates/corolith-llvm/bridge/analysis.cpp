@@ -123,10 +123,6 @@ unsigned bridge_argument_effects(CallBase *call, unsigned index) {
          capturesAnything(captures.getOtherComponents()) << 3;
 }
 
-bool bridge_captures_provenance(CallBase *call, unsigned index) {
-  return capturesAnyProvenance(call->getCaptureInfo(index));
-}
-
 Constant *bridge_fold(Instruction *instruction, Constant **operands, size_t count) {
   return ConstantFoldInstOperands(instruction, {operands, count}, instruction->getDataLayout());
 }

@@ -59,7 +59,6 @@ unsafe extern "C" {
     pub fn bridge_sees_all_memory(call: Value) -> bool;
     pub fn bridge_ignores_memory(call: Value) -> bool;
     pub fn bridge_argument_effects(call: Value, index: u32) -> u32;
-    pub fn bridge_captures_provenance(call: Value, index: u32) -> bool;
     pub fn bridge_fold(instruction: Value, operands: *const Value, count: usize) -> Value;
     pub fn bridge_switch_target(switch: Value, value: Value) -> Block;
     pub fn bridge_base_name(function: Value) -> *mut c_char;

@@ -90,12 +90,6 @@ impl Call {
         }
     }
 
-    /// Whether any code may access memory through this pointer argument once the call is over.
-    pub fn may_keep_access(self, index: u32) -> bool {
-        assert!(index < self.argument_count());
-        llvm!(bridge_captures_provenance(self.raw(), index))
-    }
-
     /// Whether it may access memory other than through its arguments.
     pub fn sees_all_memory(self) -> bool {
         llvm!(bridge_sees_all_memory(self.raw()))

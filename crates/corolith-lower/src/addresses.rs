@@ -77,14 +77,6 @@ pub fn objects_behind(pointers: impl IntoIterator<Item = Value>) -> Set<Value> {
     objects
 }
 
-/// Whether a use that captures a pointer learns only where it points, and so lets no other code access it.
-pub fn captures_only_address(used: Use) -> bool {
-    match used.user.as_call() {
-        Some(call) => used.index < call.argument_count() && !call.may_keep_access(used.index),
-        None => used.user.opcode() == Opcode::Compare,
-    }
-}
-
 pub const SCOPE_START: &str = "llvm.lifetime.start";
 pub const SCOPE_END: &str = "llvm.lifetime.end";
 

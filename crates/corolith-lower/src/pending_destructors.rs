@@ -126,7 +126,15 @@ fn while_alive(object: Instruction, ends: &Set<Instruction>) -> Set<Instruction>
         .iter()
         .copied()
         .filter(|&place| !preceding(place).into_iter().all(|previous| brings_it(previous, place)));
-    let doubtful = closure(joins, onward);
+    // The same goes for what follows a call that is given the object, and may be the one to destroy it.
+    let earlier = |place: Instruction| {
+        preceding(place).into_iter().filter(|&previous| alive.contains(&previous) && !is_end(previous))
+    };
+    let awaiting = closure(ends.iter().copied(), earlier);
+    let takers =
+        object.users().filter(|&user| user.opcode().is_call() && alive.contains(&user) && !is_end(user));
+    let given_away = takers.flat_map(following).filter(|next| !awaiting.contains(next));
+    let doubtful = closure(joins.chain(given_away), onward);
     alive.retain(|&place| !doubtful.contains(&place) && !is_end(place));
     alive
 }

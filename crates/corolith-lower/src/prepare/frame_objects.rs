@@ -3,7 +3,7 @@
 //! The latter are read when the frame may be gone, so they get a twin on the stack. An object of the program
 //! has one address, even if the optimiser comes to name it there, as in a result that points to it.
 
-use crate::addresses::{all_uses, is_scope_marker};
+use crate::addresses::{all_uses, is_scope_marker, role};
 use crate::graph::closure;
 use crate::intrinsic::{Calls, Intrinsic, OUTSIDE_FRAME};
 use crate::marker::Marker;
@@ -46,14 +46,26 @@ pub fn hide_return_object(begin: Call) {
             && used.get().ty() == begin.ty()
     };
     for object in coroutine.entry().instructions().filter(is_return_object).collect::<Vec<_>>() {
-        let conversions: Vec<_> = object.uses().into_iter().filter(is_conversion).collect();
-        for used in &conversions {
+        for used in object.uses().into_iter().filter(is_conversion) {
             used.set(Marker::Hidden.call(&Builder::before(used.user), &[*object]).value());
         }
-        // Otherwise a copy that the body has made of it could be read from it after a suspend.
-        if !conversions.is_empty() {
-            Marker::Escape.call(&Builder::after(*begin), &[*object]);
-        }
+    }
+}
+
+/// What stays on the ramp's stack must look to LLVM as if each suspend could write it. Otherwise a copy that
+/// the body has made of it could be read from it in a continuation. One that is not captured moves to the frame
+/// in that case.
+pub fn let_ramp_locals_escape(begin: Call) {
+    let is_captured = |local: &Instruction| {
+        local.ty() == begin.ty() && all_uses(**local).into_iter().any(|used| role(used).captures)
+    };
+    let locals = begin
+        .function()
+        .entry()
+        .instructions()
+        .filter(|local| local.is_static_alloca() && local.is_tagged(OUTSIDE_FRAME));
+    for local in locals.filter(is_captured).collect::<Vec<_>>() {
+        Marker::Escape.call(&Builder::after(*begin), &[*local]);
     }
 }
 

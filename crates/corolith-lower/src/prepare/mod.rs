@@ -172,6 +172,7 @@ fn prepare(host: Host, function: Function) -> Result<()> {
         stack_objects::destroy_in_ramp(function);
         frame_objects::tag(begin);
         frame_objects::hide_return_object(begin);
+        frame_objects::let_ramp_locals_escape(begin);
     }
     tag_own_locals(function);
     Ok(())

@@ -6,8 +6,7 @@
 //!   lives across no suspend.
 
 use crate::addresses::{
-    self, Role, SCOPE_END, SCOPE_START, captures_only_address, derived_through, orders_objects, role,
-    scope_starts,
+    self, Role, SCOPE_END, SCOPE_START, derived_through, orders_objects, role, scope_starts,
 };
 use crate::graph::closure;
 use crate::intrinsic::{OUTSIDE_FRAME, save_of};
@@ -105,9 +104,7 @@ impl Locals {
                 self.points_into.entry(pointer).or_default().push(id);
             }
             for used in pointer.uses().into_iter().filter(is_use) {
-                let (user, mut role) = (used.user, role(used));
-                // What the front end keeps for the ramp is of no concern to a continuation that cannot reach it.
-                role.captures &= !(is_for_ramp && captures_only_address(used));
+                let (user, role) = (used.user, role(used));
                 let mut events = Vec::new();
                 if addresses::calls(user, SCOPE_START) {
                     scoped = true;

@@ -1,0 +1,30 @@
+// A parameter keeps its value after a suspend, also if the promise's operator new reports it when it fails.
+#include "coroutines.hpp"
+
+struct Request { long id, budget; };
+const Request* volatile culprit;
+[[noreturn]] NOINLINE void refuse(const Request& request) { culprit = &request; std::abort(); }
+
+struct Budgeted {
+  static void* operator new(std::size_t size, const Request& request) {
+    if (long(size) > request.budget) refuse(request);
+    return ::operator new(size);
+  }
+  static void operator delete(void* block) { ::operator delete(block); }
+};
+using Handler = BasicJob<std::suspend_always, std::suspend_always, Budgeted>;
+
+Request served;
+NOINLINE Handler serve(Request request) {
+  served = request;
+  co_return;
+}
+
+int main() {
+  Handler handler = serve({opaque(7L), opaque(4096L)});
+  scrub_stack();
+  resume_deeper(handler.h);
+  CHECK(served.id == 7 && served.budget == 4096);
+  handler.h.destroy();
+  std::puts("ok");
+}
