@@ -8,7 +8,7 @@ use crate::graph::closure;
 use crate::intrinsic::{Calls, Intrinsic, OUTSIDE_FRAME};
 use crate::marker::Marker;
 use crate::paths::late_blocks;
-use corolith_llvm::{Block, Builder, Call, Dominators, Instruction, Use};
+use corolith_llvm::{Block, Builder, Call, Dominators, Function, Instruction, Use, Value};
 
 /// On a local that the front end uses only while the frame exists.
 pub const FRAME_OBJECT: &str = "corolith.object";
@@ -56,17 +56,29 @@ pub fn hide_return_object(begin: Call) {
 /// the body has made of it could be read from it in a continuation. One that is not captured moves to the frame
 /// in that case.
 pub fn let_ramp_locals_escape(begin: Call) {
-    let is_captured = |local: &Instruction| {
-        local.ty() == begin.ty() && all_uses(**local).into_iter().any(|used| role(used).captures)
-    };
     let locals = begin
         .function()
         .entry()
         .instructions()
         .filter(|local| local.is_static_alloca() && local.is_tagged(OUTSIDE_FRAME));
-    for local in locals.filter(is_captured).collect::<Vec<_>>() {
+    for local in
+        locals.filter(|local| local.ty() == begin.ty() && may_be_captured(**local)).collect::<Vec<_>>()
+    {
         Marker::Escape.call(&Builder::after(*begin), &[*local]);
     }
+}
+
+/// Takes that back where inlining has shown that nothing captures the local, so that it can become a value.
+pub fn withdraw_needless_escapes(coroutine: Function) {
+    let needless =
+        Marker::Escape.calls_in(coroutine).into_iter().filter(|escape| !may_be_captured(escape.operand(0)));
+    needless.for_each(|escape| escape.erase());
+}
+
+/// A callee may capture it once it is inlined, whatever its attributes say.
+fn may_be_captured(local: Value) -> bool {
+    let mut uses = all_uses(local).into_iter().filter(|used| Marker::of(*used.user) != Some(Marker::Escape));
+    uses.any(|used| role(used).captures || used.user.as_call().is_some_and(|call| !call.calls_intrinsic()))
 }
 
 fn users(local: Instruction) -> Vec<Instruction> {
