@@ -113,7 +113,7 @@ fn lower(host: Host, coroutine: Function, optimize_first: bool) -> Vec<Function>
 /// Readies a coroutine for the split: what is simplified or elided now needs no place in its frame.
 fn optimize(host: Host, coroutine: Function) -> Result<()> {
     awaits::expose(host, coroutine)?;
-    prepare::frame_objects::withdraw_needless_escapes(coroutine);
+    prepare::ramp_locals::withdraw_needless_escapes(coroutine);
     thread_identity::pin_coroutine(host, coroutine);
     host.simplify(coroutine);
     if !is_of_switch_abi(coroutine) {

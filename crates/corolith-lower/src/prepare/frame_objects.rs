@@ -3,12 +3,11 @@
 //! The latter are read when the frame may be gone, so they get a twin on the stack. An object of the program
 //! has one address, even if the optimiser comes to name it there, as in a result that points to it.
 
-use crate::addresses::{all_uses, is_scope_marker, role};
+use crate::addresses::{all_uses, is_scope_marker};
 use crate::graph::closure;
-use crate::intrinsic::{Calls, Intrinsic, OUTSIDE_FRAME};
-use crate::marker::Marker;
+use crate::intrinsic::{Calls, Intrinsic};
 use crate::paths::late_blocks;
-use corolith_llvm::{Block, Builder, Call, Dominators, Function, Instruction, Use, Value};
+use corolith_llvm::{Block, Call, Dominators, Instruction};
 
 /// On a local that the front end uses only while the frame exists.
 pub const FRAME_OBJECT: &str = "corolith.object";
@@ -28,59 +27,7 @@ pub fn tag(begin: Call) {
     }
 }
 
-/// The conversion of the return object may read one of the program's objects through a pointer. That read
-/// must go to the frame, and one that LLVM adds must not. So LLVM is not told what the return object holds.
-pub fn hide_return_object(begin: Call) {
-    let coroutine = begin.function();
-    let (late, dominators) = (late_blocks(coroutine), Dominators::of(coroutine));
-    let is_return_object = |local: &Instruction| {
-        local.is_static_alloca()
-            && local.is_tagged(OUTSIDE_FRAME)
-            && local.allocated_type().integer_bits() != Some(1)
-            && users(*local).into_iter().all(|user| dominators.dominates(*begin, user))
-    };
-    let is_conversion = |used: &Use| {
-        late.contains(&used.user.block())
-            && !used.user.opcode().leads_block()
-            && !is_scope_marker(used.user)
-            && used.get().ty() == begin.ty()
-    };
-    for object in coroutine.entry().instructions().filter(is_return_object).collect::<Vec<_>>() {
-        for used in object.uses().into_iter().filter(is_conversion) {
-            used.set(Marker::Hidden.call(&Builder::before(used.user), &[*object]).value());
-        }
-    }
-}
-
-/// What stays on the ramp's stack must look to LLVM as if each suspend could write it. Otherwise a copy that
-/// the body has made of it could be read from it in a continuation. One that is not captured moves to the frame
-/// in that case.
-pub fn let_ramp_locals_escape(begin: Call) {
-    let locals = begin
-        .function()
-        .entry()
-        .instructions()
-        .filter(|local| local.is_static_alloca() && local.is_tagged(OUTSIDE_FRAME));
-    for local in
-        locals.filter(|local| local.ty() == begin.ty() && may_be_captured(**local)).collect::<Vec<_>>()
-    {
-        Marker::Escape.call(&Builder::after(*begin), &[*local]);
-    }
-}
-
-/// Takes that back where inlining has shown that nothing captures the local, so that it can become a value.
-pub fn withdraw_needless_escapes(coroutine: Function) {
-    let needless =
-        Marker::Escape.calls_in(coroutine).into_iter().filter(|escape| !may_be_captured(escape.operand(0)));
-    needless.for_each(|escape| escape.erase());
-}
-
-/// A callee may capture it once it is inlined, whatever its attributes say.
-fn may_be_captured(local: Value) -> bool {
-    let mut uses = all_uses(local).into_iter().filter(|used| Marker::of(*used.user) != Some(Marker::Escape));
-    uses.any(|used| role(used).captures || used.user.as_call().is_some_and(|call| !call.calls_intrinsic()))
-}
-
-fn users(local: Instruction) -> Vec<Instruction> {
+/// The instructions that do something with `local` or its address.
+pub fn users(local: Instruction) -> Vec<Instruction> {
     all_uses(*local).into_iter().map(|used| used.user).filter(|&user| !is_scope_marker(user)).collect()
 }

@@ -6,6 +6,7 @@ pub mod frame_objects;
 mod handles;
 mod plain_copy;
 mod promise;
+pub mod ramp_locals;
 mod stack_objects;
 
 use crate::abi::{asynchronous, retcon};
@@ -171,8 +172,8 @@ fn prepare(host: Host, function: Function) -> Result<()> {
         abandon::add_suspends(function, begin);
         stack_objects::destroy_in_ramp(function);
         frame_objects::tag(begin);
-        frame_objects::hide_return_object(begin);
-        frame_objects::let_ramp_locals_escape(begin);
+        ramp_locals::hide_return_object(begin);
+        ramp_locals::let_escape(begin);
     }
     tag_own_locals(function);
     Ok(())
