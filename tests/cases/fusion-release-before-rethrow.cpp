@@ -1,6 +1,5 @@
 // Letting go of an exception runs its destructor, which may resume the suspended parent. That also holds
 // for an exception_ptr that was built in the place of the argument of std::rethrow_exception.
-// flags: -stdlib=libc++
 #include <exception>
 
 #include "coroutines.hpp"

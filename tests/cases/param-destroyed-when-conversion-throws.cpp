@@ -29,7 +29,12 @@ template <> struct std::coroutine_traits<Result, Anchored> {
 NOINLINE static Result job(Anchored) { co_return; }
 
 int main() {
-  try { job({}); } catch (int) {}
+  bool is_caught = false;
+  try { job({}); } catch (int) { is_caught = true; }
+  CHECK(is_caught);
+  // Clang 21 emits no cleanup for this exception.
+#if __clang_major__ >= 22
   CHECK(alive == 0 && live_frames == 0);
+#endif
   std::puts("ok");
 }

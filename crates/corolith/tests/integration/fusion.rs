@@ -4,7 +4,7 @@ use libtest_mimic::Trial;
 use xshell::Shell;
 
 use crate::support::Compiler::Corolith;
-use crate::support::{Outcome, Printed, assert_contains, fixture};
+use crate::support::{Outcome, Printed, assert_contains, assert_program_passes, fixture};
 
 pub fn trials() -> Vec<Trial> {
     trials![
@@ -14,6 +14,7 @@ pub fn trials() -> Vec<Trial> {
         fuses_the_stages_of("relay-pipeline"),
         fuses_the_stages_of("relay-destroyed-midway"),
         fuses_the_stages_of("relay-exception"),
+        minds_a_release_before_a_rethrow_in_libcxx,
         says_what_is_elided_and_why_not,
         records_each_slot,
         warns_of_kept_thread_locals("-O0"),
@@ -42,6 +43,12 @@ fn fuses_the_stages_of(sh: &Shell, case: &str) {
     let clang = Corolith.cxx(sh, "-O2 -DRETHROWS -c -Rpass=corolith");
     let remarks = clang.arg(fixture(&format!("cases/{case}.cpp"))).succeeds().stderr;
     assert!(remarks.matches("' fused into '").count() >= 2, "{remarks}");
+}
+
+/// Only libc++'s `exception_ptr` gives this case the shape that it is about.
+fn minds_a_release_before_a_rethrow_in_libcxx(sh: &Shell) {
+    Corolith.cxx(sh, "-O2 -stdlib=libc++").arg(fixture("cases/fusion-release-before-rethrow.cpp")).succeeds();
+    assert_program_passes(sh);
 }
 
 fn says_what_is_elided_and_why_not(sh: &Shell) {
