@@ -5,7 +5,8 @@
 
 use crate::Set;
 use crate::graph::closure;
-use corolith_llvm::{ArgumentEffects, Block, Builder, Call, Instruction, Opcode, Predicate, Use, Value};
+use crate::paths::before_begin;
+use corolith_llvm::{ArgumentEffects, Builder, Call, Instruction, Opcode, Predicate, Use, Value};
 
 /// What one use does with a pointer.
 #[derive(Clone, Copy, Default)]
@@ -56,12 +57,20 @@ pub fn orders_objects(comparison: Instruction) -> bool {
     !comparison.tests_equality() && objects_behind(comparison.operands()).len() > 1
 }
 
+/// The operands that a phi or a select chooses among.
+pub fn alternatives(value: Value) -> Option<Vec<Value>> {
+    let instruction = value.as_instruction()?;
+    match instruction.opcode() {
+        Opcode::Phi | Opcode::Freeze => Some(instruction.operands().collect()),
+        Opcode::Select => Some(instruction.operands().skip(1).collect()),
+        _ => None,
+    }
+}
+
 fn sources(pointer: Value) -> Vec<Value> {
-    match pointer.as_instruction().map(|step| (step, step.opcode())) {
-        Some((step, Opcode::ElementPointer | Opcode::Freeze)) => vec![step.operand(0)],
-        Some((phi, Opcode::Phi)) => phi.operands().collect(),
-        Some((select, Opcode::Select)) => select.operands().skip(1).collect(),
-        _ => Vec::new(),
+    match pointer.as_instruction().filter(|step| step.opcode() == Opcode::ElementPointer) {
+        Some(step) => vec![step.operand(0)],
+        None => alternatives(pointer).unwrap_or_default(),
     }
 }
 
@@ -131,15 +140,11 @@ pub fn all_uses(root: Value) -> Vec<Use> {
 /// so that [`rebase`] cannot take the end of one for the start of the next.
 pub fn separate_early_locals(begin: Call) {
     let function = begin.function();
-    let prologue = closure([begin.block()], Block::predecessors);
     let is_choice = |value: &Instruction| match value.opcode() {
         Opcode::ElementPointer => function.module().base_and_offset(**value).0 == **value,
         opcode => matches!(opcode, Opcode::Phi | Opcode::Select) && value.ty().is_pointer(),
     };
-    let choices = prologue
-        .iter()
-        .flat_map(|block| block.instructions().take_while(|&other| other != *begin))
-        .filter(is_choice);
+    let choices = before_begin(begin).into_iter().filter(is_choice);
     let sources = |value: Instruction| {
         value
             .operands()

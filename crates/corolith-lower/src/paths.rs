@@ -4,7 +4,7 @@ use crate::Set;
 use crate::abi::{RESUMED, SUSPENDED};
 use crate::graph::{closure, following};
 use crate::intrinsic::{Calls, Intrinsic, flag, is_suspend};
-use corolith_llvm::{Block, Function, Instruction, Opcode, Value};
+use corolith_llvm::{Block, Call, Function, Instruction, Opcode, Value};
 
 /// Whether `place` can run before any suspend has.
 pub fn first_call_reaches(place: Instruction) -> bool {
@@ -74,4 +74,15 @@ fn first_late_blocks(coroutine: Function) -> Vec<Block> {
     let exits = calls.to(Intrinsic::Suspend).filter_map(|suspend| successor_on(*suspend, SUSPENDED));
     let ends = calls.to(Intrinsic::End).filter(|&end| !flag(end)).map(|end| end.block());
     exits.chain(ends).collect()
+}
+
+/// The blocks that can be reached without passing `begin`.
+pub fn frameless_blocks(begin: Call) -> Set<Block> {
+    closure([begin.function().entry()], |block| block.successors().filter(move |_| block != begin.block()))
+}
+
+/// The instructions that lead up to `begin`.
+pub fn before_begin(begin: Call) -> Set<Instruction> {
+    let prologue = closure([begin.block()], Block::predecessors);
+    prologue.iter().flat_map(|block| block.instructions().take_while(|&other| other != *begin)).collect()
 }

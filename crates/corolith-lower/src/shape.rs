@@ -4,7 +4,7 @@ use crate::awaits::transfer_before;
 use crate::diagnostics::{Result, malformed};
 use crate::graph::{closure, reverse_postorder};
 use crate::intrinsic::{Calls, Intrinsic, flag, funclet_of, id_of, save_of};
-use crate::paths::{late_blocks, returning_blocks};
+use crate::paths::{frameless_blocks, late_blocks, returning_blocks};
 use crate::{Map, Set};
 use corolith_llvm::{Block, Call, Function, Instruction, Value};
 use cranelift_entity::{PrimaryMap, entity_impl};
@@ -119,9 +119,7 @@ impl Shape {
             endings,
             published,
             prologue: closure([begin.block()], Block::predecessors),
-            frameless: closure([function.entry()], |block| {
-                block.successors().filter(move |_| block != begin.block())
-            }),
+            frameless: frameless_blocks(begin),
             edge_values,
         })
     }

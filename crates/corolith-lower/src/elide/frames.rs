@@ -5,6 +5,7 @@
 
 use crate::Map;
 use crate::abi::header::{self, Slot};
+use crate::addresses::alternatives;
 use crate::graph::closure;
 use crate::marker::Marker;
 use corolith_llvm::{Builder, Call, Function, Instruction, Opcode, Value};
@@ -120,16 +121,6 @@ impl Known {
 fn coroutine_symbol(resume: Value) -> String {
     let name = resume.name();
     name.rsplit_once(".resume").map_or(&*name, |(coroutine, _)| coroutine).to_owned()
-}
-
-/// The operands that a phi or a select chooses among.
-pub fn alternatives(value: Value) -> Option<Vec<Value>> {
-    let instruction = value.as_instruction()?;
-    match instruction.opcode() {
-        Opcode::Phi | Opcode::Freeze => Some(instruction.operands().collect()),
-        Opcode::Select => Some(instruction.operands().skip(1).collect()),
-        _ => None,
-    }
 }
 
 /// What `pointer` may be, looking through phis and selects, each as a base and an offset from it.

@@ -2,8 +2,9 @@
 //!
 //! Assumes that the pointer is null or within the object wherever its position is used.
 
-use super::frames::{alternatives, choices};
+use super::frames::choices;
 use crate::Map;
+use crate::addresses::alternatives;
 use crate::graph::closure;
 use corolith_llvm::{Builder, Instruction, Opcode, Value};
 

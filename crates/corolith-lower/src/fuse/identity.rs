@@ -7,7 +7,8 @@
 //! compare the handle of a dead one has no defined result.
 
 use crate::Map;
-use crate::elide::frames::{Known, alternatives};
+use crate::addresses::alternatives;
+use crate::elide::frames::Known;
 use crate::graph::closure;
 use crate::intrinsic::Intrinsic;
 use corolith_llvm::{Builder, Function, Instruction, Opcode, Predicate, Value};

@@ -5,12 +5,12 @@
 //! Assumes that the optimiser reuses an address only from a place that dominates the turn, and only by way of
 //! a pure computation or of a store that it has seen to be repeated.
 
-use crate::Set;
 use crate::addresses::{all_uses, erase_scope_markers, is_scope_marker, role, scope_starts};
 use crate::dialect::scope_object;
 use crate::graph::{closure, following, preceding};
 use crate::intrinsic::{Intrinsic, is_suspend};
 use crate::prepare::OWN_LOCAL;
+use crate::{Map, Set};
 use corolith_llvm::{Dominators, Function, Instruction, Opcode, Use, Value};
 use std::cell::LazyCell;
 
@@ -144,14 +144,31 @@ fn sink(cast: Instruction, is_early: impl Fn(Instruction) -> bool) {
     let uses: Vec<_> =
         chain.iter().flat_map(|link| link.uses()).filter(|used| !chain.contains(&used.user)).collect();
     if uses.iter().all(|used| !used.user.opcode().leads_block()) {
-        uses.into_iter().for_each(|used| used.set(rebuild(used.get(), &chain, used.user)));
+        for used in uses {
+            let link = used.get().as_instruction().expect("a link");
+            used.set(*repeat(link, &chain, used.user, &mut Map::default()));
+        }
         chain.into_iter().for_each(Instruction::erase);
     }
 }
 
-fn rebuild(value: Value, chain: &Set<Instruction>, place: Instruction) -> Value {
-    let Some(link) = value.as_instruction().filter(|link| chain.contains(link)) else { return value };
+/// Computes `link` again before `place`, with the links of `chain` that it needs and `copies` lacks.
+pub fn repeat(
+    link: Instruction,
+    chain: &Set<Instruction>,
+    place: Instruction,
+    copies: &mut Map<Instruction, Instruction>,
+) -> Instruction {
+    if let Some(&copy) = copies.get(&link) {
+        return copy;
+    }
+    let inputs = link.operand_uses().filter_map(|used| Some((used.index, used.get().as_instruction()?)));
+    let inputs: Vec<_> = inputs
+        .filter(|(_, input)| chain.contains(input))
+        .map(|(index, input)| (index, repeat(input, chain, place, copies)))
+        .collect();
     let copy = link.copy_before(place);
-    copy.operand_uses().for_each(|used| used.set(rebuild(used.get(), chain, copy)));
-    *copy
+    inputs.into_iter().for_each(|(index, input)| copy.set_operand(index, *input));
+    copies.insert(link, copy);
+    copy
 }

@@ -14,9 +14,9 @@ use crate::Set;
 use crate::addresses::{all_uses, separate_early_locals};
 use crate::awaits;
 use crate::diagnostics::Result;
-use crate::graph::closure;
 use crate::intrinsic::{Calls, Intrinsic, save_of};
 use crate::marker::Marker;
+use crate::paths::before_begin;
 use corolith_llvm::{Block, Builder, Call, Function, Instruction, Opcode};
 use dynamic_allocas::Restores;
 
@@ -100,10 +100,7 @@ fn number_labels(function: Function) {
 /// only if it is a value, and not in memory.
 fn promote_early_pointers(begin: Call) {
     let function = begin.function();
-    let earlier =
-        closure(begin.block().predecessors(), Block::predecessors).into_iter().flat_map(Block::instructions);
-    let prologue: Set<_> =
-        earlier.chain(begin.block().instructions().take_while(|&other| other != *begin)).collect();
+    let prologue = before_begin(begin);
     let stored_addresses: Set<Instruction> = (prologue.iter().filter(|alloca| alloca.is_static_alloca()))
         .flat_map(|alloca| all_uses(**alloca))
         .filter(|used| {

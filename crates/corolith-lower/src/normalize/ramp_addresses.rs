@@ -3,24 +3,22 @@
 //! Assumes that an integer made from an address before `coro.begin`, and used after it, is one that the
 //! optimiser has hoisted. A program has no local to take it from until then.
 
+use super::hoisted::{computes, repeat};
+use crate::Map;
 use crate::addresses::{all_uses, derived, is_scope_marker, orders_objects, role};
 use crate::graph::closure;
 use crate::intrinsic::OUTSIDE_FRAME;
-use crate::paths::late_blocks;
+use crate::paths::{before_begin, frameless_blocks, late_blocks};
 use crate::prepare::frame_objects::FRAME_OBJECT;
-use crate::{Map, Set};
 use corolith_llvm::{Block, Builder, Call, Dominators, Function, Instruction, Opcode, Use, Value};
 use std::cell::LazyCell;
 
 /// A local may move into the frame at `coro.begin`, so what was computed from its address is computed again.
 pub fn repeat_early_casts(begin: Call) {
-    let function = begin.function();
     let is_observer = |user: &Instruction| {
         user.opcode() == Opcode::PointerToInteger || user.opcode() == Opcode::Compare && orders_objects(*user)
     };
-    let prologue = closure([begin.block()], Block::predecessors);
-    let early: Set<_> =
-        prologue.iter().flat_map(|block| block.instructions().take_while(|&other| other != *begin)).collect();
+    let early = before_begin(begin);
     if !early.iter().any(is_observer) {
         return;
     }
@@ -28,11 +26,10 @@ pub fn repeat_early_casts(begin: Call) {
         early.iter().filter(|alloca| alloca.is_static_alloca()).flat_map(|alloca| derived(**alloca));
     let observers =
         pointers.flat_map(|pointer| pointer.users()).filter(|user| early.contains(user)).filter(is_observer);
-    let chain = closure(observers, |link| {
-        link.users().filter(|user| early.contains(user) && super::hoisted::computes(*user))
-    });
+    let chain =
+        closure(observers, |link| link.users().filter(|user| early.contains(user) && computes(*user)));
 
-    let (dominators, place) = (Dominators::of(function), begin.next().expect("not a terminator"));
+    let (dominators, place) = (Dominators::of(begin.function()), begin.next().expect("not a terminator"));
     let mut copies = Map::default();
     for used in chain
         .iter()
@@ -46,26 +43,6 @@ pub fn repeat_early_casts(begin: Call) {
         copies.swap_remove(&dead);
         dead.erase();
     }
-}
-
-fn repeat(
-    link: Instruction,
-    chain: &Set<Instruction>,
-    place: Instruction,
-    copies: &mut Map<Instruction, Instruction>,
-) -> Instruction {
-    if let Some(&copy) = copies.get(&link) {
-        return copy;
-    }
-    let inputs = link.operand_uses().filter_map(|used| Some((used.index, used.get().as_instruction()?)));
-    let inputs: Vec<_> = inputs
-        .filter(|(_, input)| chain.contains(input))
-        .map(|(index, input)| (index, repeat(input, chain, place, copies)))
-        .collect();
-    let copy = link.copy_before(place);
-    inputs.into_iter().for_each(|(index, input)| copy.set_operand(index, *input));
-    copies.insert(link, copy);
-    copy
 }
 
 /// The object that the ramp returns from may be written by a body that is resumed within the first call.
@@ -92,8 +69,7 @@ pub fn keep_return_objects(function: Function) {
 /// there if the failure leaves a pointer unset, so its address is passed to that block as a value.
 pub fn pass_objects_on(begin: Call) {
     let function = begin.function();
-    let frameless =
-        closure([function.entry()], |block| block.successors().filter(move |_| block != begin.block()));
+    let frameless = frameless_blocks(begin);
     let framed = closure(begin.block().successors(), Block::successors);
     let shared = framed.intersection(&frameless).flat_map(|block| block.instructions());
     let is_object = |pointer: Value| {
