@@ -2,7 +2,7 @@
 
 use corolith_link as _;
 use corolith_llvm::{Function, Hook, Host, OwnedModule, Pass};
-use corolith_lower::passes::{HOOKED, guard};
+use corolith_lower::pipeline::{self, Shared, guard};
 use corolith_lower::report::{Abi, Location, Severity, SlotKind};
 use corolith_lower::{Failure, Format, Level, Options, Report, lower, lower_module};
 use llvm_sys::core::*;
@@ -11,6 +11,7 @@ use llvm_sys::target_machine::*;
 use std::cell::Cell;
 use std::ffi::{CStr, c_void};
 use std::ptr::null_mut;
+use std::rc::Rc;
 
 const COUNTER: &str = include_str!("../../../tests/programs/library/counter.ll");
 const MALFORMED: &str = include_str!("../../../tests/programs/malformed/two-final-suspends.ll");
@@ -184,18 +185,21 @@ fn a_stage_that_panics_is_an_error() {
             panic!("half done")
         })
     }
-    static FAULTY: [Pass; 2] = [
-        Pass::on_function(Hook::AfterInlining, break_off),
-        Pass::on_module(Hook::ModuleStart, |host, module| {
-            break_off(host, module.function("counter").unwrap())
-        }),
+    let faulty: [fn() -> Pass; 2] = [
+        || Pass::on_function(Hook::AfterInlining, break_off),
+        || {
+            Pass::on_module(Hook::ModuleStart, |host, module| {
+                break_off(host, module.function("counter").unwrap())
+            })
+        },
     ];
-    for (faulty, level) in FAULTY.iter().flat_map(|faulty| [(faulty, b'0'), (faulty, b'2')]) {
-        for position in 0..HOOKED.len() {
+    let own = || pipeline::passes(&Rc::new(Shared::new(Options::default())));
+    for (faulty, level) in faulty.iter().flat_map(|faulty| [(faulty, b'0'), (faulty, b'2')]) {
+        for position in 0..own().len() {
             let (module, _) = OwnedModule::parse(COUNTER.as_bytes(), "in.ll").unwrap();
-            let mut passes = HOOKED.to_vec();
-            passes.insert(position, faulty);
-            let errors = module.optimizer().run(level, &passes);
+            let mut passes = own();
+            passes.insert(position, faulty());
+            let errors = module.optimizer().run(level, passes);
             let [error] = &errors[..] else { panic!("{errors:?}") };
             assert!(
                 error.is_error && error.message.contains("in Corolith in 'counter': half done"),

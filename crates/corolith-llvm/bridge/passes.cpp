@@ -4,19 +4,58 @@
 
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/CGSCCPassManager.h"
+#include "llvm/Analysis/CycleAnalysis.h"
 #include "llvm/Analysis/GlobalsModRef.h"
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
-#include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Support/TargetSelect.h"
 
 using namespace llvm;
 
+enum class Hook : unsigned { ByName, ModuleStart, AfterInlining, ModuleEnd, BeforeThinLink, Peephole };
+
+struct Host;
+
+struct ForeignPass {
+  Text name;
+  Hook hook;
+  bool optimizes; // Whether it runs as at -O2 when it is asked for by name.
+  // The function is null for a pass over the module. It returns whether it changed anything.
+  bool (*enter)(const ForeignPass *, Host *, Module *, Function *);
+  void *work;
+};
+
+struct ForeignPasses {
+  ForeignPass *first;
+  size_t count;
+  void (*release)(ForeignPass *, size_t);
+};
+
+// Who runs the pipeline. Only `bridge_optimize` can outlive a pass that gives up.
+enum class Runner { Compiler, Bridge, Abandoned };
+
+// The passes that were registered together, and what they share.
+struct Registration {
+  ForeignPasses passes;
+  Runner runner;
+  // A pass over the call graph is not given the analyses of the module, so it finds them here. A pass over
+  // the module has always run before it.
+  ModuleAnalysisManager *moduleAnalyses = nullptr;
+  bool hasDroppedGlobals = false;
+
+  Registration(ForeignPasses passes, Runner runner) : passes(passes), runner(runner) {}
+  Registration(const Registration &) = delete;
+  ~Registration() { passes.release(passes.first, passes.count); }
+  bool isAbandoned() const { return runner == Runner::Abandoned; }
+};
+
 // Pipelines that a pass runs on single functions, built when first needed.
 struct Pipelines {
+  std::shared_ptr<Registration> shared;
   PassBuilder &builder;
   OptimizationLevel level;
   StringMap<FunctionPassManager> built;
@@ -30,30 +69,7 @@ struct Host {
   bool revisit = false;
 };
 
-enum class Hook : unsigned { ByName, ModuleStart, AfterInlining, ModuleEnd, BeforeThinLink, Peephole };
-
-struct ForeignPass {
-  Text name;
-  Hook hook;
-  bool optimizes; // Whether it runs as at -O2 when it is asked for by name.
-  // The hook decides which is called. Each returns whether it changed anything.
-  bool (*onModule)(const ForeignPass *, Host *, Module *);
-  bool (*onFunction)(const ForeignPass *, Host *, Function *);
-};
-
 namespace {
-
-// Who runs the pipeline on this thread. Only `bridge_optimize` can outlive a pass that gives up.
-enum class Runner { Compiler, Bridge, Abandoned };
-thread_local Runner runner = Runner::Compiler;
-
-// A pass over the call graph is not given the analyses of the module, so it finds them here. A pass over
-// the module has always run before it.
-struct ModuleAnalyses {
-  ModuleAnalysisManager *manager = nullptr;
-  bool hasDroppedGlobals = false;
-};
-thread_local ModuleAnalyses moduleAnalyses;
 
 struct CorolithModulePass : PassInfoMixin<CorolithModulePass> {
   const ForeignPass *pass;
@@ -61,12 +77,13 @@ struct CorolithModulePass : PassInfoMixin<CorolithModulePass> {
   static bool isRequired() { return true; }
 
   PreservedAnalyses run(Module &module, ModuleAnalysisManager &analyses) {
-    if (runner == Runner::Abandoned)
+    Registration &shared = *pipelines->shared;
+    if (shared.isAbandoned())
       return PreservedAnalyses::all();
     Host host{module, *pipelines, analyses.getResult<FunctionAnalysisManagerModuleProxy>(module).getManager(), {}};
-    moduleAnalyses.manager = &analyses;
-    bool changed = pass->onModule(pass, &host, &module);
-    if (std::exchange(moduleAnalyses.hasDroppedGlobals, false) && runner != Runner::Abandoned) {
+    shared.moduleAnalyses = &analyses;
+    bool changed = pass->enter(pass, &host, &module, nullptr);
+    if (std::exchange(shared.hasDroppedGlobals, false) && !shared.isAbandoned()) {
       analyses.invalidate(module, PreservedAnalyses::none());
       analyses.getResult<GlobalsAA>(module);
     }
@@ -81,7 +98,7 @@ struct CorolithFunctionPass : PassInfoMixin<CorolithFunctionPass> {
 
   PreservedAnalyses run(Function &function, FunctionAnalysisManager &analyses) {
     Host host{*function.getParent(), *pipelines, analyses, {}};
-    bool changed = runner != Runner::Abandoned && pass->onFunction(pass, &host, &function);
+    bool changed = !pipelines->shared->isAbandoned() && pass->enter(pass, &host, &host.module, &function);
     return changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
 };
@@ -98,10 +115,10 @@ struct CorolithCallGraphPass : PassInfoMixin<CorolithCallGraphPass> {
     SmallPtrSet<LazyCallGraph::Node *, 4> visited;
     bool changed = false;
     // A change can split the component. The nodes that leave it are queued for a visit of their own.
-    for (auto next = current->begin(); next != current->end() && runner != Runner::Abandoned;) {
+    for (auto next = current->begin(); next != current->end() && !pipelines->shared->isAbandoned();) {
       LazyCallGraph::Node &node = *next++;
       Host host{*node.getFunction().getParent(), *pipelines, functions, {}};
-      if (!visited.insert(&node).second || !pass->onFunction(pass, &host, &node.getFunction()))
+      if (!visited.insert(&node).second || !pass->enter(pass, &host, &host.module, &node.getFunction()))
         continue;
       changed = true;
       functions.invalidate(node.getFunction(), PreservedAnalyses::none());
@@ -118,14 +135,12 @@ struct CorolithCallGraphPass : PassInfoMixin<CorolithCallGraphPass> {
   }
 };
 
-template <class Adaptor, class Manager>
-void add(Manager &manager, const ForeignPass &pass, PassBuilder &builder, OptimizationLevel level) {
-  manager.addPass(Adaptor{{}, &pass, std::make_shared<Pipelines>(Pipelines{builder, level, {}})});
-}
-
-void hookIn(PassBuilder &builder, const ForeignPass &pass) {
-  auto inModule = [&](ModulePassManager &manager, OptimizationLevel level) {
-    add<CorolithModulePass>(manager, pass, builder, level);
+void hookIn(PassBuilder &builder, const ForeignPass &pass, std::shared_ptr<Registration> shared) {
+  auto pipelines = [&builder, shared](OptimizationLevel level) {
+    return std::make_shared<Pipelines>(Pipelines{shared, builder, level, {}});
+  };
+  auto inModule = [&pass, pipelines](ModulePassManager &manager, OptimizationLevel level) {
+    manager.addPass(CorolithModulePass{{}, &pass, pipelines(level)});
   };
   auto inPhase = [&](ThinOrFullLTOPhase wanted) {
     builder.registerPipelineEarlySimplificationEPCallback(
@@ -149,12 +164,13 @@ void hookIn(PassBuilder &builder, const ForeignPass &pass) {
   case Hook::BeforeThinLink:
     return inPhase(ThinOrFullLTOPhase::ThinLTOPreLink);
   case Hook::AfterInlining:
-    return builder.registerCGSCCOptimizerLateEPCallback([&](CGSCCPassManager &manager, OptimizationLevel level) {
-      add<CorolithCallGraphPass>(manager, pass, builder, level);
-    });
+    return builder.registerCGSCCOptimizerLateEPCallback(
+        [&pass, pipelines](CGSCCPassManager &manager, OptimizationLevel level) {
+          manager.addPass(CorolithCallGraphPass{{}, &pass, pipelines(level)});
+        });
   case Hook::Peephole:
-    return builder.registerPeepholeEPCallback([&](FunctionPassManager &manager, OptimizationLevel level) {
-      add<CorolithFunctionPass>(manager, pass, builder, level);
+    return builder.registerPeepholeEPCallback([&pass, pipelines](FunctionPassManager &manager, OptimizationLevel level) {
+      manager.addPass(CorolithFunctionPass{{}, &pass, pipelines(level)});
     });
   case Hook::ModuleEnd:
     return builder.registerOptimizerEarlyEPCallback(
@@ -164,23 +180,41 @@ void hookIn(PassBuilder &builder, const ForeignPass &pass) {
   }
 }
 
-void invalidate(Host *host, Function *function) { host->analyses.invalidate(*function, PreservedAnalyses::none()); }
+void hookIn(PassBuilder &builder, std::shared_ptr<Registration> shared) {
+  for (const ForeignPass &pass : ArrayRef(shared->passes.first, shared->passes.count))
+    hookIn(builder, pass, shared);
+}
 
 } // namespace
 
 extern "C" {
 
-void bridge_register(PassBuilder *builder, const ForeignPass *pass) { hookIn(*builder, *pass); }
+void bridge_register(PassBuilder *builder, const ForeignPasses *passes) {
+  hookIn(*builder, std::make_shared<Registration>(*passes, Runner::Compiler));
+}
+
+void bridge_invalidate(Host *host, Function *function) {
+  host->analyses.invalidate(*function, PreservedAnalyses::none());
+}
+
+bool bridge_cached_dominates(Host *host, Instruction *first, Instruction *second) {
+  return host->analyses.getResult<DominatorTreeAnalysis>(*first->getFunction()).dominates(first, second);
+}
+
+bool bridge_is_in_cycle(Host *host, BasicBlock *block) {
+  return host->analyses.getResult<CycleAnalysis>(*block->getParent()).getCycle(block);
+}
 
 // Runs LLVM's default pipeline at `level`, with `passes` hooked in.
-void bridge_optimize(Module *module, TargetMachine *target, char level, const ForeignPass *const *passes, size_t count) {
+void bridge_optimize(Module *module, TargetMachine *target, char level, const ForeignPasses *passes) {
+  auto shared = std::make_shared<Registration>(*passes, Runner::Bridge);
   LoopAnalysisManager loops;
   FunctionAnalysisManager functions;
   CGSCCAnalysisManager components;
   ModuleAnalysisManager modules;
   PassInstrumentationCallbacks instrumentation;
-  instrumentation.registerShouldRunOptionalPassCallback([](StringRef, Any unit) {
-    if (runner == Runner::Abandoned)
+  instrumentation.registerShouldRunOptionalPassCallback([shared](StringRef, Any unit) {
+    if (shared->isAbandoned())
       return false;
     if (const auto **loop = any_cast<const Loop *>(&unit))
       return !(*loop)->getHeader()->getParent()->hasOptNone();
@@ -190,8 +224,7 @@ void bridge_optimize(Module *module, TargetMachine *target, char level, const Fo
   PipelineTuningOptions tuning;
   tuning.SLPVectorization = level != '1' && level != 'z';
   PassBuilder builder(target, tuning, std::nullopt, &instrumentation);
-  for (const ForeignPass *pass : ArrayRef(passes, count))
-    hookIn(builder, *pass);
+  hookIn(builder, shared);
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(components);
   builder.registerFunctionAnalyses(functions);
@@ -199,7 +232,6 @@ void bridge_optimize(Module *module, TargetMachine *target, char level, const Fo
   builder.crossRegisterProxies(loops, functions, components, modules);
   ModulePassManager manager;
   cantFail(builder.parsePassPipeline(manager, std::string("default<O") + level + ">"));
-  SaveAndRestore running(runner, Runner::Bridge);
   manager.run(*module, modules);
 }
 
@@ -219,12 +251,13 @@ void bridge_forget_assumptions(Host *host, Function *function) {
 }
 
 void bridge_forget_variables(Host *host) {
-  if (!moduleAnalyses.manager->getCachedResult<GlobalsAA>(host->module))
+  Registration &shared = *host->pipelines.shared;
+  if (!shared.moduleAnalyses->getCachedResult<GlobalsAA>(host->module))
     return;
   PreservedAnalyses kept = PreservedAnalyses::all();
   kept.abandon<GlobalsAA>();
-  moduleAnalyses.manager->invalidate(host->module, kept);
-  moduleAnalyses.hasDroppedGlobals = true;
+  shared.moduleAnalyses->invalidate(host->module, kept);
+  shared.hasDroppedGlobals = true;
 }
 
 // An empty `description` stands for LLVM's whole simplification pipeline.
@@ -235,7 +268,7 @@ void bridge_run_passes(Host *host, Function *function, Text description) {
     cantFail(pipelines.builder.parsePassPipeline(entry->second, description));
   else if (isNew)
     entry->second = pipelines.builder.buildFunctionSimplificationPipeline(pipelines.level, ThinOrFullLTOPhase::None);
-  invalidate(host, function);
+  bridge_invalidate(host, function);
   bridge_forget_assumptions(host, function);
   entry->second.run(*function, host->analyses);
 }
@@ -261,6 +294,7 @@ bool bridge_supports_tail_call(Host *host, Function *like, CallBase *call) {
 
 // A pipeline cannot be stopped, and its required passes must not see half-edited IR. So every body goes.
 void bridge_give_up(Host *host, Text message) {
+  Runner &runner = host->pipelines.shared->runner;
   if (runner == Runner::Compiler)
     reportFatalUsageError(StringRef(message));
   runner = Runner::Abandoned;
@@ -268,7 +302,7 @@ void bridge_give_up(Host *host, Text message) {
   context.emitError(StringRef(message));
   // A half-made copy still uses the values of its original.
   for (Function &function : host->module) {
-    invalidate(host, &function);
+    bridge_invalidate(host, &function);
     for (BasicBlock &block : function)
       block.dropAllReferences();
   }

@@ -193,13 +193,15 @@ unsafe extern "C" {
     pub fn bridge_clone_returning(function: Value, result: LLVMTypeRef) -> Value;
 
     // passes.cpp
-    pub fn bridge_register(builder: Object, pass: *const c_void);
+    pub fn bridge_register(builder: Object, passes: *const c_void);
+    pub fn bridge_invalidate(host: Object, function: LLVMValueRef);
+    pub fn bridge_cached_dominates(host: Object, first: LLVMValueRef, second: LLVMValueRef) -> bool;
+    pub fn bridge_is_in_cycle(host: Object, block: LLVMBasicBlockRef) -> bool;
     pub fn bridge_optimize(
         module: LLVMModuleRef,
         target: LLVMTargetMachineRef,
         level: u8,
         passes: *const c_void,
-        count: usize,
     );
     pub fn bridge_speed_level(host: Object) -> u32;
     pub fn bridge_adopt(host: Object, function: Value);

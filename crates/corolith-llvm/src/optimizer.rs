@@ -1,6 +1,7 @@
 //! Verifies and optimises a module without a host compiler.
 
 use crate::bridge::*;
+use crate::passes::Passes;
 use crate::{Complaint, Module, Pass, complaints, message};
 use llvm_sys::analysis::{LLVMVerifierFailureAction::LLVMReturnStatusAction, *};
 use llvm_sys::core::*;
@@ -81,10 +82,11 @@ impl Optimizer {
 
     /// Runs LLVM's default pipeline with `passes` hooked in, and returns what it reports.
     /// `level` is one of `0123sz`.
-    pub fn run(&self, level: u8, passes: &[&'static Pass]) -> Vec<Complaint> {
+    pub fn run(&self, level: u8, passes: Vec<Pass>) -> Vec<Complaint> {
         assert!(b"0123sz".contains(&level));
-        let (module, first) = (self.module.0, passes.as_ptr().cast());
-        let run = || llvm!(bridge_optimize(module, self.machine, level, first, passes.len()));
+        let passes = Passes::from(passes);
+        let run =
+            || llvm!(bridge_optimize(self.module.0, self.machine, level, std::ptr::from_ref(&passes).cast()));
         complaints::collect(self.module.context(), run).1
     }
 }

@@ -1,7 +1,8 @@
 //! Running as a pass inside LLVM's pass manager.
 
 use crate::bridge::*;
-use crate::{Call, Function, Instruction, Module, Value};
+use crate::{Block, Call, Function, Instruction, Module, Value};
+use llvm_sys::prelude::LLVMValueRef;
 use std::ffi::CStr;
 
 /// When a pass runs.
@@ -22,51 +23,71 @@ pub enum Hook {
     Peephole,
 }
 
-/// The layout up to the last two fields is that of `ForeignPass` in the bridge.
+/// What a pass does. It returns whether it changed anything, and must not panic.
+enum Work {
+    OnModule(Box<dyn Fn(Host, Module) -> bool>),
+    OnFunction(Box<dyn Fn(Host, Function) -> bool>),
+}
+
+/// The layout is that of `ForeignPass` in the bridge.
 #[repr(C)]
 pub struct Pass {
     name: Text,
     hook: Hook,
     optimizes: bool,
-    enter_module: extern "C" fn(&Pass, Host, Module) -> bool,
-    enter_function: extern "C" fn(&Pass, Host, Value) -> bool,
-    on_module: fn(Host, Module) -> bool,
-    on_function: fn(Host, Function) -> bool,
+    enter: extern "C" fn(&Pass, Host, Module, LLVMValueRef) -> bool,
+    work: Box<Work>,
 }
 
-// SAFETY: a pass is never changed, and its one pointer is to static text.
-unsafe impl Sync for Pass {}
-
-extern "C" fn enter_module(pass: &Pass, host: Host, module: Module) -> bool {
-    (pass.on_module)(host, module)
+/// `function` is null for a pass over the module.
+extern "C" fn enter(pass: &Pass, host: Host, module: Module, function: LLVMValueRef) -> bool {
+    match (&*pass.work, Value::nullable(function).and_then(Value::as_function)) {
+        (Work::OnModule(run), None) => run(host, module),
+        (Work::OnFunction(run), Some(function)) => run(host, function),
+        _ => false,
+    }
 }
 
-extern "C" fn enter_function(pass: &Pass, host: Host, function: Value) -> bool {
-    (pass.on_function)(host, Function(function))
-}
-
-/// Each callback returns whether it changed anything. It must not panic.
 impl Pass {
-    pub const fn on_module(hook: Hook, run: fn(Host, Module) -> bool) -> Pass {
-        let on_function = |_, _| false;
-        Pass {
-            name: Text::of(""),
-            hook,
-            optimizes: false,
-            enter_module,
-            enter_function,
-            on_module: run,
-            on_function,
+    pub fn on_module(hook: Hook, run: impl Fn(Host, Module) -> bool + 'static) -> Pass {
+        Pass::new(hook, Work::OnModule(Box::new(run)))
+    }
+
+    pub fn on_function(hook: Hook, run: impl Fn(Host, Function) -> bool + 'static) -> Pass {
+        Pass::new(hook, Work::OnFunction(Box::new(run)))
+    }
+
+    fn new(hook: Hook, work: Work) -> Pass {
+        Pass { name: Text::of(""), hook, optimizes: false, enter, work: Box::new(work) }
+    }
+
+    /// Gives it a name for `-passes=`.
+    pub fn named(self, name: &'static str) -> Pass {
+        Pass { name: Text::of(name), ..self }
+    }
+
+    /// Has it run as at `-O2` where a pipeline names it.
+    pub fn optimizing(self) -> Pass {
+        Pass { optimizes: true, ..self }
+    }
+}
+
+/// Passes that the bridge owns, until it calls `release`. The layout is that of its `ForeignPasses`.
+#[repr(C)]
+pub(crate) struct Passes {
+    first: *mut Pass,
+    count: usize,
+    release: unsafe extern "C" fn(*mut Pass, usize),
+}
+
+impl From<Vec<Pass>> for Passes {
+    fn from(passes: Vec<Pass>) -> Passes {
+        unsafe extern "C" fn release(first: *mut Pass, count: usize) {
+            // SAFETY: the bridge gives back the slice that was boxed below, once.
+            drop(unsafe { Box::from_raw(std::ptr::slice_from_raw_parts_mut(first, count)) });
         }
-    }
-
-    pub const fn on_function(hook: Hook, on_function: fn(Host, Function) -> bool) -> Pass {
-        Pass { on_function, ..Pass::on_module(hook, |_, _| false) }
-    }
-
-    /// A pass for `-passes=`, whose host reports that it `optimizes` or not.
-    pub const fn named(name: &'static str, optimizes: bool, run: fn(Host, Module) -> bool) -> Pass {
-        Pass { name: Text::of(name), optimizes, ..Pass::on_module(Hook::ByName, run) }
+        let count = passes.len();
+        Passes { first: Box::into_raw(passes.into_boxed_slice()).cast(), count, release }
     }
 }
 
@@ -76,8 +97,8 @@ impl Pass {
 pub struct PassBuilder(Object);
 
 impl PassBuilder {
-    pub fn register(self, pass: &'static Pass) {
-        llvm!(bridge_register(self.0, std::ptr::from_ref(pass).cast()));
+    pub fn register(self, passes: Vec<Pass>) {
+        llvm!(bridge_register(self.0, std::ptr::from_ref(&Passes::from(passes)).cast()));
     }
 }
 
@@ -104,7 +125,7 @@ pub struct Remark<'a> {
     pub parts: &'a [(&'a str, &'a str)],
 }
 
-fn raw_or_null(place: Option<Instruction>) -> llvm_sys::prelude::LLVMValueRef {
+fn raw_or_null(place: Option<Instruction>) -> LLVMValueRef {
     place.map_or(std::ptr::null_mut(), Instruction::raw)
 }
 
@@ -138,6 +159,22 @@ impl Host {
     /// Runs function passes, written as for `opt -passes=`.
     pub fn run(self, function: Function, passes: &'static str) {
         llvm!(bridge_run_passes(self.0, function.raw(), Text::of(passes)));
+    }
+
+    /// Drops LLVM's cached analyses of `function`. To be called between changing it and asking about it.
+    pub fn invalidate(self, function: Function) {
+        llvm!(bridge_invalidate(self.0, function.raw()));
+    }
+
+    /// Whether every way to `second` passes `first`, by LLVM's cached tree.
+    pub fn dominates(self, first: Instruction, second: Instruction) -> bool {
+        assert!(first.function() == second.function());
+        llvm!(bridge_cached_dominates(self.0, first.raw(), second.raw()))
+    }
+
+    /// Whether `block` can run again in one call of its function, by LLVM's cached cycles.
+    pub fn is_in_loop(self, block: Block) -> bool {
+        llvm!(bridge_is_in_cycle(self.0, block.0))
     }
 
     /// To be called after adding `llvm.assume` calls to `function`, or moving them.

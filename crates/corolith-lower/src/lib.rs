@@ -17,59 +17,25 @@
 //! ```
 //!
 //! This crate does not link LLVM, since the plugin takes it from its host. `corolith-link` does.
-//! [`passes`] holds the stages as passes for LLVM's pass manager.
+//! [`pipeline`] holds the stages as passes for LLVM's pass manager.
 
-mod abi;
-mod addresses;
-mod allocator;
-mod awaits;
-mod bugs;
-mod cleanup;
+mod analysis;
+mod api;
 mod collections;
-mod deferral;
-mod describe;
-mod diagnostics;
-mod dialect;
-mod effects;
-mod elide;
-mod emit;
-mod failure;
-pub mod findings;
-mod frame_facts;
-mod fuse;
-mod graph;
-mod hidden;
-mod idle;
-mod intrinsic;
-mod level;
-mod marker;
-mod normalize;
-mod numbered_addresses;
-mod old_facts;
+mod context;
+mod finish;
+mod ir;
 pub mod options;
-mod outline;
-pub mod passes;
-mod paths;
-mod pending_destructors;
+pub mod pipeline;
+mod place;
 mod prepare;
-mod read;
-mod registration;
-mod report_file;
-mod result_class;
-mod runtime;
-mod shape;
+pub mod report;
 mod split;
-mod standalone;
-mod thread_identity;
-mod thread_locals;
-mod twins;
-mod validate;
 
+pub use api::failure::Failure;
+pub use api::standalone::{Format, Lowered, lower, lower_module};
 pub use corolith_llvm::{LLVMModuleRef, LLVMTargetMachineRef};
-pub use corolith_report::{self as report, Report};
-pub use failure::Failure;
-pub use level::Level;
-pub use options::{OptionError, Options};
-pub use standalone::{Format, Lowered, lower, lower_module};
+pub use corolith_report::Report;
+pub use options::{Level, OptionError, Options};
 
 use collections::{Map, Set};

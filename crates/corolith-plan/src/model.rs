@@ -38,7 +38,7 @@ pub struct Coroutine {
 }
 
 /// Size and alignment in bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Extent {
     pub size: u64,
     pub align: u64,

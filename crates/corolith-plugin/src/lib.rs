@@ -7,8 +7,10 @@ mod c_strings;
 
 use corolith_llvm::PassBuilder;
 use corolith_llvm::version::{self, PluginInfo};
-use corolith_lower::{options, passes};
+use corolith_lower::pipeline::{self, Shared};
+use corolith_lower::{Options, options};
 use std::ffi::CStr;
+use std::rc::Rc;
 
 const VERSION: &CStr = match CStr::from_bytes_with_nul(concat!(env!("CARGO_PKG_VERSION"), "\0").as_bytes()) {
     Ok(version) => version,
@@ -31,7 +33,7 @@ static ON_LOAD: extern "C" fn() = {
 #[unsafe(no_mangle)]
 pub extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
     extern "C" fn register(builder: PassBuilder) {
-        passes::HOOKED.iter().chain(&passes::NAMED).for_each(|pass| builder.register(pass));
+        builder.register(pipeline::passes(&Rc::new(Shared::new(Options::of_command_line()))));
     }
     if let Err(mismatch) = version::check() {
         // This function has no way to fail, and another LLVM's diagnostics cannot be called.

@@ -14,12 +14,11 @@
 //! - That code does not use the exception, and no destructor in it throws.
 
 use super::plain_copy;
-use crate::abi::DESTROYED;
-use crate::abi::header::{self, Slot};
-use crate::dialect::in_ramp;
-use crate::graph::{closure, fork};
-use crate::intrinsic::{Calls, Intrinsic, call_suspend, flag, funclet_of};
-use crate::paths::{comes_to, normal_successors};
+use crate::analysis::paths::{comes_to, normal_successors};
+use crate::ir::dialect::in_ramp;
+use crate::ir::graph::{closure, fork};
+use crate::ir::header::{self, Slot};
+use crate::ir::intrinsic::{Calls, DESTROYED, Intrinsic, call_suspend, flag, funclet_of};
 use crate::{Map, Set};
 use corolith_llvm::{Block, Builder, Call, Dominators, Function, Opcode, Predicate};
 

@@ -3,14 +3,13 @@
 //! The latter are read when the frame may be gone, so they get a twin on the stack. An object of the program
 //! has one address, even if the optimiser comes to name it there, as in a result that points to it.
 
-use crate::addresses::{all_uses, is_scope_marker};
-use crate::graph::closure;
-use crate::intrinsic::{Calls, Intrinsic};
-use crate::paths::late_blocks;
+use crate::analysis::paths::late_blocks;
+use crate::analysis::pointers::all_uses;
+use crate::ir::graph::closure;
+use crate::ir::intrinsic::{Calls, Intrinsic};
+use crate::ir::memory::is_scope_marker;
+use crate::ir::tags::FRAME_OBJECT;
 use corolith_llvm::{Block, Call, Dominators, Instruction};
-
-/// On a local that the front end uses only while the frame exists.
-pub const FRAME_OBJECT: &str = "corolith.object";
 
 pub fn tag(begin: Call) {
     let (coroutine, dominators) = (begin.function(), Dominators::of(begin.function()));

@@ -2,11 +2,11 @@
 //!
 //! Assumes that every handle leads to the header that all compilers agree on.
 
-use crate::abi::asynchronous;
-use crate::abi::header::{self, Slot};
-use crate::diagnostics::{Result, malformed};
-use crate::intrinsic::{Calls, Intrinsic};
-use crate::marker::{Marker, continuation_type};
+use super::contracts::asynchronous;
+use crate::ir::header::{self, Slot};
+use crate::ir::intrinsic::{Calls, Intrinsic};
+use crate::ir::marker::{Marker, continuation_type};
+use crate::report::diagnostics::{Result, malformed};
 use corolith_llvm::{Builder, Call, Convention, Function, Module, Value};
 
 const NOOP_FRAME: &str = "corolith.noop.frame";

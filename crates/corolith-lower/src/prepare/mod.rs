@@ -2,35 +2,34 @@
 //! that the optimiser cannot misread and in which LLVM's own early pass finds nothing to do.
 
 mod abandon;
+pub mod contracts;
+pub mod deferral;
 pub mod frame_objects;
 mod handles;
+pub mod hidden;
+pub mod indirect_scopes;
+pub mod numbered_addresses;
+pub mod old_facts;
+pub mod pending_destructors;
 mod plain_copy;
 mod promise;
 pub mod ramp_locals;
 mod stack_objects;
+pub mod thread_identity;
+pub mod validate;
 
-use crate::abi::{asynchronous, retcon};
-use crate::addresses::erase_scope_markers;
-use crate::diagnostics::{self, Result};
-use crate::intrinsic::{self, Calls, Intrinsic, OUTSIDE_FRAME, UNSPLIT, flag, id_of};
-use crate::marker::VOUCHED;
-use crate::numbered_addresses::NUMBERED;
-use crate::options::Options;
-use crate::{
-    Set, awaits, deferral, dialect, findings, old_facts, pending_destructors, thread_identity, validate,
-};
-use corolith_llvm::{Builder, Call, Function, Host, Module, Opcode};
+use crate::Set;
+use crate::context::Context;
+use crate::ir::dialect;
+use crate::ir::intrinsic::{self, Calls, Intrinsic, OUTSIDE_FRAME, UNSPLIT, flag, id_of};
+use crate::ir::memory::erase_scope_markers;
+use crate::ir::tags::{ACTIVE, OWN_LOCAL, PREPARED, Prepared, VOUCHED};
+use crate::place::awaits;
+use crate::prepare::contracts::{asynchronous, retcon};
+use crate::report::diagnostics::{self, Result};
+use corolith_llvm::{Builder, Call, Function, Module, Opcode};
 use corolith_plan::Extent;
 pub use handles::is_noop_frame;
-
-/// On a module that has had to do with coroutines, until the cleanup stage.
-pub const ACTIVE: &str = "corolith.active";
-/// On a coroutine that this stage has seen. Its value is the size and alignment of the promise.
-const PREPARED: &str = "corolith-prepared";
-/// On the allocas that a coroutine had before anything was inlined into it.
-pub const OWN_LOCAL: &str = "corolith.own";
-/// The tags that a local of an unsplit coroutine may have.
-pub const LOCAL_TAGS: [&str; 3] = [OWN_LOCAL, frame_objects::FRAME_OBJECT, NUMBERED];
 
 /// Promises about a parameter that hold only until the first call returns.
 const CALL_SCOPED: [&str; 12] = [
@@ -49,7 +48,7 @@ const CALL_SCOPED: [&str; 12] = [
 ];
 
 /// Returns whether anything changed.
-pub fn module(host: Host, module: Module) -> bool {
+pub fn module(cx: Context, module: Module) -> bool {
     let was_deferred = deferral::unseal(module);
     let declarations = intrinsic::declarations(module);
     let mut concerned: Set<Function> = declarations
@@ -61,24 +60,24 @@ pub fn module(host: Host, module: Module) -> bool {
     let mut functions = module.functions();
     functions.retain(|&function| concerned.contains(&function) && !is_prepared(function));
     for &function in &functions {
-        if let Err(error) = prepare(host, function) {
-            error.report(host, function);
+        if let Err(error) = prepare(cx, function) {
+            error.report(cx, function);
         }
     }
 
     for &coroutine in functions.iter().filter(|&&function| is_prepared(function)) {
-        hold_vouched_calls(host, coroutine);
+        hold_vouched_calls(cx, coroutine);
     }
-    if host.speed_level() > 0 {
+    if cx.speed_level() > 0 {
         // Deferred ones too: their callees in other files were opaque when they were first pinned.
         let coroutines: Vec<_> =
             module.functions().into_iter().filter(|&function| is_prepared(function)).collect();
-        thread_identity::pin_callees(host, &coroutines);
-        coroutines.iter().for_each(|&coroutine| thread_identity::pin_coroutine(host, coroutine));
+        thread_identity::pin_callees(cx, &coroutines);
+        coroutines.iter().for_each(|&coroutine| thread_identity::pin_coroutine(cx, coroutine));
     }
     if !functions.is_empty() {
         module.set_flagged(ACTIVE, true);
-        if host.speed_level() > 0 {
+        if cx.speed_level() > 0 {
             pending_destructors::mark(module);
         }
     }
@@ -90,44 +89,41 @@ pub fn module(host: Host, module: Module) -> bool {
 }
 
 pub fn is_prepared(function: Function) -> bool {
-    function.attributes().has(UNSPLIT) && function.attributes().has(PREPARED)
+    function.attributes().has(UNSPLIT) && PREPARED.is_on(function.attributes())
 }
 
 pub fn promise_extent(coroutine: Function) -> Option<Extent> {
-    let text = coroutine.attributes().text(PREPARED)?;
-    let (size, align) = text.split_once(',')?;
-    Some(Extent { size: size.parse().ok()?, align: align.parse().ok()? })
+    PREPARED.get(coroutine.attributes()).expect("bitcode that this build of Corolith has prepared").promise
 }
 
-pub fn set_promise_extent(coroutine: Function, extent: Option<Extent>) {
-    let text = extent.map(|Extent { size, align }| format!("{size},{align}"));
-    coroutine.attributes().set_text(PREPARED, &text.unwrap_or_default());
+pub fn set_promise_extent(coroutine: Function, promise: Option<Extent>) {
+    PREPARED.set(coroutine.attributes(), &Prepared { promise });
 }
 
 /// Makes `function` an ordinary one again.
 pub fn unmark(function: Function) {
     function.attributes().remove(UNSPLIT);
-    function.attributes().remove(PREPARED);
-    function.attributes().remove(crate::elide::allowance::ALLOWANCE);
+    PREPARED.remove(function.attributes());
+    function.attributes().remove("corolith-allowance");
 }
 
-fn prepare(host: Host, function: Function) -> Result<()> {
+fn prepare(cx: Context, function: Function) -> Result<()> {
     if function.is_declaration() {
         unmark(function);
         return Ok(());
     }
-    if is_left_to_stock(function) {
+    if is_left_to_stock(cx, function) {
         // Its ramp keeps LLVM's intrinsics, which must not get into another coroutine.
         function.attributes().remove("alwaysinline");
         function.attributes().add("noinline");
-        leave_alone(host, function, "the option leave-to-stock names it");
+        leave_alone(cx, function, "the option leave-to-stock names it");
         return Ok(());
     }
     function.remove_unreachable_blocks();
     handles::lower(function)?;
     let calls = Calls::of(function);
     if calls.first(Intrinsic::CustomBegin).is_some() {
-        leave_alone(host, function, "its custom ABI belongs to another plugin");
+        leave_alone(cx, function, "its custom ABI belongs to another plugin");
         return Ok(());
     }
     let Some(begin) = validate::coroutine(function, &calls)? else {
@@ -139,7 +135,7 @@ fn prepare(host: Host, function: Function) -> Result<()> {
     };
     validate::final_suspends(&calls)?;
     dialect::replace_results_of_ends(&calls);
-    dialect::drop_indirect_scopes(function);
+    indirect_scopes::drop_indirect_scopes(function);
 
     let id = id_of(begin);
     let is_switch = Intrinsic::of(id.value()) == Some(Intrinsic::Id);
@@ -179,21 +175,20 @@ fn prepare(host: Host, function: Function) -> Result<()> {
     Ok(())
 }
 
-fn is_left_to_stock(function: Function) -> bool {
+fn is_left_to_stock(cx: Context, function: Function) -> bool {
     let names = |name: &String| {
         *name == function.name()
             || function.demangled_name().split_once('(').is_some_and(|(own, _)| own == name)
             || *name == function.short_name()
     };
-    Options::current().leave_to_stock.iter().any(names)
-        && Calls::of(function).first(Intrinsic::Begin).is_some()
+    cx.options().leave_to_stock.iter().any(names) && Calls::of(function).first(Intrinsic::Begin).is_some()
 }
 
-fn leave_alone(host: Host, coroutine: Function, reason: &str) {
+fn leave_alone(cx: Context, coroutine: Function, reason: &str) {
     let parts =
         [("String", "Left '"), ("Function", &coroutine.name()), ("String", "' alone: "), ("reason", reason)];
-    diagnostics::missed(host, "LeftAlone", coroutine, None, &parts);
-    findings::skip(coroutine, reason);
+    diagnostics::missed(cx, "LeftAlone", coroutine, None, &parts);
+    diagnostics::skip(cx, coroutine, reason);
 }
 
 /// Removes the intrinsics from a function that has no `coro.begin`, and so never has a frame.
@@ -231,10 +226,10 @@ fn tag_own_locals(function: Function) {
 }
 
 /// Inlining would lose the front end's word that a call may be elided, so it is left to the elide stage.
-fn hold_vouched_calls(host: Host, coroutine: Function) {
+fn hold_vouched_calls(cx: Context, coroutine: Function) {
     for call in coroutine.calls().into_iter().filter(|call| call.attributes().has("coro_elide_safe")) {
         call.attributes().remove("coro_elide_safe");
-        if host.speed_level() > 0 && !call.is("noinline") && call.called_function().is_some_and(is_prepared) {
+        if cx.speed_level() > 0 && !call.is("noinline") && call.called_function().is_some_and(is_prepared) {
             call.attributes().add("noinline");
             call.attributes().add(VOUCHED);
         }

@@ -2,9 +2,8 @@
 //!
 //! An exception leaves the copy, as it has no handlers.
 
-use crate::intrinsic::Intrinsic;
-use crate::normalize::funclets;
-use crate::paths::normal_successors;
+use crate::analysis::paths::normal_successors;
+use crate::ir::intrinsic::{FUNCLET_BUNDLE, Intrinsic};
 use crate::{Map, Set};
 use corolith_llvm::{Block, Builder, Instruction, Opcode, Value};
 
@@ -71,7 +70,7 @@ pub fn make(blocks: &Set<Block>, exit: Block) -> Block {
         }
     }
     for call in others.into_iter().filter_map(|instruction| instruction.as_call()) {
-        call.without_handler().without_bundle(funclets::BUNDLE);
+        call.without_handler().without_bundle(FUNCLET_BUNDLE);
     }
     copies[0]
 }

@@ -2,10 +2,11 @@
 //!
 //! Left as an alloca, the promise would look unrelated to the handle that others reach it by.
 
-use crate::abi::header::promise_offset;
-use crate::addresses::{derived, erase_scope_markers, rebase, separate_early_locals};
-use crate::diagnostics::{Result, malformed};
-use crate::intrinsic::OUTSIDE_FRAME;
+use crate::analysis::pointers::{derived, rebase, separate_early_locals};
+use crate::ir::header::promise_offset;
+use crate::ir::intrinsic::OUTSIDE_FRAME;
+use crate::ir::memory::erase_scope_markers;
+use crate::report::diagnostics::{Result, malformed};
 use corolith_llvm::{Builder, Call, Dominators, Instruction, Opcode, Value};
 use corolith_plan::Extent;
 

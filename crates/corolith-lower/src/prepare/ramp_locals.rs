@@ -5,10 +5,11 @@
 //! continuation has no such local, and the ramp may no longer have the frame.
 
 use super::frame_objects::users;
-use crate::addresses::{all_uses, is_scope_marker, role};
-use crate::intrinsic::OUTSIDE_FRAME;
-use crate::marker::Marker;
-use crate::paths::late_blocks;
+use crate::analysis::paths::late_blocks;
+use crate::analysis::pointers::{all_uses, role};
+use crate::ir::intrinsic::OUTSIDE_FRAME;
+use crate::ir::marker::Marker;
+use crate::ir::memory::is_scope_marker;
 use corolith_llvm::{Builder, Call, Dominators, Function, Instruction, Use, Value};
 
 /// The conversion of the return object may read one of the program's objects through a pointer. That read

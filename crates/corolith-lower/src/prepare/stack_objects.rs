@@ -7,10 +7,10 @@
 //! Assumes that such a cleanup has clang's form, a flag and one call, and that nothing uses the object after
 //! the ramp has returned.
 
-use crate::dialect::in_ramp;
-use crate::graph::{closure, run_only_if};
-use crate::intrinsic::{Calls, Intrinsic, OUTSIDE_FRAME, flag};
-use crate::paths::comes_to;
+use crate::analysis::paths::comes_to;
+use crate::ir::dialect::in_ramp;
+use crate::ir::graph::{closure, run_only_if};
+use crate::ir::intrinsic::{Calls, Intrinsic, OUTSIDE_FRAME, flag};
 use crate::{Map, Set};
 use corolith_llvm::{Block, Builder, Call, Function, Instruction, Opcode, Value};
 

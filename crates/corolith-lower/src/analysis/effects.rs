@@ -1,0 +1,106 @@
+//! Whether code could get at a coroutine behind the compiler's back.
+//!
+//! Assumes that the program has no data race, so that a plain store hands nothing to another thread, and
+//! that the attributes of a function which is not an intrinsic are true.
+
+use crate::Set;
+use crate::ir::intrinsic::{Intrinsic, UNSPLIT};
+use crate::ir::memory::moves_bytes;
+use crate::ir::runtime;
+use corolith_llvm::{Call, Function, Instruction};
+
+/// How many functions are looked into before code is taken to be unknown.
+const CALLEE_LIMIT: usize = 24;
+
+/// The intrinsics that may access memory and are quiet. A target's own may be atomic without saying so.
+const QUIET_INTRINSICS: [&str; 15] = [
+    "llvm.assume",
+    "llvm.experimental.noalias.scope.decl",
+    "llvm.fake.use",
+    "llvm.invariant.end",
+    "llvm.invariant.start",
+    "llvm.launder.invariant.group",
+    "llvm.lifetime.end",
+    "llvm.lifetime.start",
+    "llvm.prefetch",
+    "llvm.pseudoprobe",
+    "llvm.sideeffect",
+    "llvm.stackrestore",
+    "llvm.stacksave",
+    "llvm.threadlocal.address",
+    "llvm.var.annotation",
+];
+
+/// Whether `instruction` can neither run unknown code nor synchronise with another thread.
+pub fn is_quiet(instruction: Instruction) -> bool {
+    let Some(call) = instruction.as_call() else {
+        return !instruction.is_ordered() && !instruction.may_throw();
+    };
+    let contained = match call.calls_intrinsic() {
+        true => Intrinsic::of(call.value()).is_none() && is_quiet_intrinsic(call),
+        false => !call.sees_all_memory() && call.is("nosync"),
+    };
+    contained && call.is("nounwind") && !call.is_ordered()
+}
+
+fn is_quiet_intrinsic(call: Call) -> bool {
+    let only_computes = || call.ignores_memory() && call.will_return() && !call.is("convergent");
+    only_computes() || moves_bytes(*call) || QUIET_INTRINSICS.iter().any(|name| call.is_intrinsic(name))
+}
+
+/// Whether the body of `callee` is, or can be made, the one that runs.
+pub fn is_trusted(callee: Function) -> bool {
+    (callee.is_exact() || can_have_own_copy(callee)) && !callee.attributes().has("naked")
+}
+
+/// Whether a copy of an inline function can stand beside the one that the linker picks.
+fn can_have_own_copy(function: Function) -> bool {
+    // All copies share a static table of labels, and a symbol that assembly defines can exist only once.
+    let is_assembly = |call: &Call| call.callee().is_inline_assembly() && !call.callee().is_empty_assembly();
+    function.could_be_internal()
+        && function.blocks().all(|block| block.address().is_none())
+        && !function.calls().iter().any(is_assembly)
+}
+
+/// Code that, with all that it calls, runs nothing unknown and synchronises with no other thread.
+pub struct Contained {
+    callees: Set<Function>,
+}
+
+impl Contained {
+    pub fn of(instructions: impl IntoIterator<Item = Instruction>) -> Option<Contained> {
+        let mut contained = Contained { callees: Set::default() };
+        instructions.into_iter().try_for_each(|instruction| contained.admit(instruction))?;
+        let mut done = 0;
+        while let Some(&callee) = contained.callees.get_index(done) {
+            callee.instructions().try_for_each(|instruction| contained.admit(instruction))?;
+            done += 1;
+        }
+        Some(contained)
+    }
+
+    fn admit(&mut self, instruction: Instruction) -> Option<()> {
+        let is_plain = !instruction.opcode().is_call() && !instruction.is_ordered();
+        if is_plain || is_quiet(instruction) || runtime::is_self_contained(instruction) {
+            return Some(());
+        }
+        let callee = instruction.as_call().and_then(Call::called_function)?;
+        self.callees.insert(callee);
+        (is_trusted(callee) && !callee.attributes().has(UNSPLIT) && self.callees.len() <= CALLEE_LIMIT)
+            .then_some(())
+    }
+
+    /// Whether all that it calls may be taken to end, as a C++ loop without effects may.
+    pub fn must_progress(&self) -> bool {
+        self.callees.iter().all(|callee| callee.attributes().has("mustprogress"))
+    }
+
+    /// To be called on acting upon it, so that the linker keeps the bodies that were looked into.
+    pub fn rely(&self) {
+        self.callees.iter().filter(|callee| !callee.is_exact()).for_each(|callee| callee.make_internal());
+    }
+}
+
+pub fn calls_setjmp(function: Function) -> bool {
+    function.calls().iter().any(|call| call.is("returns_twice") || call.is_intrinsic("llvm.eh.sjlj.setjmp"))
+}

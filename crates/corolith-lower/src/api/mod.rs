@@ -1,0 +1,4 @@
+//! The library's entry points.
+
+pub mod failure;
+pub mod standalone;

@@ -1,0 +1,151 @@
+//! The last stage: it replaces every marker by plain IR, and removes what the stages declared.
+//!
+//! Assumes that a frame's destroy slot holds what its ramp stored there, and that no ramp is inlined after
+//! this stage with a marker still in it.
+
+use super::idle;
+use crate::Map;
+use crate::analysis::frames::{Known, Site, call_directly};
+use crate::context::Context;
+use crate::ir::header::{self, Slot};
+use crate::ir::intrinsic;
+use crate::ir::marker::{self, Marker};
+use crate::ir::tags::{
+    ACTIVE, BORROWED, EMBEDDED, FENCE, IN_DESTRUCTOR, LOCAL_TAGS, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY,
+};
+use crate::place::allowance::ALLOWANCE;
+use crate::place::fuse::finished::SIGNS;
+use crate::place::report;
+use crate::place::stack::GRANTED;
+use crate::prepare::contracts::asynchronous;
+use crate::prepare::{self, pending_destructors, thread_identity};
+
+use corolith_llvm::{Builder, Call, Function, Module, Opcode, Predicate, Use, Value};
+
+/// Returns whether anything changed.
+pub fn module(cx: Context, module: Module) -> bool {
+    if !module.is_flagged(ACTIVE) {
+        return false;
+    }
+    module.set_flagged(ACTIVE, false);
+    let intrinsics = intrinsic::declarations(module);
+    let markers: Vec<_> = Marker::ALL.iter().filter_map(|marker| marker.declaration(module)).collect();
+    let touched = marker::callers(module);
+    let sites = |marker: Marker| marker.call_sites(module);
+
+    for function in module.functions() {
+        function.calls().into_iter().for_each(|call| report::allocation(cx, call));
+    }
+    for slot in [Slot::Resume, Slot::Destroy] {
+        for call in sites(slot.marker()) {
+            Known::behind(call.operand(0)).into_iter().for_each(|frame| call_directly(call, frame, slot));
+        }
+    }
+    [Marker::Owns, Marker::Keeps, Marker::Escape].into_iter().flat_map(sites).for_each(|call| call.erase());
+    sites(Marker::Hidden).into_iter().for_each(|call| call.replace_with(call.operand(0)));
+    asynchronous::copy_context_sizes(sites(Marker::SameSize));
+    sites(Marker::Frame).into_iter().map(Site).for_each(|site| site.settle(site.memory(), false));
+    sites(Marker::Allocates).into_iter().for_each(|call| call.replace_with(module.boolean(true)));
+    lower_allocated(sites(Marker::Allocated));
+    for slot in [Slot::Resume, Slot::Destroy] {
+        for call in sites(slot.marker()) {
+            if prepare::is_noop_frame(call.operand(0), module) {
+                call.without_handler().erase();
+                continue;
+            }
+            call.set_callee(header::callee(&Builder::before(*call), call.operand(0), slot));
+            if slot == Slot::Resume && cx.may_optimize(call.function()) {
+                idle::skip(call);
+            }
+        }
+    }
+
+    pending_destructors::remove_marks(module);
+    for function in module.functions() {
+        remove_traces(function);
+        function.bind_calls_to_funclets();
+        if touched.contains(&function) && cx.speed_level() > 0 {
+            cx.run(function, "instsimplify,simplifycfg,early-cse<memssa>");
+        }
+        fill_if_empty(function);
+        keep_from_merging(function);
+    }
+    for unused in intrinsics.into_iter().map(|(_, declaration)| declaration).chain(markers) {
+        if !unused.is_used() {
+            cx.erase(unused);
+        }
+    }
+    true
+}
+
+/// A frame needs to ask where it lives only if some of its kind are elided and others are not.
+fn lower_allocated(calls: Vec<Call>) {
+    // A frame starts with the address of its destroy function if it is allocated, and of its cleanup if not.
+    let is_installed = |function: Value| {
+        let only_names_it = |used: Use| used.is_callee() || Marker::of(*used.user) == Some(Marker::Allocated);
+        // The optimiser may have merged the markers of two coroutines.
+        function.as_function().is_none()
+            || function.is_used_by_constant()
+            || !function.uses().into_iter().all(only_names_it)
+    };
+    let mut kinds = Map::default();
+    for call in &calls {
+        let functions = [call.operand(1), call.operand(2)];
+        kinds.entry(functions).or_insert_with(|| functions.map(is_installed));
+    }
+    for call in calls {
+        let (frame, cleanup, builder) = (call.operand(0), call.operand(2), Builder::before(*call));
+        call.replace_with(match kinds[&[call.operand(1), cleanup]] {
+            [_, false] => frame,
+            [false, true] => frame.ty().null(),
+            [true, true] => {
+                // The destroy function must not name itself: LLVM would merge it with another that does.
+                let held = header::load(&builder, frame, Slot::Destroy);
+                let on_heap = builder.compare(Predicate::NotEqual, held, cleanup);
+                builder.select(on_heap, frame, frame.ty().null())
+            }
+        });
+    }
+    for ([destroy, cleanup], _) in kinds.into_iter().filter(|&(_, installed)| installed == [false, true]) {
+        cleanup.replace_uses_with(destroy);
+    }
+}
+
+/// A continuation that nothing may call has no code. It would have the address of the next function, and
+/// lld would give that function its unwind table.
+fn fill_if_empty(function: Function) {
+    let first = function.instructions().next().filter(|first| first.opcode() == Opcode::Unreachable);
+    if let Some(end) = first.filter(|_| function.is_internal()) {
+        Builder::before(end).call_intrinsic("llvm.trap", &[], &[]);
+    }
+}
+
+/// Where tail calls are turned off, the thunk that LLVM leaves for a merged continuation would take stack in
+/// each transfer. Functions with different attributes are not merged.
+fn keep_from_merging(function: Function) {
+    let lacks_tail_calls =
+        function.attributes().text("disable-tail-calls").is_some_and(|value| value == "true");
+    if lacks_tail_calls && function.is_internal() && function.calls().into_iter().any(Call::is_must_tail) {
+        function.attributes().set_text("corolith-unmerged", &function.name());
+    }
+}
+
+fn remove_traces(function: Function) {
+    if function.is_declaration() {
+        return;
+    }
+    [ALLOWANCE, GRANTED, SIGNS, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY]
+        .iter()
+        .for_each(|name| function.attributes().remove(name));
+    thread_identity::unpin(function);
+    for instruction in function.instructions() {
+        if let Some(call) = instruction.as_call() {
+            prepare::release_vouched_call(call);
+            [IN_DESTRUCTOR, FENCE].iter().for_each(|name| call.attributes().remove(name));
+        } else if instruction.opcode() == Opcode::Store {
+            instruction.set_tagged(BORROWED, false);
+        } else if instruction.opcode() == Opcode::Alloca {
+            LOCAL_TAGS.iter().chain([&EMBEDDED]).for_each(|kind| instruction.set_tagged(kind, false));
+        }
+    }
+}

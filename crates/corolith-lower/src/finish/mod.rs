@@ -1,0 +1,4 @@
+//! The last stage, which leaves plain IR.
+
+pub mod cleanup;
+mod idle;

@@ -1,0 +1,60 @@
+//! All that differs between the IR of LLVM 21 and 22. The stages are written for 22's.
+//!
+//! | | 21 | 22 |
+//! |---|---|---|
+//! | Whether the ramp is running | the negated result of `coro.end` | `coro.is_in_ramp` |
+//! | A scope marker takes | a size, and any pointer | an alloca |
+
+use super::intrinsic::{Calls, Intrinsic};
+use corolith_llvm::{Builder, Function, Instruction, Module, Opcode, Value, version};
+
+pub const IS_21: bool = version::MAJOR == 21;
+const IN_RAMP: &str = "llvm.coro.is_in_ramp";
+
+/// Asks whether the ramp is running.
+pub fn in_ramp(builder: &Builder) -> Value {
+    let module = builder.module();
+    let query = if IS_21 { declare_in_ramp(module) } else { module.intrinsic(IN_RAMP, &[]) };
+    builder.call(query, &[]).value()
+}
+
+/// To LLVM 21 this is an intrinsic that it knows only by its attributes. The split leaves no call of it.
+fn declare_in_ramp(module: Module) -> Function {
+    module.function(IN_RAMP).unwrap_or_else(|| {
+        let query = module.add_function(IN_RAMP, module.integer(1).function(&[]));
+        query.attributes().add("nounwind");
+        query.attributes().set_number("memory", 0);
+        query
+    })
+}
+
+/// Leaves the result of each `coro.end` unused. In LLVM 22 it has none.
+pub fn replace_results_of_ends(calls: &Calls) {
+    for end in calls.to(Intrinsic::End).filter(|end| end.is_used()) {
+        let in_ramp = in_ramp(&Builder::after(*end));
+        for used in end.uses() {
+            if used.user.opcode() != Opcode::Branch {
+                used.set(Builder::after(in_ramp.as_instruction().expect("a call")).is_null(in_ramp));
+                continue;
+            }
+            // The stages recognise a cleanup by a branch on the query itself.
+            let [outside, inside] = used.user.successors().collect::<Vec<_>>()[..] else {
+                unreachable!("a conditional branch")
+            };
+            Builder::before(used.user).branch(in_ramp, inside, outside);
+            used.user.erase();
+        }
+    }
+}
+
+/// Calls `marker`, which starts or ends the scope of `alloca`.
+pub fn mark_scope(builder: &Builder, marker: &str, alloca: Instruction) {
+    let size =
+        IS_21.then(|| builder.module().integer(64).constant(alloca.allocated_size().unwrap_or(u64::MAX)));
+    builder.call_intrinsic(marker, &[alloca.ty()], &Vec::from_iter(size.into_iter().chain([*alloca])));
+}
+
+/// The pointer that a scope marker is about.
+pub fn scope_object(marker: Instruction) -> Value {
+    marker.operand(IS_21.into())
+}

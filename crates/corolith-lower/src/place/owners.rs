@@ -1,0 +1,79 @@
+//! Inlines the small functions that are given an owner of a handle, or part of a frame.
+//!
+//! LLVM's inliner leaves destructors on unwind paths alone, and one such call is enough to hide
+//! what becomes of the handle.
+//!
+//! Assumes that any definition of an inline function may be inlined, as C++ allows.
+
+use super::allowance::spend;
+use super::fields::holders;
+use crate::Set;
+use crate::analysis::effects::is_trusted;
+use crate::analysis::pointers::{all_uses, role};
+use crate::context::Context;
+use crate::ir::intrinsic::UNSPLIT;
+use crate::ir::marker::Marker;
+use corolith_llvm::{Call, Function, Instruction, Opcode, Value};
+
+/// The most instructions that such a function may have.
+const SIZE_LIMIT: usize = 120;
+/// The same when optimising for size.
+const SMALL_SIZE_LIMIT: usize = 12;
+
+/// Returns whether anything changed.
+pub fn open(cx: Context, function: Function, room: &mut usize) -> bool {
+    let mut owners = holders(function);
+    if function.attributes().has(UNSPLIT) {
+        owners.extend(parameter_copies(function));
+    }
+    let calls: Set<Call> = owners.into_iter().filter_map(|owner| hiding_calls(cx, owner)).flatten().collect();
+    let affordable = calls
+        .into_iter()
+        .filter(|call| call.called_function().is_some_and(|callee| spend(room, callee, SIZE_LIMIT)));
+    affordable.fold(false, |changed, call| changed | call.inline())
+}
+
+/// The allocas that a pointer is moved into from a parameter, and whose destructor destroys a coroutine.
+fn parameter_copies(coroutine: Function) -> Vec<Instruction> {
+    let base = |pointer: Value| coroutine.module().base_and_offset(pointer).0;
+    let is_given = |value: Value| match value.as_instruction() {
+        Some(load) => load.opcode() == Opcode::Load && base(load.operand(0)).is_argument(),
+        None => value.is_argument(),
+    };
+    let destroys = |user: Instruction| {
+        user.as_call()
+            .and_then(Call::called_function)
+            .is_some_and(|callee| !Marker::Destroy.calls_in(callee).is_empty())
+    };
+    let stores = coroutine
+        .instructions()
+        .filter(|store| store.opcode() == Opcode::Store && is_given(store.operand(0)));
+    let copies = stores
+        .filter_map(|store| base(store.operand(1)).as_instruction())
+        .filter(|copy| copy.is_static_alloca());
+    copies.filter(|copy| all_uses(**copy).into_iter().any(|used| destroys(used.user))).collect()
+}
+
+/// The calls to inline, unless the owner would be out of sight even then.
+fn hiding_calls(cx: Context, owner: Instruction) -> Option<Vec<Call>> {
+    let function = owner.function();
+    let limit = if function.attributes().has("optsize") { SMALL_SIZE_LIMIT } else { SIZE_LIMIT };
+    let mut calls = Vec::new();
+    for used in all_uses(*owner) {
+        let Some(call) = used.user.as_call() else { continue };
+        let Some(callee) = call.called_function().filter(|callee| !callee.is_declaration()) else {
+            if role(used).captures && !call.calls_intrinsic() && Marker::of(call.value()).is_none() {
+                return None;
+            }
+            continue;
+        };
+        let is_small = callee.has_at_most(limit);
+        let is_free = !call.is("noinline") && !callee.attributes().has(UNSPLIT) && callee != function;
+        if is_small && is_free && !call.has_bundles() && cx.can_inline(function, callee) {
+            calls.push(call);
+        } else if !is_trusted(callee) {
+            return None;
+        }
+    }
+    Some(calls)
+}

@@ -1,0 +1,114 @@
+//! Remarks on the calls of coroutines.
+//!
+//! A frame that stays on the heap may yet be elided once its creator is inlined, so the obstacle
+//! is only noted on the call, and reported when inlining is over.
+
+use super::obstacle::Obstacle;
+use crate::analysis::frames::{Known, Site};
+use crate::context::Context;
+use crate::ir::marker::Marker;
+use crate::ir::memory::{SCOPE_START, calls};
+use crate::ir::tags::RAMP;
+use crate::report::{diagnostics, outline, source};
+use corolith_llvm::{Call, Function, Instruction, demangle};
+use corolith_report::Outcome;
+
+const OBSTACLE: &str = "corolith-obstacle";
+
+pub fn elided(cx: Context, site: Site) {
+    let (caller, size) = (site.0.function(), site.extent().size.to_string());
+    let parts = [
+        ("String", "'"),
+        ("callee", &site.name()),
+        ("String", "' elided in '"),
+        ("caller", &caller.name()),
+        ("String", "' ("),
+        ("bytes", &size),
+        ("String", " bytes)"),
+    ];
+    diagnostics::passed(cx, "Elided", caller, Some(*site.0), &parts);
+    cx.record(|report| report.calls.push(call_at(*site.0, &site.name(), Outcome::Embedded, None)));
+}
+
+/// Reports that the code of an embedded frame is now its caller's.
+pub fn fused(cx: Context, frame: Known) {
+    let (caller, callee) = (frame.origin.function(), frame.symbol());
+    // The frame's scope starts where the call was.
+    let place = frame.origin.users().find(|&user| calls(user, SCOPE_START)).unwrap_or(frame.origin);
+    let parts = [
+        ("String", "'"),
+        ("callee", &callee),
+        ("String", "' fused into '"),
+        ("caller", &caller.name()),
+        ("String", "'"),
+    ];
+    diagnostics::passed(cx, "Fused", caller, Some(place), &parts);
+    cx.record(|report| {
+        let embedded = call_at(place, &callee, Outcome::Embedded, None);
+        report
+            .calls
+            .iter_mut()
+            .rfind(|call| call.identity() == embedded.identity())
+            .into_iter()
+            .for_each(|call| call.outcome = Outcome::Fused);
+    });
+}
+
+fn call_at(
+    place: Instruction,
+    callee: &str,
+    outcome: Outcome,
+    reason: Option<&str>,
+) -> corolith_report::Call {
+    let (callee, (caller, mut inlined_from)) = (demangle(callee), outline::callers(place));
+    // The marker of a frame comes from its own ramp.
+    inlined_from.remove(&callee);
+    let (location, reason) = (source::location(place), reason.map(String::from));
+    corolith_report::Call { callee, caller, location, outcome, reason, inlined_from }
+}
+
+pub fn note_obstacle(call: Call, obstacle: Obstacle) {
+    call.attributes().set_text(OBSTACLE, obstacle.explanation());
+}
+
+/// Reports `call` if it allocates a frame on behalf of a caller, and removes the note from it.
+pub fn allocation(cx: Context, call: Call) {
+    let caller = call.function();
+    let (callee, fallback) = match call.called_function() {
+        Some(ramp) if ramp.attributes().has(RAMP) => (
+            ramp.name().into_owned(),
+            if call.is("noinline") { Obstacle::NoInline } else { Obstacle::Escapes },
+        ),
+        _ if Marker::of(call.value()) == Some(Marker::Frame) => (Site(call).name(), Obstacle::Escapes),
+        _ => return call.attributes().remove(OBSTACLE),
+    };
+    let noted = call.attributes().text(OBSTACLE);
+    call.attributes().remove(OBSTACLE);
+    if callee == caller.name() && Marker::of(call.value()).is_some() {
+        return;
+    }
+    let fallback = if is_part_of(caller, &callee) { Obstacle::Recursive } else { fallback };
+    let reason = noted.as_deref().unwrap_or(fallback.explanation());
+    let parts = [
+        ("String", "'"),
+        ("callee", &callee),
+        ("String", "' allocates its frame in '"),
+        ("caller", &caller.name()),
+        ("String", "': "),
+        ("reason", reason),
+    ];
+    diagnostics::missed(cx, "Allocated", caller, Some(*call), &parts);
+    cx.record(|report| {
+        // The ramp and the continuations may each have a copy of the call.
+        let allocated = call_at(*call, &callee, Outcome::Allocated, Some(reason));
+        let is_copy = |call: &&mut corolith_report::Call| call.identity() == allocated.identity();
+        match report.calls.iter_mut().find(is_copy).filter(|copy| copy.location.is_some()) {
+            Some(copy) => copy.inlined_from.extend(allocated.inlined_from),
+            None => report.calls.push(allocated),
+        }
+    });
+}
+
+fn is_part_of(function: Function, coroutine: &str) -> bool {
+    function.name().strip_prefix(coroutine).is_some_and(|suffix| suffix.is_empty() || suffix.starts_with('.'))
+}

@@ -1,0 +1,454 @@
+//! The switch ABI, which C++ uses: one handle, with a resume and a destroy function behind it.
+//!
+//! Assumes:
+//! - Code outside the coroutine reads only its header and its promise, unless it was given another address.
+//! - A coroutine is resumed and destroyed only while it is suspended. So one with no suspend is over when its
+//!   first call returns, and its frame may be on the stack.
+//! - The allocator's memory is as aligned as `coro.id` says.
+
+use super::state::{Index, States};
+use super::{Abi, Continuation, Division, Entry, continuations};
+use crate::analysis::effects::{Contained, calls_setjmp};
+use crate::context::Context;
+use crate::ir::graph::is_in_loop;
+use crate::ir::header::{self, Slot};
+use crate::ir::intrinsic::{Intrinsic, RESUMED};
+use crate::ir::marker::{Marker, continuation_type};
+use crate::ir::tags::{HAS_OWNER, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY};
+use crate::place::fuse::{RELOCATION_LIMIT, finished};
+use crate::report::diagnostics::{self, Result};
+use crate::split::describe;
+use crate::split::shape::{Shape, StateId};
+use crate::{Map, Set, prepare};
+use corolith_llvm::{Block, Builder, Call, Convention, Copier, Function, Module, Value};
+use corolith_plan::{BlockId, Coroutine, Extent, Field, FieldId, Frame, Item};
+use corolith_report::{self as report, SlotKind};
+use cranelift_entity::PrimaryMap;
+
+pub struct Switch<'a> {
+    cx: Context<'a>,
+    shape: &'a Shape,
+    module: Module,
+    optimizing: bool,
+    promise: Option<Extent>,
+    assured_alignment: u64,
+    /// Whether the coroutine can go on running after it has recorded a new state.
+    may_call_off_suspend: bool,
+    states: States,
+    index: Option<FieldId>,
+    frame: Frame,
+    /// Where the allocator's own pointer is kept, if the frame had to be moved up to its alignment.
+    original_at: Option<u64>,
+    /// If each state has a resume function of its own, this one is only for direct calls.
+    resume: Option<Function>,
+    destroy: Option<Function>,
+    /// What the destroy slot of an elided frame holds. There is none if it cannot be elided.
+    cleanup: Option<Function>,
+}
+
+impl<'a> Switch<'a> {
+    pub fn new(cx: Context<'a>, shape: &'a Shape, optimizing: bool) -> Self {
+        Switch {
+            may_call_off_suspend: shape.may_call_off_suspend() || calls_setjmp(shape.function),
+            assured_alignment: header::assured_alignment(shape.begin),
+            cx,
+            shape,
+            module: shape.function.module(),
+            optimizing,
+            promise: prepare::promise_extent(shape.function),
+            states: States::default(),
+            index: None,
+            frame: Frame::default(),
+            original_at: None,
+            resume: None,
+
+            destroy: None,
+            cleanup: None,
+        }
+    }
+
+    fn is_final(&self, state: StateId) -> bool {
+        self.shape.suspends[state].is_final
+    }
+
+    /// Whether it is a generator that a caller may fuse. LLVM makes better loops of states that are numbers.
+    fn may_become_loop(&self) -> bool {
+        let ramp = self.shape.function;
+        let only_returns = self.shape.suspends.values().all(|suspend| suspend.transfer.is_none());
+        let is_called = ramp.call_sites().iter().any(|call| !call.is("noinline"));
+        only_returns
+            && is_called
+            && self.may_skip_allocation()
+            && self.shape.suspends.values().any(|suspend| is_in_loop(suspend.call.block()))
+    }
+
+    fn may_skip_allocation(&self) -> bool {
+        self.shape.calls.first(Intrinsic::Alloc).is_some()
+    }
+
+    /// A coroutine that never suspends is over when its first call returns.
+    fn lives_on_stack(&self) -> bool {
+        self.states.is_empty()
+            && self.may_skip_allocation()
+            && self.frame.size <= self.cx.options().stack_budget
+    }
+
+    /// Whether the front end passes the frame's alignment to its allocator.
+    fn allocator_aligns(&self) -> bool {
+        let in_prologue = |align: Call| align.users().any(|user| self.shape.prologue.contains(&user.block()));
+        self.shape.calls.to(Intrinsic::Align).any(in_prologue)
+    }
+
+    fn add_function(&self, suffix: &str) -> Function {
+        let function = continuations::add(self.shape.function, suffix, continuation_type(self.module));
+        function.set_convention(Convention::FAST);
+        let frame = function.parameter_attributes(0);
+        frame.add("noundef");
+        frame.add("nonnull");
+        frame.set_number("align", self.frame.align);
+        function.parameter(0).set_name("frame");
+        function
+    }
+
+    fn begin(&self, builder: &Builder, memory: Value, allocates: Value) -> Value {
+        let mut frame =
+            if self.original_at.is_some() { builder.align_up(memory, self.frame.align) } else { memory };
+        // A coroutine that never suspends has no continuation to call, but null would say that it is done.
+        let absent = self.module.code_pointer().at_address(self.module.address_integer().constant(1));
+        let [resume, destroy] = [self.resume, self.destroy].map(|part| part.map_or(absent, Function::value));
+        match self.cleanup {
+            Some(cleanup) => {
+                let [size, align] =
+                    [self.frame.size, self.frame.align].map(|bytes| self.module.integer(64).constant(bytes));
+                let marker = Marker::Frame
+                    .call(builder, &[frame, allocates, resume, destroy, cleanup.value(), size, align]);
+                frame = marker.value();
+                marker.result_attributes().add("nonnull");
+                let ramp = self.shape.function;
+                if (0..ramp.parameter_count()).any(|index| ramp.parameter_attributes(index).has("sret")) {
+                    marker.attributes().add(HAS_OWNER);
+                }
+                if self.allocation_is_fresh() {
+                    marker.result_attributes().add("noalias");
+                }
+            }
+            None => header::store(builder, frame, Slot::Destroy, destroy),
+        }
+        header::store(
+            builder,
+            frame,
+            Slot::Resume,
+            self.states.resumers.values().next().map_or(resume, |first| first.value()),
+        );
+        if let Some(offset) = self.original_at {
+            builder.store(memory, builder.offset(frame, offset as i64));
+        }
+        frame
+    }
+
+    /// Outside the ramp, this ends the block.
+    fn resume_next(&self, builder: &Builder, next: Value, known: Option<Function>, in_ramp: bool) {
+        let call = match known {
+            Some(resume) => builder.call(resume, &[next]),
+            None if self.optimizing => Marker::Resume.call(builder, &[next]),
+            None => header::call(builder, next, Slot::Resume),
+        };
+        if known.is_some() {
+            // Fusion has declined to inline it, and relies on its suspends not becoming ours.
+            call.attributes().add("noinline");
+        }
+        if in_ramp {
+            return;
+        }
+        let ramp = self.shape.function;
+        if self.cx.supports_tail_call(ramp, call) {
+            call.set_must_tail();
+        } else {
+            let parts = [
+                ("String", "Symmetric transfer in '"),
+                ("function", &ramp.name()),
+                ("String", "' uses stack: the target has no tail calls"),
+            ];
+            diagnostics::missed(self.cx, "NoTailCall", ramp, None, &parts);
+            builder.block().function().attributes().remove(SUSPENDS_QUIETLY);
+        }
+        builder.ret(None);
+    }
+
+    fn private_slots(&self, coroutine: &Coroutine) -> String {
+        let size = self.module.pointer_size();
+        if self.frame.size > RELOCATION_LIMIT {
+            return String::new();
+        }
+        let placed = || {
+            self.frame
+                .offsets
+                .iter()
+                .map(|(&item, &start)| (item, start, self.frame.extent_of(coroutine, item).size))
+        };
+        let is_private = |&slot: &u64| {
+            placed().all(|(item, start, length)| {
+                matches!(item, Item::Value(_)) || start >= slot + size || slot >= start + length
+            })
+        };
+        let slots = placed()
+            .filter(|&(item, _, length)| matches!(item, Item::Value(_)) && length == size)
+            .map(|(_, start, _)| start);
+        slots
+            .collect::<Set<_>>()
+            .into_iter()
+            .filter(is_private)
+            .map(|slot| slot.to_string())
+            .collect::<Vec<_>>()
+            .join(",")
+    }
+
+    fn suspends_quietly(&self) -> bool {
+        let is_structure =
+            |call: Value| Intrinsic::of(call).is_some() || Marker::of(call) == Some(Marker::Transfer);
+        let published = self.shape.published.iter().flat_map(|block| block.instructions());
+        // Only a coroutine that transfers back can go on in its parent.
+        let transfers = self.shape.suspends.values().any(|suspend| suspend.transfer.is_some());
+        let contained =
+            transfers.then(|| Contained::of(published.filter(|instruction| !is_structure(**instruction))));
+        contained.flatten().inspect(Contained::rely).is_some()
+    }
+
+    /// Whether nothing else points to the memory that the allocator returns.
+    fn allocation_is_fresh(&self) -> bool {
+        let memory = self.shape.begin.operand(1);
+        let sources: Vec<_> = match memory.as_instruction() {
+            Some(phi) if phi.opcode() == corolith_llvm::Opcode::Phi => phi.operands().collect(),
+            _ => vec![memory],
+        };
+        let is_fresh = |call: Call| call.result_attributes().has("noalias") && call.uses().len() == 1;
+        sources.into_iter().all(|source| source.is_null() || source.as_call().is_some_and(is_fresh))
+    }
+
+    fn free(&self, builder: &Builder, frame: Value) -> Value {
+        let null = frame.ty().null();
+        let original =
+            self.original_at.map(|offset| builder.load(frame.ty(), builder.offset(frame, offset as i64)));
+        let allocated = match self.destroy.zip(self.cleanup) {
+            _ if self.lives_on_stack() => return null,
+            Some((destroy, cleanup)) => {
+                Marker::Allocated.call(builder, &[frame, destroy.value(), cleanup.value()]).value()
+            }
+            None => frame,
+        };
+        original.map_or(allocated, |original| builder.select(builder.is_null(allocated), null, *original))
+    }
+}
+
+impl Abi for Switch<'_> {
+    fn division(&self) -> Division {
+        match self.optimizing && !self.shape.function.attributes().has("optsize") {
+            true => Division::Both,
+            false => Division::Outcomes,
+        }
+    }
+
+    fn admits(&self, state: StateId, outcome: u64) -> bool {
+        match outcome {
+            RESUMED => !self.is_final(state),
+            _ => {
+                self.is_final(state)
+                    || !self.shape.function.attributes().has("coro_only_destroy_when_complete")
+            }
+        }
+    }
+
+    fn assured_alignment(&self) -> u64 {
+        self.assured_alignment
+    }
+
+    fn fields(
+        &mut self,
+        waiting: &Map<StateId, BlockId>,
+        continuations: &[&Continuation],
+    ) -> PrimaryMap<FieldId, Field> {
+        self.states = States::new(self.shape, &waiting.keys().copied().collect());
+        let mut fields = PrimaryMap::new();
+        let mut fix =
+            |extent, offset| fields.push(Field { extent, offset: Some(offset), essential_at: None });
+        fix(
+            Extent { size: header::size(self.module), align: self.module.alignment(self.module.pointer()) },
+            0,
+        );
+        self.promise.map(|extent| fix(extent, header::promise_offset(self.module, extent.align)));
+        let is_for_debugger = !self.optimizing || self.cx.options().keep_index;
+        if self.states.want_index() || is_for_debugger && !self.states.is_empty() {
+            let essential = self
+                .states
+                .needing_index(self.module, || continuations.len() > 2 && !self.may_become_loop())
+                .filter(|_| !is_for_debugger);
+            let essential_at = essential.map(|states| states.iter().map(|state| waiting[state]).collect());
+            self.index =
+                Some(fields.push(Field { extent: self.states.index_extent(), offset: None, essential_at }));
+        }
+        fields
+    }
+
+    fn declare(
+        &mut self,
+        coroutine: &Coroutine,
+        frame: &Frame,
+        continuations: &[&Continuation],
+    ) -> Result<Vec<Function>> {
+        self.frame = frame.clone();
+        if frame.align > self.assured_alignment() && !self.allocator_aligns() && !self.lives_on_stack() {
+            self.original_at = Some(frame.size);
+            self.frame.size += self.module.pointer_size();
+        }
+        if continuations.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (resume, destroy) = (self.add_function(".resume"), self.add_function(".destroy"));
+        (self.resume, self.destroy) = (Some(resume), Some(destroy));
+        for continuation in &continuations[2..] {
+            let state = continuation.states[0];
+            let resumer = self.add_function(&format!(".resume.{}", self.states.number(state)));
+            self.states.resumers.insert(state, resumer);
+        }
+        self.states.place_index(self.index.and_then(|field| {
+            let ty = self.module.integer(8 * coroutine.fields[field].extent.size as u32);
+            let offset = *frame.offsets.get(&Item::Field(field))?;
+            Some(Index { offset, ty, is_for_finals: frame.economy.shares_fields })
+        }));
+        if self.optimizing && self.may_skip_allocation() {
+            self.cleanup = Some(self.add_function(".cleanup"));
+            destroy.attributes().set_text(PRIVATE_SLOTS, &self.private_slots(coroutine));
+            self.states
+                .signs_of_finishing(self.module)
+                .into_iter()
+                .for_each(|signs| finished::note_signs(destroy, &signs));
+            if self.suspends_quietly() {
+                resume.attributes().add(SUSPENDS_QUIETLY);
+            }
+        }
+        self.shape.function.attributes().add(RAMP);
+        Ok([resume, destroy].into_iter().chain(self.states.resumers.values().copied()).collect())
+    }
+
+    fn enter(&self, builder: &Builder, continuation: Option<&Continuation>) -> Entry {
+        let storage = || builder.alloca(self.module.integer(8).array(self.frame.size), self.frame.align);
+        let frame = match continuation {
+            Some(_) => Some(builder.block().function().parameter(0)),
+            None => self.lives_on_stack().then(|| builder.cast_pointer(*storage(), self.module.pointer())),
+        };
+        Entry { frame, ..Entry::default() }
+    }
+
+    fn dispatch(&self, builder: &Builder, frame: Value, entries: &[(StateId, Block)]) {
+        self.states.dispatch(builder, frame, entries);
+    }
+
+    fn lower(
+        &self,
+        builder: &Builder,
+        intrinsic: Intrinsic,
+        _: Call,
+        operands: &[Value],
+        frame: Option<Value>,
+    ) -> Option<Value> {
+        match intrinsic {
+            Intrinsic::Alloc if self.cleanup.is_some() => Some(Marker::Allocates.call(builder, &[]).value()),
+            Intrinsic::Alloc => Some(self.module.boolean(!self.lives_on_stack())),
+            Intrinsic::Begin => Some(self.begin(builder, frame.unwrap_or(operands[1]), operands[0])),
+            Intrinsic::Free => frame.map(|frame| self.free(builder, frame)),
+            _ => None,
+        }
+    }
+
+    fn publish(&self, builder: &Builder, frame: Value, state: Option<StateId>) {
+        let resumer = state.and_then(|state| self.states.resumers.get(&state));
+        if resumer != Some(&builder.block().function()) || self.may_call_off_suspend {
+            self.states.store(builder, frame, state);
+        }
+    }
+
+    fn depart(&self, builder: &Builder, state: StateId, operands: &[Value]) -> bool {
+        let marker = self.shape.suspends[state].transfer.expect("a transfer");
+        let (next, known, in_ramp) =
+            (operands[0], operands[1].as_function(), builder.block().function() == self.shape.function);
+        if marker.argument_attributes(0).has("nonnull") {
+            self.resume_next(builder, next, known, in_ramp);
+            return !in_ramp;
+        }
+        let function = builder.block().function();
+        let (present, done) = (function.append_block("transfer"), function.append_block("transferred"));
+        builder.branch(builder.is_null(next), done, present);
+        builder.move_to_end(present);
+        self.resume_next(builder, next, known, in_ramp);
+        if in_ramp {
+            builder.jump(done);
+        }
+        builder.move_to_end(done);
+        self.finish(builder, &[])
+    }
+
+    fn finish(&self, builder: &Builder, _: &[Value]) -> bool {
+        let is_continuation = builder.block().function() != self.shape.function;
+        if is_continuation {
+            builder.ret(None);
+        }
+        is_continuation
+    }
+
+    /// Builds the cleanup function. It differs from `destroy` only in its address, by which the frame knows
+    /// not to free itself.
+    fn complete(&self) {
+        let (Some(cleanup), Some(resume), Some(destroy)) = (self.cleanup, self.resume, self.destroy) else {
+            return;
+        };
+        // Debuggers find the types of a frame and its promise in the scope of this function.
+        drop(Copier::new(self.shape.function, cleanup));
+        let builder = Builder::at_end(cleanup.append_block(""));
+        Marker::Keeps.call(&builder, &[resume.value()]);
+        builder.call(destroy, &[cleanup.parameter(0)]).attributes().add("noinline");
+        builder.ret(None);
+    }
+
+    fn allocation(&self) -> Extent {
+        let slack = self.original_at.map_or(0, |_| self.frame.align - self.assured_alignment());
+        Extent { size: self.frame.size + slack, align: self.frame.align }
+    }
+
+    fn allocates(&self) -> corolith_report::Allocates {
+        match () {
+            _ if self.lives_on_stack() => corolith_report::Allocates::Never,
+            // Only such a ramp is marked, so that its calls can be found after inlining.
+            _ if self.resume.is_some() && self.may_skip_allocation() => {
+                corolith_report::Allocates::UnlessElided
+            }
+            _ => corolith_report::Allocates::Unknown,
+        }
+    }
+
+    fn kind(&self) -> report::Abi {
+        report::Abi::Switch
+    }
+
+    fn reserved(&self) -> Vec<report::Slot> {
+        Vec::from_iter(self.original_at.map(|offset| describe::original_block(offset, self.module)))
+    }
+
+    fn describe_fields(&self) -> PrimaryMap<FieldId, report::Slot> {
+        let header =
+            describe::slot(SlotKind::Header, "__resume_fn, __destroy_fn", "every handle leads to them");
+        let promise = self
+            .promise
+            .map(|_| describe::slot(SlotKind::Promise, describe::PROMISE, "every handle leads to it"));
+        let index =
+            self.index.map(|_| describe::slot(SlotKind::Index, "__coro_index", "tells the suspends apart"));
+        [header].into_iter().chain(promise).chain(index).collect()
+    }
+
+    fn functions(&self) -> Vec<Function> {
+        [self.resume, self.destroy, self.cleanup]
+            .into_iter()
+            .flatten()
+            .chain(self.states.resumers.values().copied())
+            .collect()
+    }
+}
