@@ -158,6 +158,7 @@ bool bridge_has_prefix_data(Module *module) {
   return target.isX86() || target.isAArch64() || target.isRISCV();
 }
 
+bool bridge_is_for_windows(Module *module) { return module->getTargetTriple().isOSWindows(); }
 bool bridge_is_for_x86_64(Module *module) { return module->getTargetTriple().getArch() == Triple::x86_64; }
 
 DominatorTree *bridge_dominators(Function *function) { return new DominatorTree(*function); }

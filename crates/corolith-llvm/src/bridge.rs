@@ -67,6 +67,7 @@ unsafe extern "C" {
     pub fn bridge_ranges_free(ranges: Object);
     pub fn bridge_significant_bits(ranges: Object, integer: Value, is_signed: bool) -> u32;
     pub fn bridge_has_prefix_data(module: LLVMModuleRef) -> bool;
+    pub fn bridge_is_for_windows(module: LLVMModuleRef) -> bool;
     pub fn bridge_is_for_x86_64(module: LLVMModuleRef) -> bool;
     pub fn bridge_dominators(function: Value) -> Object;
     pub fn bridge_dominators_free(tree: Object);

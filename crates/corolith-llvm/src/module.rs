@@ -57,6 +57,16 @@ impl Module {
         global
     }
 
+    /// A private constant that holds `text`, with no NUL after it.
+    pub fn add_text(self, name: &str, text: &str) -> Value {
+        let bytes = llvm!(LLVMConstStringInContext2(self.context(), text.as_ptr().cast(), text.len(), 1));
+        self.add_constant(name, &[Value(bytes)])
+    }
+
+    pub fn is_for_windows(self) -> bool {
+        llvm!(bridge_is_for_windows(self.0))
+    }
+
     /// Whether it has named metadata of this name.
     pub fn is_flagged(self, name: &str) -> bool {
         !llvm!(LLVMGetNamedMetadata(self.0, name.as_ptr().cast(), name.len())).is_null()

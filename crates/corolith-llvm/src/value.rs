@@ -75,6 +75,10 @@ impl Value {
         self.uses().into_iter().map(|used| used.user)
     }
 
+    pub fn has_one_use(self) -> bool {
+        self.raw_uses().take(2).count() == 1
+    }
+
     pub fn is_used(self) -> bool {
         !llvm!(LLVMGetFirstUse(self.0)).is_null()
     }

@@ -1,9 +1,11 @@
-//! What every stage is handed: LLVM's services, the options, and all that lasts from one pass to the next.
+//! What every stage is handed: LLVM's services and cached analyses, the options, and all that lasts from one
+//! pass to the next.
 
 use crate::options::Options;
 use corolith_llvm::{Function, Host};
 use corolith_report::Report;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::io::{Write, stderr};
 use std::ops::Deref;
 
 /// The state of one pipeline. Its passes share it, and run on one thread.
@@ -11,11 +13,24 @@ pub struct Shared {
     options: Options,
     /// There is none unless someone wants it.
     report: RefCell<Option<Report>>,
+    pub(crate) ledger: RefCell<Ledger>,
+    /// How many rewrites have been made.
+    rewrites: Cell<u64>,
+}
+
+/// What placing has cost in one module so far, in instructions.
+#[derive(Default)]
+pub struct Ledger {
+    /// The code of the coroutines and creators that have been visited, as it was before.
+    pub visited: i64,
+    pub growth: i64,
+    /// The code that has been simplified again.
+    pub tidied: i64,
 }
 
 impl Shared {
     pub fn new(options: Options) -> Shared {
-        Shared { options, report: RefCell::default() }
+        Shared { options, report: RefCell::default(), ledger: RefCell::default(), rewrites: Cell::default() }
     }
 
     /// Starts a report, in place of any that was not taken.
@@ -26,12 +41,20 @@ impl Shared {
     pub fn take_report(&self) -> Option<Report> {
         self.report.take()
     }
+
+    /// A host may use one pipeline for several modules, and each must come out as if it were the first.
+    pub(crate) fn begin_module(&self) {
+        self.ledger.take();
+        self.rewrites.take();
+    }
 }
 
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     host: Host,
     pub shared: &'a Shared,
+    /// Whether the function at hand is a copy that will be thrown away.
+    pub is_trial: bool,
 }
 
 impl Deref for Context<'_> {
@@ -44,7 +67,11 @@ impl Deref for Context<'_> {
 
 impl<'a> Context<'a> {
     pub fn new(host: Host, shared: &'a Shared) -> Context<'a> {
-        Context { host, shared }
+        Context { host, shared, is_trial: false }
+    }
+
+    pub fn for_trial(self) -> Context<'a> {
+        Context { is_trial: true, ..self }
     }
 
     pub fn options(self) -> &'a Options {
@@ -62,5 +89,39 @@ impl<'a> Context<'a> {
     /// Runs `add` only if there is a report.
     pub fn record(self, add: impl FnOnce(&mut Report)) {
         self.shared.report.borrow_mut().as_mut().map(add);
+    }
+
+    /// Makes one optional change to `function`, unless the option `rewrite-limit` forbids it. `edit` tells
+    /// whether it has changed anything, and so does this. `title` says what it is about to do.
+    pub fn rewrite(
+        self,
+        function: Function,
+        title: impl FnOnce() -> String,
+        edit: impl FnOnce() -> bool,
+    ) -> bool {
+        let (options, number) = (self.options(), self.shared.rewrites.get() + 1);
+        let is_counted = !self.is_trial;
+        if is_counted && options.rewrite_limit.is_some_and(|limit| number > limit) {
+            return false;
+        }
+        let before =
+            (is_counted && options.dump_rewrite == Some(number)).then(|| function.value().to_string());
+        let title = (is_counted && options.rewrite_limit.is_some() || before.is_some()).then(title);
+        if !edit() {
+            return false;
+        }
+        self.invalidate(function);
+        self.shared.rewrites.set(self.shared.rewrites.get() + u64::from(is_counted));
+        if let Some(title) = title {
+            let dump = before.map(|before| format!("; before\n{before}\n; after\n{}\n", function.value()));
+            // A closed pipe is no reason to fail a build.
+            _ = write!(
+                stderr(),
+                "corolith: rewrite {number} in '{}': {title}\n{}",
+                function.name(),
+                dump.unwrap_or_default()
+            );
+        }
+        true
     }
 }

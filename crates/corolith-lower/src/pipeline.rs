@@ -4,12 +4,13 @@ use crate::context::Context;
 use crate::finish::cleanup;
 use crate::ir::intrinsic::{UNSPLIT, is_of_switch_abi};
 use crate::ir::tags::ACTIVE;
-use crate::place::{self, awaits, registration};
+use crate::place::apply::registration;
+use crate::place::expose::wrappers;
 use crate::prepare::{self, deferral, hidden, numbered_addresses, old_facts, thread_identity};
 use crate::report::bugs::{catch_panic, internal_error};
 use crate::report::diagnostics::{Malformed, Result};
 use crate::report::{file, outline};
-use crate::split;
+use crate::{place, split};
 use corolith_llvm::{Function, Hook, Host, Module, Pass};
 use std::rc::Rc;
 
@@ -54,6 +55,7 @@ pub fn guard(host: Host, function: Option<Function>, stage: impl FnOnce() -> boo
 }
 
 fn start(cx: Context, module: Module) -> bool {
+    cx.shared.begin_module();
     file::begin(cx);
     prepare::module(cx, module)
 }
@@ -85,7 +87,7 @@ fn visit(cx: Context, function: Function) -> bool {
     }
     if deferral::is_deferring(function.module()) {
         // The link imports no wrapper, so they are opened up now.
-        if optimizing && let Err(error) = awaits::expose(cx, function) {
+        if optimizing && let Err(error) = wrappers::open(cx, function) {
             error.report(cx, function);
         }
         thread_identity::pin_coroutine(cx, function);
@@ -102,11 +104,12 @@ fn lower(cx: Context, coroutine: Function, optimize_first: bool) -> Vec<Function
         if optimize_first {
             optimize(cx, coroutine)?;
         }
+        place::begin_split(coroutine);
         old_facts::drop_before_split(cx, coroutine);
         let split = split::coroutine(cx, coroutine)?;
         split.report(cx, coroutine);
         hidden::reveal_locals(coroutine);
-        place::stack::confine(coroutine);
+        place::end_split(coroutine);
         Ok(split.functions)
     };
     attempt().unwrap_or_else(|error: Malformed| {
@@ -117,7 +120,7 @@ fn lower(cx: Context, coroutine: Function, optimize_first: bool) -> Vec<Function
 
 /// Readies a coroutine for the split: what is simplified or elided now needs no place in its frame.
 fn optimize(cx: Context, coroutine: Function) -> Result<()> {
-    awaits::expose(cx, coroutine)?;
+    wrappers::open(cx, coroutine)?;
     prepare::ramp_locals::withdraw_needless_escapes(coroutine);
     thread_identity::pin_coroutine(cx, coroutine);
     cx.simplify(coroutine);
@@ -127,7 +130,7 @@ fn optimize(cx: Context, coroutine: Function) -> Result<()> {
     if place::function(cx, coroutine) {
         cx.simplify(coroutine);
     }
-    registration::skip_repeats(coroutine);
+    registration::skip_repeats(cx, coroutine);
     Ok(())
 }
 

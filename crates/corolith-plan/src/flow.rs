@@ -1,9 +1,8 @@
-//! Block order, and the fixed-point iteration that every analysis uses.
+//! Block order, and the solver on it.
 
 use crate::{BlockId, Coroutine};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use petgraph::graph::DiGraph;
-use std::collections::BTreeSet;
 
 /// The reachable blocks in reverse postorder.
 pub struct Order {
@@ -43,23 +42,18 @@ impl Order {
         self.iterate(|rank| self.blocks.len() - 1 - rank, |block| &self.predecessors[block], update);
     }
 
-    /// Works in whole sweeps, so that a block that many others lead to is not revisited for each.
     fn iterate<'a>(
         &self,
         turn: impl Fn(usize) -> usize,
         dependents: impl Fn(BlockId) -> &'a [BlockId],
         mut update: impl FnMut(BlockId) -> bool,
     ) {
-        let mut pending: BTreeSet<usize> = (0..self.blocks.len()).collect();
-        let mut cursor = 0;
-        while let Some(&next) = pending.range(cursor..).next().or(pending.first()) {
-            pending.remove(&next);
-            cursor = next + 1;
+        corolith_flow::solve(0..self.blocks.len(), |next, pending| {
             let block = self.blocks[turn(next)];
             if update(block) {
                 pending.extend(dependents(block).iter().map(|&other| turn(self.rank[other])));
             }
-        }
+        });
     }
 }
 

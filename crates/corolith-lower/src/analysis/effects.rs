@@ -1,16 +1,18 @@
-//! Whether code could get at a coroutine behind the compiler's back.
+//! Proves that code cannot get at a coroutine behind the compiler's back.
+//!
+//! To do so it would have to run code that is not in sight, or to synchronise with another thread. Each
+//! instruction is shown to do neither, by a list or by the body of its callee.
 //!
 //! Assumes that the program has no data race, so that a plain store hands nothing to another thread, and
 //! that the attributes of a function which is not an intrinsic are true.
 
 use crate::Set;
 use crate::ir::intrinsic::{Intrinsic, UNSPLIT};
+use crate::ir::marker::Marker;
 use crate::ir::memory::moves_bytes;
 use crate::ir::runtime;
+use crate::limits::CALLEES;
 use corolith_llvm::{Call, Function, Instruction};
-
-/// How many functions are looked into before code is taken to be unknown.
-const CALLEE_LIMIT: usize = 24;
 
 /// The intrinsics that may access memory and are quiet. A target's own may be atomic without saying so.
 const QUIET_INTRINSICS: [&str; 15] = [
@@ -38,7 +40,9 @@ pub fn is_quiet(instruction: Instruction) -> bool {
     };
     let contained = match call.calls_intrinsic() {
         true => Intrinsic::of(call.value()).is_none() && is_quiet_intrinsic(call),
-        false => !call.sees_all_memory() && call.is("nosync"),
+        false => {
+            !call.sees_all_memory() && call.is("nosync") || Marker::of(*instruction) == Some(Marker::Claim)
+        }
     };
     contained && call.is("nounwind") && !call.is_ordered()
 }
@@ -86,7 +90,7 @@ impl Contained {
         }
         let callee = instruction.as_call().and_then(Call::called_function)?;
         self.callees.insert(callee);
-        (is_trusted(callee) && !callee.attributes().has(UNSPLIT) && self.callees.len() <= CALLEE_LIMIT)
+        (is_trusted(callee) && !callee.attributes().has(UNSPLIT) && self.callees.len() <= CALLEES)
             .then_some(())
     }
 
@@ -95,11 +99,14 @@ impl Contained {
         self.callees.iter().all(|callee| callee.attributes().has("mustprogress"))
     }
 
-    /// To be called on acting upon it, so that the linker keeps the bodies that were looked into.
-    pub fn rely(&self) {
-        self.callees.iter().filter(|callee| !callee.is_exact()).for_each(|callee| callee.make_internal());
+    pub fn reliance(&self) -> Reliance {
+        self.callees.iter().copied().filter(|callee| !callee.is_exact()).collect()
     }
 }
+
+/// The inline functions that a proof has looked into. The linker could swap in another file's copy of one,
+/// which need not do just what this one was seen to. So the proof holds only once they are internal.
+pub type Reliance = Set<Function>;
 
 pub fn calls_setjmp(function: Function) -> bool {
     function.calls().iter().any(|call| call.is("returns_twice") || call.is_intrinsic("llvm.eh.sjlj.setjmp"))

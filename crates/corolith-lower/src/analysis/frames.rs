@@ -5,10 +5,10 @@
 
 use super::pointers::choices;
 use crate::ir::graph::closure;
-use crate::ir::header::{self, Slot};
+use crate::ir::header::Slot;
 use crate::ir::marker::Marker;
-use crate::ir::tags::EMBEDDED;
-use corolith_llvm::{Builder, Call, Function, Instruction, Opcode, Value};
+use crate::ir::tags::{EMBEDDED, PART_OF, SUMMARY, Summary};
+use corolith_llvm::{Call, Function, Instruction, Opcode, Value};
 use corolith_plan::Extent;
 
 /// A frame marker: the place where a ramp starts a frame that is on the heap unless it is elided.
@@ -43,8 +43,9 @@ impl Site {
         (sites.count() == 1).then_some(marker)
     }
 
-    pub fn functions(self) -> [Value; 2] {
-        [self.0.operand(2), self.0.operand(3)]
+    /// Its resume, destroy and cleanup functions.
+    pub fn functions(self) -> [Value; 3] {
+        [2, 3, 4].map(|index| self.0.operand(index))
     }
 
     pub fn extent(self) -> Extent {
@@ -53,28 +54,19 @@ impl Site {
     }
 
     /// The name of the coroutine.
-    pub fn name(self) -> String {
-        coroutine_symbol(self.0.operand(2))
-    }
-
-    /// Replaces the marker: the frame is at `frame`, and is `elided` or else on the heap.
-    pub fn settle(self, frame: Value, elided: bool) {
-        header::store(
-            &Builder::before(*self.0),
-            frame,
-            Slot::Destroy,
-            self.0.operand(if elided { 4 } else { 3 }),
-        );
-        self.0.replace_with(frame);
+    pub fn symbol(self) -> String {
+        self.0.operand(2).as_function().map_or_else(String::new, symbol_of)
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Known {
     /// A frame marker, or the alloca of an elided frame.
     pub origin: Instruction,
     resume: Function,
     destroy: Function,
+    /// What the destroy slot holds if the frame is embedded.
+    pub cleanup: Function,
 }
 
 impl Known {
@@ -86,8 +78,8 @@ impl Known {
             _ if Marker::of(*origin) == Some(Marker::Frame) => Site(origin.as_call()?).functions(),
             _ => return None,
         };
-        let [resume, destroy] = functions.map(Value::as_function);
-        Some(Known { origin, resume: resume?, destroy: destroy? })
+        let [resume, destroy, cleanup] = functions.map(Value::as_function);
+        Some(Known { origin, resume: resume?, destroy: destroy?, cleanup: cleanup? })
     }
 
     /// The frame that `handle` is, if it is not null.
@@ -100,7 +92,11 @@ impl Known {
     }
 
     pub fn symbol(self) -> String {
-        coroutine_symbol(self.resume.value())
+        symbol_of(self.resume)
+    }
+
+    pub fn summary(self) -> Option<Summary> {
+        SUMMARY.get(self.destroy.attributes())
     }
 
     pub fn is_embedded(self) -> bool {
@@ -115,33 +111,13 @@ impl Known {
     }
 }
 
-fn coroutine_symbol(resume: Value) -> String {
-    let name = resume.name();
-    name.rsplit_once(".resume").map_or(&*name, |(coroutine, _)| coroutine).to_owned()
+/// The symbol of the coroutine that `function` is a continuation of, or else its own.
+pub fn symbol_of(function: Function) -> String {
+    PART_OF.get(function.attributes()).unwrap_or_else(|| function.name().to_string())
 }
 
 /// The marker calls through `slot` whose frame is known.
 pub fn known_calls(function: Function, slot: Slot) -> Vec<(Call, Known)> {
     let calls = slot.marker().calls_in(function).into_iter();
     calls.filter_map(|call| Some((call, Known::behind(call.operand(0))?))).collect()
-}
-
-/// Says of each frame that `is_elided` that it has no memory to free, and tells whether any asked.
-pub fn skip_frees(function: Function, is_elided: impl Fn(Value) -> bool) -> bool {
-    let mut frees = Marker::Allocated.calls_in(function);
-    frees.retain(|free| is_elided(free.operand(0)));
-    frees.iter().for_each(|free| free.replace_with(free.ty().null()));
-    !frees.is_empty()
-}
-
-/// Turns a marker call into a call of the frame's own function.
-pub fn call_directly(call: Call, frame: Known, slot: Slot) {
-    if frame.is_embedded() {
-        call.set_operand(0, *frame.origin);
-    }
-    call.set_callee(frame.function(slot).value());
-    // After a transfer, the callee's way of suspending must not become the caller's: fusion relies on that.
-    if call.is_must_tail() || crate::place::stack::is_heavy(frame.function(slot)) {
-        call.attributes().add("noinline");
-    }
 }

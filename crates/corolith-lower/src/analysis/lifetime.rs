@@ -1,68 +1,109 @@
-//! Proves that a coroutine is destroyed on every way out of the function that holds its handle.
+//! Reads the life of a frame: every way on from a point at which it is alive, with the events on each.
 //!
-//! It walks forward from a point at which the coroutine is alive, and keeps track of which
-//! values are the handle and which branches are decided on the paths where it still is.
+//! It walks forward, and keeps track of which values are the handle and which are constant on the way. A block
+//! is walked once for each set of values that may be the handle on entry to it, and a constant counts only
+//! while all paths there agree on it. So each path that can run is in the graph, and an event that it shows
+//! as a destroy surely is one.
 //!
 //! Assumes that a destroy of the handle ends the coroutine, that no path goes on past `unreachable`, and
 //! that a frame which has taken the handle over is destroyed after it. A handle in memory is not followed,
 //! so the destroy of a copy ends nothing.
 
+use super::budget::{Budget, OutOfBudget};
+use super::constants::{self, Premise, Premises};
 use super::effects::{Contained, is_quiet};
 use super::frames::Known;
+use super::pointers::derived;
+use crate::context::Context;
 use crate::ir::dialect::scope_object;
 use crate::ir::graph::closure;
-use crate::ir::intrinsic::{DESTROYED, Intrinsic, RESUMED, flag};
+use crate::ir::intrinsic::{DESTROYED, Intrinsic, RESUMED, flag, is_suspend};
 use crate::ir::marker::Marker;
 use crate::ir::memory::{self, SCOPE_END};
 use crate::ir::runtime;
 use crate::ir::tags::IN_DESTRUCTOR;
+use crate::limits::HANDLE_VARIANTS;
 use crate::{Map, Set};
-use corolith_llvm::{Block, Call, Dominators, Instruction, Opcode, Predicate, Value};
+use corolith_flow::Pending;
+use corolith_llvm::{Block, Call, Instruction, Opcode, Predicate, Value};
+use corolith_place::{Event, Graph, Node, Reason, Span};
 
-/// How many different sets of values may be the handle on entry to one block.
-const VARIANT_LIMIT: usize = 8;
-const FOLD_DEPTH: u32 = 4;
-
-/// Why there is no proof.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Gap {
-    Returns,
-    Recreated,
-    /// That is undefined, but it works with an allocator that never takes memory back, and some programs
-    /// have come to rely on it.
-    DestroyedTwice,
-    TooComplex,
-}
-
-/// What happens while the coroutine is alive.
-#[derive(Default)]
-pub struct Lifetime {
+pub struct Life {
+    /// The point that it is followed from. A `Make` there stands for whatever gives the handle a new value.
+    start: Instruction,
+    /// A `Jump` is any call that might never come back.
+    pub graph: Graph<Instruction>,
     /// Where it ends, and whether it ends there on every path that has it alive.
     pub ends: Map<Instruction, bool>,
-    pub crosses_suspend: bool,
-    /// An exception can leave the function.
-    pub may_unwind: bool,
-    /// The calls that might never come back, as `longjmp` does not.
-    pub risky_calls: Set<Instruction>,
-    /// The edges that are taken.
-    pub edges: Map<Block, Set<Block>>,
-    /// The blocks that would wait if they ran in a loop: for another thread, or for ever.
-    pub polling: Set<Block>,
+    /// The nodes that would wait if they ran in a loop: for another thread, or for ever.
+    polling: Vec<usize>,
 }
 
-impl Lifetime {
-    /// Proves that no other code can put off the end for as long as it likes.
+impl Life {
+    pub fn events(&self) -> impl Iterator<Item = (Instruction, Event)> {
+        self.graph.iter().flat_map(|node| &node.events).copied()
+    }
+
+    /// What happens while it is alive, provided that only a jump can leave it behind.
+    pub fn sure_span(&self) -> Option<Span<Instruction>> {
+        let span = corolith_place::span(self.start, &self.graph).ok()?;
+        span.abandoned.is_none_or(|refusal| refusal.reason == Reason::Jumps).then_some(span)
+    }
+
+    /// Proves that it ends, and that no other code can put that off for as long as it likes.
     pub fn ends_promptly(&self) -> Option<Contained> {
-        let onward = |block: Block| self.edges.get(&block).into_iter().flatten().copied();
-        let spins = |&block: &Block| closure(onward(block), onward).contains(&block);
-        let may_stall = self.crosses_suspend || self.may_unwind || self.polling.iter().any(spins);
-        (!may_stall)
-            .then(|| Contained::of(self.risky_calls.iter().copied()))?
-            .filter(Contained::must_progress)
+        let onward = |node: usize| self.graph[node].successors.iter().copied();
+        let spins = |&node: &usize| closure(onward(node), onward).contains(&node);
+        (self.sure_span()?.suspends.is_empty() && !self.polling.iter().any(spins)).then_some(())?;
+        let risky = self.events().filter(|&(_, event)| event == Event::Jump).map(|(call, _)| call);
+        Contained::of(risky).filter(Contained::must_progress)
     }
 }
 
-#[derive(Clone, PartialEq)]
+/// Follows `handle`, which points `offset` bytes into the frame, from just after `start`.
+/// If `start` is a suspend, it is followed as resumed and as destroyed.
+pub fn follow(
+    cx: Context,
+    budget: &mut Budget,
+    (handle, offset): (Value, i64),
+    start: Instruction,
+) -> Result<Life, OutOfBudget> {
+    let path = Path { handles: vec![(handle, offset)], constants: Map::default(), is_over: false };
+    let first = Stretch { first: start, path: path.clone(), seen: Seen::default() };
+    let mut walk = Walk {
+        cx,
+        budget,
+        handle,
+        start,
+        stretches: vec![first],
+        variants: Map::default(),
+        in_use: Map::default(),
+    };
+    corolith_flow::try_solve([0], |node, pending| {
+        let mut seen = Seen::default();
+        let onward = match node {
+            0 if is_suspend(start) => wake(start, &path),
+            0 => Vec::from_iter(start.next().map(|next| (next, path.clone()))),
+            _ => walk.run(node, &mut seen)?,
+        };
+        for (next, path) in onward {
+            seen.successors.extend(walk.join(next, path, pending)?);
+        }
+        walk.stretches[node].seen = seen;
+        Ok(())
+    })?;
+
+    let mut life = Life { start, graph: Vec::new(), ends: Map::default(), polling: Vec::new() };
+    for Stretch { seen: Seen { events, successors, ends, polls }, .. } in walk.stretches {
+        life.polling.extend(polls.then_some(life.graph.len()));
+        life.graph.push(Node { events, successors });
+        ends.into_iter().for_each(|(end, is_own)| *life.ends.entry(end).or_insert(true) &= is_own);
+    }
+    Ok(life)
+}
+
+/// What is known on a way through the function.
+#[derive(Clone)]
 struct Path {
     /// The handle, or that of the frame which has taken it over, and then its copies. Each has
     /// its distance from the start of the frame.
@@ -72,33 +113,47 @@ struct Path {
     is_over: bool,
 }
 
-/// Follows `handle`, which points `offset` bytes into the frame, from just after `start`.
-/// If `start` is a suspend, it is followed as resumed and as destroyed.
-pub fn follow(
-    dominators: &Dominators,
-    handle: Value,
-    offset: i64,
-    start: Instruction,
-) -> Result<Lifetime, Gap> {
-    let mut walk =
-        Walk { dominators, handle, lifetime: Lifetime::default(), seen: Map::default(), pending: Vec::new() };
-    let path = Path { handles: vec![(handle, offset)], constants: Map::default(), is_over: false };
-    match Intrinsic::of(*start) {
-        Some(Intrinsic::Suspend) => walk.wake(start, &path),
-        _ => walk.pending.extend(start.next().map(|next| (next, path))),
-    }
-    while let Some((first, path)) = walk.pending.pop() {
-        walk.run(first, path)?;
-    }
-    Ok(walk.lifetime)
+/// The code from `first` to the next suspend or the end of its block, as some paths run it.
+struct Stretch {
+    first: Instruction,
+    path: Path,
+    seen: Seen,
 }
 
+/// What the last visit of a stretch has found.
+#[derive(Default)]
+struct Seen {
+    events: Vec<(Instruction, Event)>,
+    successors: Vec<usize>,
+    /// Each end of any frame while this one is alive, and whether it is this one's.
+    ends: Vec<(Instruction, bool)>,
+    polls: bool,
+}
+
+type Onward = Vec<(Instruction, Path)>;
+
 struct Walk<'a> {
-    dominators: &'a Dominators,
+    cx: Context<'a>,
+    budget: &'a mut Budget,
     handle: Value,
-    lifetime: Lifetime,
-    seen: Map<(Block, bool), Vec<Path>>,
-    pending: Vec<(Instruction, Path)>,
+    start: Instruction,
+    stretches: Vec<Stretch>,
+    variants: Map<(Instruction, bool), Vec<usize>>,
+    /// For a handle, the blocks from which a use of it can still be reached.
+    in_use: Map<Value, Set<Block>>,
+}
+
+impl Premises for &Path {
+    fn about(&mut self, value: Instruction) -> Premise {
+        let tests_handle = value.tests_equality() && self.offset(value.operand(0)).is_some();
+        match self.constants.get(&*value) {
+            Some(&known) => Premise::Is(known),
+            None if tests_handle && value.operand(1).is_null() => {
+                Premise::Is(value.module().boolean(value.predicate() == Some(Predicate::NotEqual)))
+            }
+            None => Premise::None,
+        }
+    }
 }
 
 impl Path {
@@ -109,45 +164,19 @@ impl Path {
         self.handles.iter().find(|&&(copy, _)| copy == base).map(|&(_, offset)| offset.wrapping_add(further))
     }
 
-    fn stop(&self, gap: Gap) -> Result<(), Gap> {
-        if self.is_over { Ok(()) } else { Err(gap) }
-    }
-
     fn is_handle(&self, pointer: Value) -> bool {
         self.offset(pointer) == Some(0)
     }
 
-    fn constant(&self, value: Value, depth: u32) -> Option<Value> {
-        let Some(instruction) = value.as_instruction() else { return value.is_constant().then_some(value) };
-        if let Some(&known) = self.constants.get(&value) {
-            return Some(known);
-        }
-        let operand = |index| self.constant(instruction.operand(index), depth + 1);
-        match (instruction.opcode(), instruction.predicate()) {
-            _ if depth == FOLD_DEPTH => None,
-            (_, Some(predicate))
-                if self.offset(instruction.operand(0)).is_some() && predicate != Predicate::UnsignedLess =>
-            {
-                operand(1)
-                    .filter(|other| other.is_null())
-                    .map(|_| instruction.module().boolean(predicate == Predicate::NotEqual))
-            }
-            (Opcode::Select, _) => operand(if operand(0)?.as_integer()? == 1 { 1 } else { 2 }),
-            (Opcode::Compare | Opcode::Cast | Opcode::Arithmetic | Opcode::Freeze, _) => {
-                instruction.fold(&(0..instruction.operand_count()).map(operand).collect::<Option<Vec<_>>>()?)
-            }
-            _ => None,
-        }
-    }
-
     /// The same for the result of a select or a freeze.
-    fn offset_of_copy(&self, instruction: Instruction) -> Option<i64> {
-        let offset = |index| self.offset(instruction.operand(index));
-        match instruction.opcode() {
-            Opcode::Freeze => offset(0),
-            Opcode::Select => match self.constant(instruction.operand(0), 0).and_then(Value::as_integer) {
-                Some(condition) => offset(if condition == 1 { 1 } else { 2 }),
-                None => offset(1).filter(|&first| offset(2) == Some(first)),
+    fn offset_of_copy(mut self: &Path, copy: Instruction) -> Option<i64> {
+        match copy.opcode() {
+            Opcode::Freeze => self.offset(copy.operand(0)),
+            Opcode::Select => match constants::constant(&mut self, copy.operand(0), copy.block()) {
+                Some(condition) => self.offset(constants::selected(copy, condition)?),
+                None => {
+                    self.offset(copy.operand(1)).filter(|&first| self.offset(copy.operand(2)) == Some(first))
+                }
             },
             _ => None,
         }
@@ -165,103 +194,76 @@ fn polls(instruction: Instruction) -> bool {
         || instruction.is_terminator() && instruction.successors().eq([instruction.block()])
 }
 
+/// The ways on from `suspend`, one for each outcome that it can have.
+fn wake(suspend: Instruction, path: &Path) -> Onward {
+    let is_final = suspend.as_call().is_some_and(flag);
+    let with_outcome = |outcome: u64| {
+        let mut path = path.clone();
+        path.constants.insert(*suspend, suspend.ty().constant(outcome));
+        (suspend.next().expect("not a terminator"), path)
+    };
+    [DESTROYED, RESUMED].into_iter().take(if is_final { 1 } else { 2 }).map(with_outcome).collect()
+}
+
 impl Walk<'_> {
-    fn run(&mut self, first: Instruction, mut path: Path) -> Result<(), Gap> {
+    fn run(&mut self, node: usize, seen: &mut Seen) -> Result<Onward, OutOfBudget> {
+        let (first, mut path) = (self.stretches[node].first, self.stretches[node].path.clone());
         for instruction in std::iter::once(first).chain(first.following()) {
-            if instruction.opcode() == Opcode::Phi {
+            self.budget.spend(1)?;
+            let is_phi = instruction.opcode() == Opcode::Phi;
+            if *instruction == self.handle || !is_phi && *instruction == path.handles[0].0 {
+                seen.events.push((self.start, Event::Make));
+                return Ok(Vec::new());
+            } else if is_phi {
                 continue;
-            }
-            if *instruction == self.handle || *instruction == path.handles[0].0 {
-                return path.stop(Gap::Recreated);
             }
             path.handles.retain(|&(copy, _)| copy != *instruction);
             path.handles.extend(path.offset_of_copy(instruction).map(|offset| (*instruction, offset)));
-            if !self.step(instruction, &mut path)? {
-                return Ok(());
+            if !path.is_over && is_suspend(instruction) {
+                seen.events.push((instruction, Event::Suspend));
+                return Ok(wake(instruction, &path));
+            }
+            if !step(instruction, &mut path, seen) {
+                return Ok(Vec::new());
             }
         }
-        self.leave(first.block(), &path)
-    }
-
-    /// Returns whether the path goes on in this block.
-    fn step(&mut self, instruction: Instruction, path: &mut Path) -> Result<bool, Gap> {
-        let ends_scope =
-            memory::calls(instruction, SCOPE_END) && Known::at(scope_object(instruction)).is_some();
-        match (Marker::of(*instruction), Intrinsic::of(*instruction)) {
-            (Some(Marker::Destroy), _) if path.is_over && path.is_handle(instruction.operand(0)) => {
-                return Err(Gap::DestroyedTwice);
-            }
-            _ if path.is_over => return Ok(!ends_scope || !path.is_handle(scope_object(instruction))),
-            (marker, _) if ends_scope || matches!(marker, Some(Marker::Destroy | Marker::Allocated)) => {
-                let ends = path.is_handle(if ends_scope {
-                    scope_object(instruction)
-                } else {
-                    instruction.operand(0)
-                });
-                *self.lifetime.ends.entry(instruction).or_insert(true) &= ends;
-                if ends {
-                    path.is_over = !ends_scope
-                        && !instruction.as_call().is_some_and(|end| end.attributes().has(IN_DESTRUCTOR));
-                    return Ok(path.is_over);
-                }
-            }
-            (Some(Marker::Owns), _)
-                if path.is_handle(instruction.operand(1)) && Known::at(instruction.operand(0)).is_some() =>
-            {
-                path.handles = vec![(instruction.operand(0), 0)];
-            }
-            (Some(Marker::Transfer), _) => return Ok(true),
-            (_, Some(Intrinsic::Free | Intrinsic::End)) => return Err(Gap::Returns),
-            (_, Some(Intrinsic::Suspend)) => {
-                self.lifetime.crosses_suspend = true;
-                self.wake(instruction, path);
-                return Ok(false);
-            }
-            (_, Some(intrinsic)) if !intrinsic.is_await() => return Ok(true),
-            _ => {}
-        }
-        if instruction.opcode() == Opcode::Return
-            || instruction.as_call().is_some_and(|call| call.is_must_tail())
+        let block = first.block();
+        let mut targets = constants::successors(&mut &path, block);
+        if block.terminator().opcode() == Opcode::Invoke
+            && block.terminator().as_call().is_some_and(|call| call.is("nounwind"))
         {
-            return Err(Gap::Returns);
+            targets.truncate(1);
         }
-        self.lifetime.may_unwind |= instruction.may_throw();
-        if instruction.opcode().is_call() && !instruction.will_return() && !runtime::comes_back(instruction) {
-            self.lifetime.risky_calls.insert(instruction);
+        if path.is_over {
+            self.keep_in_use(path.handles[0].0, &mut targets)?;
         }
-        if polls(instruction) {
-            self.lifetime.polling.insert(instruction.block());
-        }
-        Ok(true)
+        Ok(targets.into_iter().map(|next| self.enter(block, next, &path)).collect())
     }
 
-    /// Goes on from `suspend` with each outcome that it can have.
-    fn wake(&mut self, suspend: Instruction, path: &Path) {
-        let is_final = suspend.as_call().is_some_and(flag);
-        for outcome in [DESTROYED, RESUMED].into_iter().take(if is_final { 1 } else { 2 }) {
-            let mut path = path.clone();
-            path.constants.insert(*suspend, suspend.ty().constant(outcome));
-            self.pending.extend(suspend.next().map(|next| (next, path)));
+    /// Drops the blocks from which nothing can destroy `handle` again. The scope of an alloca does that.
+    fn keep_in_use(&mut self, handle: Value, targets: &mut Set<Block>) -> Result<(), OutOfBudget> {
+        if handle.as_instruction().is_some_and(Instruction::is_static_alloca) {
+            return Ok(());
         }
+        if !self.in_use.contains_key(&handle) {
+            let mut blocks = Set::default();
+            for copy in derived(handle) {
+                let home = copy.as_instruction().map(Instruction::block);
+                let uses = copy.uses().into_iter().map(|used| used.block());
+                let live = closure(uses, |block| block.predecessors().filter(move |_| Some(block) != home));
+                self.budget.spend(live.len())?;
+                blocks.extend(live);
+            }
+            self.in_use.insert(handle, blocks);
+        }
+        targets.retain(|block| self.in_use[&handle].contains(block));
+        Ok(())
     }
 
-    fn leave(&mut self, block: Block, path: &Path) -> Result<(), Gap> {
-        let terminator = block.terminator();
-        let decided = terminator
-            .condition()
-            .and_then(|condition| terminator.successor_for(path.constant(condition, 0)?));
-        let targets: Set<_> =
-            decided.map_or_else(|| block.successors().collect(), |next| Set::from_iter([next]));
-        targets.into_iter().try_for_each(|next| self.enter(block, next, path))
-    }
-
-    fn enter(&mut self, from: Block, block: Block, before: &Path) -> Result<(), Gap> {
-        if !before.is_over {
-            self.lifetime.edges.entry(from).or_default().insert(block);
-        }
+    fn enter(&self, from: Block, block: Block, mut before: &Path) -> (Instruction, Path) {
         let first = block.instructions().next().expect("a terminator at least");
         let is_available = |value: Value| {
-            value.as_instruction().is_none_or(|definition| self.dominators.dominates(definition, first))
+            value.as_instruction().is_none_or(|definition| self.cx.dominates(definition, first))
         };
         let mut path = before.clone();
         let tracked = before.handles[0].0;
@@ -269,29 +271,95 @@ impl Walk<'_> {
         path.constants.retain(|&value, _| is_available(value));
         for phi in block.phis() {
             let incoming = phi.incoming_from(from).expect("an edge");
-            if *phi == self.handle {
-                return path.stop(Gap::Recreated);
-            } else if let Some(offset) = before.offset(incoming) {
+            if let Some(offset) = before.offset(incoming) {
                 path.handles.push((*phi, offset));
-            } else if let Some(constant) = before.constant(incoming, 0) {
+            } else if let Some(constant) = constants::constant(&mut before, incoming, from) {
                 path.constants.insert(*phi, constant);
             }
         }
-
-        let variants = self.seen.entry((block, path.is_over)).or_default();
-        match variants.iter().position(|known| known.handles == path.handles) {
-            Some(index) => {
-                path.constants
-                    .retain(|value, constant| variants[index].constants.get(value) == Some(constant));
-                if path == variants[index] {
-                    return Ok(());
-                }
-                variants[index] = path.clone();
-            }
-            None if variants.len() == VARIANT_LIMIT => return path.stop(Gap::TooComplex),
-            None => variants.push(path.clone()),
-        }
-        self.pending.push((first, path));
-        Ok(())
+        (first, path)
     }
+
+    /// The stretch that `path` goes on in, unless it no longer matters.
+    fn join(
+        &mut self,
+        first: Instruction,
+        path: Path,
+        pending: &mut Pending,
+    ) -> Result<Option<usize>, OutOfBudget> {
+        // The two outcomes of a suspend are kept apart until they have led to different blocks.
+        let outcome =
+            |path: &Path| first.previous().and_then(|suspend| path.constants.get(&*suspend).copied());
+        let is_same = |&&node: &&usize| {
+            let known = &self.stretches[node].path;
+            known.handles == path.handles && outcome(known) == outcome(&path)
+        };
+        let variants = self.variants.entry((first, path.is_over)).or_default();
+        if let Some(&node) = variants.iter().find(is_same) {
+            let constants = &mut self.stretches[node].path.constants;
+            let count = constants.len();
+            constants.retain(|value, constant| path.constants.get(value) == Some(constant));
+            pending.extend((constants.len() < count).then_some(node));
+            return Ok(Some(node));
+        }
+        if variants.len() == HANDLE_VARIANTS * (1 + usize::from(first.previous().is_some())) {
+            return if path.is_over { Ok(None) } else { Err(OutOfBudget) };
+        }
+        let node = self.stretches.len();
+        variants.push(node);
+        pending.insert(node);
+        self.stretches.push(Stretch { first, path, seen: Seen::default() });
+        Ok(Some(node))
+    }
+}
+
+/// Notes the events of one instruction, and returns whether the path goes on.
+fn step(instruction: Instruction, path: &mut Path, seen: &mut Seen) -> bool {
+    let marker = Marker::of(*instruction);
+    let scope = memory::calls(instruction, SCOPE_END).then(|| scope_object(instruction));
+    let scope = scope.filter(|&frame| Known::at(frame).is_some());
+    let mut note = |event: Event| seen.events.push((instruction, event));
+    match (marker, Intrinsic::of(*instruction)) {
+        (Some(Marker::Destroy), _) if path.is_over && path.is_handle(instruction.operand(0)) => {
+            note(Event::Destroy);
+            return false;
+        }
+        _ if path.is_over => return !scope.is_some_and(|frame| path.is_handle(frame)),
+        _ if scope.is_some() || matches!(marker, Some(Marker::Destroy | Marker::Allocated)) => {
+            let is_own = path.is_handle(scope.unwrap_or_else(|| instruction.operand(0)));
+            seen.ends.push((instruction, is_own));
+            if is_own {
+                note(Event::Destroy);
+                // An owner's destructor has the last word.
+                let is_last = instruction.as_call().is_some_and(|end| end.attributes().has(IN_DESTRUCTOR));
+                path.is_over = true;
+                return scope.is_none() && !is_last;
+            }
+        }
+        (Some(Marker::Owns), _)
+            if path.is_handle(instruction.operand(1)) && Known::at(instruction.operand(0)).is_some() =>
+        {
+            path.handles = vec![(instruction.operand(0), 0)];
+        }
+        (Some(Marker::Frame), _) => note(Event::Make),
+        (Some(Marker::Transfer), _) => return true,
+        (_, Some(Intrinsic::Free | Intrinsic::End)) => {
+            note(Event::Return);
+            return false;
+        }
+        (_, Some(intrinsic)) if !intrinsic.is_await() => return true,
+        _ => {}
+    }
+    if instruction.opcode() == Opcode::Return || instruction.as_call().is_some_and(Call::is_must_tail) {
+        note(Event::Return);
+        return false;
+    }
+    if instruction.may_throw() {
+        note(Event::Unwind);
+    }
+    if instruction.opcode().is_call() && !instruction.will_return() && !runtime::comes_back(instruction) {
+        note(Event::Jump);
+    }
+    seen.polls |= polls(instruction);
+    true
 }

@@ -1,8 +1,13 @@
 //! Questions about code. Nothing here changes the module.
 
+pub mod budget;
+pub mod constants;
 pub mod effects;
 pub mod footprint;
 pub mod frames;
+pub mod heat;
 pub mod lifetime;
 pub mod paths;
 pub mod pointers;
+pub mod sleeps;
+pub mod stack;

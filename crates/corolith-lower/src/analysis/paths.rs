@@ -1,14 +1,17 @@
 //! When the code of a function runs, which may be an unsplit coroutine.
 
 use crate::Set;
-use crate::ir::graph::{closure, following};
+use crate::ir::graph::closure;
 use crate::ir::intrinsic::{Calls, Intrinsic, RESUMED, SUSPENDED, flag, is_suspend};
 use corolith_llvm::{Block, Call, Function, Instruction, Opcode, Value};
 
-/// Whether `place` can run before any suspend has.
-pub fn first_call_reaches(place: Instruction) -> bool {
-    let onward = |current: Instruction| if is_suspend(current) { Vec::new() } else { following(current) };
-    closure(place.function().entry().instructions().next(), onward).contains(&place)
+/// The blocks that begin to run before any suspend has.
+pub fn first_call_blocks(function: Function) -> Set<Block> {
+    let onward = |block: Block| {
+        let suspends = block.instructions().any(is_suspend);
+        block.successors().filter(move |_| !suspends)
+    };
+    closure([function.entry()], onward)
 }
 
 /// Where the block of `suspend` goes on if that yields `outcome`, provided that it branches on it.

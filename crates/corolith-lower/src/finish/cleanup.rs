@@ -3,22 +3,18 @@
 //! Assumes that a frame's destroy slot holds what its ramp stored there, and that no ramp is inlined after
 //! this stage with a marker still in it.
 
-use super::idle;
+use super::{claims, idle};
 use crate::Map;
-use crate::analysis::frames::{Known, Site, call_directly};
+use crate::analysis::frames::{Known, Site};
 use crate::context::Context;
 use crate::ir::header::{self, Slot};
 use crate::ir::intrinsic;
 use crate::ir::marker::{self, Marker};
-use crate::ir::tags::{
-    ACTIVE, BORROWED, EMBEDDED, FENCE, IN_DESTRUCTOR, LOCAL_TAGS, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY,
-};
-use crate::place::allowance::ALLOWANCE;
-use crate::place::fuse::finished::SIGNS;
-use crate::place::report;
-use crate::place::stack::GRANTED;
+use crate::ir::tags::{self, ACTIVE};
+use crate::place::apply::{direct, embed};
 use crate::prepare::contracts::asynchronous;
 use crate::prepare::{self, pending_destructors, thread_identity};
+use crate::report::calls;
 
 use corolith_llvm::{Builder, Call, Function, Module, Opcode, Predicate, Use, Value};
 
@@ -34,17 +30,19 @@ pub fn module(cx: Context, module: Module) -> bool {
     let sites = |marker: Marker| marker.call_sites(module);
 
     for function in module.functions() {
-        function.calls().into_iter().for_each(|call| report::allocation(cx, call));
+        function.calls().into_iter().for_each(|call| calls::allocation(cx, call));
     }
     for slot in [Slot::Resume, Slot::Destroy] {
         for call in sites(slot.marker()) {
-            Known::behind(call.operand(0)).into_iter().for_each(|frame| call_directly(call, frame, slot));
+            Known::behind(call.operand(0))
+                .into_iter()
+                .for_each(|frame| _ = direct::rewrite(cx, call, frame, slot));
         }
     }
     [Marker::Owns, Marker::Keeps, Marker::Escape].into_iter().flat_map(sites).for_each(|call| call.erase());
     sites(Marker::Hidden).into_iter().for_each(|call| call.replace_with(call.operand(0)));
     asynchronous::copy_context_sizes(sites(Marker::SameSize));
-    sites(Marker::Frame).into_iter().map(Site).for_each(|site| site.settle(site.memory(), false));
+    sites(Marker::Frame).into_iter().map(Site).for_each(|site| embed::settle(site, site.memory(), false));
     sites(Marker::Allocates).into_iter().for_each(|call| call.replace_with(module.boolean(true)));
     lower_allocated(sites(Marker::Allocated));
     for slot in [Slot::Resume, Slot::Destroy] {
@@ -55,11 +53,16 @@ pub fn module(cx: Context, module: Module) -> bool {
             }
             call.set_callee(header::callee(&Builder::before(*call), call.operand(0), slot));
             if slot == Slot::Resume && cx.may_optimize(call.function()) {
-                idle::skip(call);
+                cx.rewrite(
+                    call.function(),
+                    || "skip the resumption of an idle coroutine".into(),
+                    || idle::skip(call),
+                );
             }
         }
     }
 
+    claims::lower(module);
     pending_destructors::remove_marks(module);
     for function in module.functions() {
         remove_traces(function);
@@ -134,18 +137,7 @@ fn remove_traces(function: Function) {
     if function.is_declaration() {
         return;
     }
-    [ALLOWANCE, GRANTED, SIGNS, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY]
-        .iter()
-        .for_each(|name| function.attributes().remove(name));
     thread_identity::unpin(function);
-    for instruction in function.instructions() {
-        if let Some(call) = instruction.as_call() {
-            prepare::release_vouched_call(call);
-            [IN_DESTRUCTOR, FENCE].iter().for_each(|name| call.attributes().remove(name));
-        } else if instruction.opcode() == Opcode::Store {
-            instruction.set_tagged(BORROWED, false);
-        } else if instruction.opcode() == Opcode::Alloca {
-            LOCAL_TAGS.iter().chain([&EMBEDDED]).for_each(|kind| instruction.set_tagged(kind, false));
-        }
-    }
+    function.calls().into_iter().for_each(|call| _ = prepare::release_vouched_call(call));
+    tags::remove_all(function);
 }

@@ -10,8 +10,8 @@ use crate::analysis::pointers::choices;
 use crate::ir::graph::run_only_if;
 use corolith_llvm::{Builder, Call, Function, Opcode, Predicate, Value};
 
-/// `resume` calls the function that it has loaded from the frame that it passes.
-pub fn skip(resume: Call) {
+/// `resume` calls the function that it has loaded from the frame that it passes. Returns whether it is now skipped.
+pub fn skip(resume: Call) -> bool {
     let starts_idle = |(frame, offset): (Value, i64)| {
         frame
             .initial_field(0)
@@ -20,10 +20,12 @@ pub fn skip(resume: Call) {
             .filter(|&function| does_nothing(function))
     };
     let is_wanted = !resume.is_must_tail() && !resume.function().attributes().has("optsize");
-    if let Some(idle) = choices(resume.operand(0)).find_map(starts_idle).filter(|_| is_wanted) {
-        let is_busy = |builder: &Builder| builder.compare(Predicate::NotEqual, resume.callee(), idle.value());
-        run_only_if(is_busy, *resume, *resume);
-    }
+    let Some(idle) = choices(resume.operand(0)).find_map(starts_idle).filter(|_| is_wanted) else {
+        return false;
+    };
+    let is_busy = |builder: &Builder| builder.compare(Predicate::NotEqual, resume.callee(), idle.value());
+    run_only_if(is_busy, *resume, *resume);
+    true
 }
 
 fn does_nothing(function: Function) -> bool {

@@ -1,4 +1,5 @@
 //! The last stage, which leaves plain IR.
 
+mod claims;
 pub mod cleanup;
 mod idle;

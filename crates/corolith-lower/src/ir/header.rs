@@ -62,3 +62,8 @@ pub fn call(builder: &Builder, frame: Value, slot: Slot) -> Call {
     call.set_convention(Convention::FAST);
     call
 }
+
+/// What the resume slot of a dead frame holds under the option `verify`. No function has this address.
+pub fn dead(module: Module) -> Value {
+    module.code_pointer().at_address(module.address_integer().constant(2))
+}

@@ -2,8 +2,9 @@
 //! cleanup stage replaces them all, so none reaches an object file, or bitcode unless the split is deferred.
 
 use super::graph::calls_of;
+use super::intrinsic::Intrinsic;
 use crate::Set;
-use corolith_llvm::{Builder, Call, Convention, Function, Module, Type, Value};
+use corolith_llvm::{Builder, Call, Convention, Function, Instruction, Module, Type, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Marker {
@@ -34,6 +35,8 @@ pub enum Marker {
     Given,
     /// `void(target, source)`: the one async function pointer is to get the context size of the other.
     SameSize,
+    /// `void(i1)`, under the option `verify`: the program stops unless the condition holds.
+    Claim,
     /// `void()`, in the bitcode of a deferred split. Only a link without the plugin sees it, as an undefined symbol.
     Deferred,
 }
@@ -41,7 +44,7 @@ pub enum Marker {
 const PREFIX: &str = "corolith.";
 
 impl Marker {
-    pub const ALL: [Marker; 13] = [
+    pub const ALL: [Marker; 14] = [
         Marker::Resume,
         Marker::Destroy,
         Marker::Transfer,
@@ -54,6 +57,7 @@ impl Marker {
         Marker::Escape,
         Marker::Given,
         Marker::SameSize,
+        Marker::Claim,
         Marker::Deferred,
     ];
 
@@ -71,6 +75,7 @@ impl Marker {
             Marker::Escape => "escape",
             Marker::Given => "given",
             Marker::SameSize => "same.size",
+            Marker::Claim => "claim",
             Marker::Deferred => {
                 "defer-to-link needs -Wl,--load-pass-plugin=$(corolith plugin-path) and -O1 or more in the link"
             }
@@ -99,6 +104,7 @@ impl Marker {
             Marker::Transfer => module.void().function(&[pointer, code]),
             Marker::Owns | Marker::SameSize => module.void().function(&[pointer; 2]),
             Marker::Deferred => module.void().function(&[]),
+            Marker::Claim => module.void().function(&[flag]),
             Marker::Allocates => flag.function(&[]),
             Marker::Given => pointer.function(&[]),
             Marker::Hidden => pointer.function(&[pointer]),
@@ -122,7 +128,7 @@ impl Marker {
                 attributes.add("noreturn");
             }
             Marker::Hidden | Marker::Given => attributes.set_number("memory", 0),
-            Marker::Allocates | Marker::Escape | Marker::Keeps | Marker::SameSize => {
+            Marker::Allocates | Marker::Escape | Marker::Keeps | Marker::SameSize | Marker::Claim => {
                 attributes.restrict_to_hidden_memory()
             }
             Marker::Owns => {
@@ -167,4 +173,15 @@ pub fn callers(module: Module) -> Set<Function> {
 /// The type of a resume or destroy function.
 pub fn continuation_type(module: Module) -> Type {
     module.void().function(&[module.pointer()])
+}
+
+/// What says where control goes from `suspend`.
+pub fn transfer_before(suspend: Call) -> Option<Call> {
+    suspend.previous().filter(|&previous| is_transfer(previous))?.as_call()
+}
+
+/// Whether it says where control goes from the suspend that follows.
+pub fn is_transfer(instruction: Instruction) -> bool {
+    Marker::of(*instruction) == Some(Marker::Transfer)
+        || Intrinsic::of(*instruction) == Some(Intrinsic::Yield)
 }

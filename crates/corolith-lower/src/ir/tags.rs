@@ -1,7 +1,7 @@
 //! The facts that Corolith attaches to functions, calls and locals. They travel in the IR, so they follow a
 //! call through inlining and reach a later process. The last stage removes them all.
 
-use corolith_llvm::Attributes;
+use corolith_llvm::{Attributes, Call, Function, Opcode};
 use corolith_plan::Extent;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -48,14 +48,66 @@ pub struct Prepared {
 
 /// On what is left of a coroutine after the split.
 pub const RAMP: &str = "corolith-ramp";
-/// On a resume function: no other code can get at the coroutine until it has returned or transferred.
-pub const SUSPENDS_QUIETLY: &str = "corolith-suspends-quietly";
-/// On a destroy function: the offsets of the pointer-sized slots that only continuations touch.
-pub const PRIVATE_SLOTS: &str = "corolith-private-slots";
+/// On a continuation: the symbol of its coroutine.
+pub const PART_OF: Tag<String> = Tag::named("corolith-part-of");
+/// On a function that is `noinline` only so that LLVM does not bring its stack into a recursive caller.
+pub const CONFINED: &str = "corolith-confined";
 
+/// On the destroy function of a coroutine whose frame can be embedded.
+pub const SUMMARY: Tag<Summary> = Tag::named("corolith-summary");
+
+/// What a creator knows of a coroutine, besides the extent and the owned handles that its ramp's markers give.
+/// It is made in the split, and so callees first.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Summary {
+    /// The most bytes of its frame that it keeps for children that are not alive.
+    pub slack: u64,
+    /// Whether a parent that transfers to it may have to wait for more than its code.
+    pub may_sleep: bool,
+    /// Present if no other code can get at it until it has returned or transferred. The proof has looked into
+    /// these inline functions.
+    pub suspends_quietly: Option<Vec<String>>,
+    /// The offsets of the pointer-sized slots that only continuations touch.
+    pub private_slots: Vec<u64>,
+    /// What its frame holds if and only if it has finished.
+    pub signs_of_finishing: Option<Vec<Sign>>,
+    /// Whether it marks its frame as dead in the end, for the option `verify`.
+    pub marks_death: bool,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Sign {
+    NoResumeFunction,
+    Index { offset: u64, bits: u32, state: u64 },
+}
+
+/// On a function that has been visited as a creator or a coroutine.
+pub const HOLDINGS: Tag<Holdings> = Tag::named("corolith-holdings");
+
+/// What has been placed in a function so far, in bytes.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Holdings {
+    pub visits: u32,
+    pub stack: u64,
+    pub embedded: u64,
+    pub slack: u64,
+}
+
+/// On a call of a ramp, or a frame marker: why the frame stays on the heap.
+pub const REFUSAL: Tag<String> = Tag::named("corolith-refusal");
+/// On a frame marker, while calls are inlined: the position of the one that it comes from.
+pub const ORIGIN: Tag<usize> = Tag::named("corolith-origin");
+/// On a claim marker: what the program prints if the claim is false.
+pub const MESSAGE: Tag<String> = Tag::named("corolith-message");
+/// On a suspend: it is the one before the body.
+pub const INITIAL: &str = "corolith-initial";
+/// On a suspend that fusion has left or made, and at which the coroutine does not wait for anything.
+pub const BRIEF: &str = "corolith-brief";
+/// On a call of a coroutine that is `noinline` only so that LLVM does not lose the front end's promise.
+pub const HELD: &str = "corolith-held";
 /// On a destroy marker: a C++ destructor makes the call.
 pub const IN_DESTRUCTOR: &str = "corolith-in-destructor";
-/// On a call of a coroutine, and then on its frame marker: the front end vouches for its lifetime.
+/// On a frame marker: the front end promises that the frame is dead before its creator is.
 pub const VOUCHED: &str = "corolith-vouched";
 /// On a frame marker: the ramp returns an object with a destructor.
 pub const HAS_OWNER: &str = "corolith-has-owner";
@@ -65,7 +117,10 @@ pub const FENCE: &str = "corolith-fence";
 /// On the store of a parameter into the frame: the coroutine only ever reads what it points to.
 pub const BORROWED: &str = "corolith.borrowed";
 
-/// On the alloca of an embedded frame: its resume and destroy functions.
+/// On a load that only serves a claim.
+pub const CHECKING: &str = "corolith.checking";
+
+/// On the alloca of an embedded frame: its resume, destroy and cleanup functions.
 pub const EMBEDDED: &str = "corolith.frame";
 /// On the allocas that a coroutine had before anything was inlined into it.
 pub const OWN_LOCAL: &str = "corolith.own";
@@ -75,3 +130,32 @@ pub const FRAME_OBJECT: &str = "corolith.object";
 pub const NUMBERED: &str = "corolith.numbered";
 /// The tags that a local of an unsplit coroutine may have.
 pub const LOCAL_TAGS: [&str; 3] = [OWN_LOCAL, FRAME_OBJECT, NUMBERED];
+
+/// Removes all tags from a function and its code.
+pub fn remove_all(function: Function) {
+    [RAMP, PART_OF.name, CONFINED, SUMMARY.name, HOLDINGS.name]
+        .iter()
+        .for_each(|name| function.attributes().remove(name));
+    for instruction in function.instructions() {
+        let kinds: &[&str] = match instruction.opcode() {
+            Opcode::Store => &[BORROWED],
+            Opcode::Load => &[CHECKING],
+            Opcode::Alloca => &[EMBEDDED, OWN_LOCAL, FRAME_OBJECT, NUMBERED],
+            _ => &[],
+        };
+        kinds.iter().for_each(|kind| instruction.set_tagged(kind, false));
+        if let Some(call) = instruction.as_call() {
+            [IN_DESTRUCTOR, FENCE, REFUSAL.name].iter().for_each(|name| call.attributes().remove(name));
+        }
+    }
+}
+
+/// Whether the program has marked the call or its callee `noinline`.
+pub fn is_noinline(call: Call) -> bool {
+    call.attributes().has("noinline") && !call.attributes().has(HELD)
+        || call.called_function().is_some_and(is_never_inlined)
+}
+
+pub fn is_never_inlined(function: Function) -> bool {
+    function.attributes().has("noinline") && !function.attributes().has(CONFINED)
+}

@@ -52,6 +52,9 @@ options! {
         "Function that allocates dynamic allocas that live across a suspend";
     "alloca-deallocator" alloca_deallocator: String = "free", "Function that frees dynamic allocas";
     "keep-index" keep_index: bool = "false", "Keep the state's index in every frame, for debuggers";
+    "verify" verify: bool = "false", "Have the program check what elision and fusion rely on";
+    "rewrite-limit" rewrite_limit: Option<u64> = "", "Make only this many optional rewrites, and list them";
+    "dump-rewrite" dump_rewrite: Option<u64> = "", "Print the function before and after the rewrite of this number";
     "report" report: Option<PathBuf> = "", "File that gets the frames, calls and diagnostics, as JSON";
 }
 
@@ -109,6 +112,13 @@ impl OptionValue for u64 {
     const EXPECTED: &str = "a whole number";
     fn parse(text: &str) -> Option<u64> {
         text.parse().ok()
+    }
+}
+
+impl OptionValue for Option<u64> {
+    const EXPECTED: &str = u64::EXPECTED;
+    fn parse(text: &str) -> Option<Self> {
+        if text.is_empty() { Some(None) } else { u64::parse(text).map(Some) }
     }
 }
 

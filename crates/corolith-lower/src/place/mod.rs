@@ -1,189 +1,238 @@
 //! The stage that moves frames into their creators, and then has their code follow.
+//!
+//!     expose -> read -> place -> check -> apply
+//!
+//! The placer and its checker are the crate `corolith-place`. A handle that lies in a child's frame comes into
+//! sight only once that child is fused, so the steps are taken once for each level of nesting.
 
-pub mod allowance;
-pub mod awaits;
-mod fields;
-pub mod fuse;
-mod integers;
-mod obstacle;
-mod owners;
-mod ownership;
-pub mod positions;
-mod ramps;
-pub mod registration;
-pub mod report;
-pub mod stack;
+mod account;
+pub mod apply;
+pub mod expose;
+mod read;
 mod trial;
-mod verdict;
 
-use crate::analysis::frames::{self, Known, Site, known_calls};
-use crate::analysis::lifetime::Lifetime;
+use crate::analysis::frames::{Known, Site, known_calls, symbol_of};
 use crate::context::Context;
-use crate::ir::dialect::mark_scope;
-use crate::ir::graph::after_call;
 use crate::ir::header::Slot;
 use crate::ir::intrinsic::UNSPLIT;
 use crate::ir::marker::Marker;
-use crate::ir::memory::{SCOPE_END, SCOPE_START};
-use crate::ir::tags::{EMBEDDED, IN_DESTRUCTOR, OWN_LOCAL};
-use crate::place::fuse::Fuser;
-use crate::prepare::{numbered_addresses, pending_destructors, thread_identity};
-use allowance::Allowance;
-use corolith_llvm::{Builder, Call, Function, Instruction};
-use report::note_obstacle;
-use verdict::Judge;
-
-/// How many objects and calls may lie between a function and a handle that it owns.
-const OWNER_DEPTH_LIMIT: usize = 6;
-/// Each round can uncover one more level of coroutines that own coroutines.
-const ROUND_LIMIT: usize = 24;
+use crate::ir::tags::{PART_OF, RAMP, REFUSAL};
+use crate::prepare::{self, pending_destructors};
+use crate::report::calls::{self, note_obstacle};
+use crate::report::obstacle::Obstacle;
+use crate::{Map, Set};
+use account::Account;
+pub use account::{begin_split, end_split};
+use corolith_llvm::{Call, Function, Instruction};
+use corolith_place::{Choices, Fault, Home, Placement, Reason, Runs};
+use read::children::Children;
 
 /// Returns whether anything changed. An unsplit coroutine has been simplified already.
 pub fn function(cx: Context, function: Function) -> bool {
     let is_coroutine = function.attributes().has(UNSPLIT);
+    let is_part = function.attributes().has(RAMP) || PART_OF.is_on(function.attributes());
     pending_destructors::mend_invokes(function);
-    let calls = function.calls();
-    let has = |wanted: &[Marker]| {
-        calls.iter().any(|call| Marker::of(call.value()).is_some_and(|marker| wanted.contains(&marker)))
-    };
-    let tagged = has(&[Marker::Destroy]) && tag_destructor(function);
-    if !is_coroutine && !has(&[Marker::Resume, Marker::Destroy, Marker::Allocated]) {
+    let tagged = expose::tag_destructor(function);
+    let Some(mut account) =
+        (is_coroutine || is_creator(function, is_part)).then(|| Account::open(cx, function)).flatten()
+    else {
         return tagged;
-    }
-
-    let is_frame = |instruction: Instruction| Known::at(*instruction).is_some();
-    let is_due =
-        is_coroutine || !ramps::calls_in(function).is_empty() || function.instructions().any(is_frame);
-    let Some(allowance) = is_due.then(|| Allowance::claim(function)).flatten() else { return tagged };
-
-    let inlined = ramps::inline(cx, function, &allowance);
-    let has_frames = function.instructions().any(is_frame);
-    if inlined || has_frames && !is_coroutine {
-        repin(cx, function);
-        cx.simplify(function);
-    }
-    let uncovered = is_coroutine && uncover_handles(cx, function, allowance.room());
-    if is_coroutine {
-        ownership::mark(function);
-    }
-    if has_frames {
-        settle_frames(cx, function, &allowance);
-    }
-    tagged || inlined || has_frames || uncovered
-}
-
-/// Gets handles out of the objects that own them, and into values. Returns whether anything changed.
-fn uncover_handles(cx: Context, function: Function, mut room: usize) -> bool {
-    let mut step = || {
-        pending_destructors::mend_invokes(function);
-        owners::open(cx, function, &mut room) | integers::retype(function) || fields::promote(function)
     };
-    (0..OWNER_DEPTH_LIMIT).take_while(|_| step()).map(|_| tidy(cx, function)).count() > 0
+
+    let inlined = inline_ramps(&mut account, is_part);
+    let has_frames = function.instructions().any(|instruction| Known::at(*instruction).is_some());
+    if inlined || has_frames && !is_coroutine && !is_part {
+        account.simplify();
+    }
+    let exposed = (is_coroutine || has_frames) && expose::handles(&mut account);
+    let placed = has_frames && place_levels(&mut account);
+    if is_coroutine {
+        expose::ownership::mark(cx, function);
+    }
+    account.close();
+    !is_coroutine || inlined || exposed || placed
 }
 
-fn settle_frames(cx: Context, function: Function, allowance: &Allowance) {
-    let mut fuser = Fuser::new(cx, function);
-    for _ in 0..ROUND_LIMIT {
-        uncover_handles(cx, function, allowance.room());
-        note_harmless_calls(function);
-        if !(elide_sites(cx, function) | fuser.run(allowance.room()) | resolve_markers(function)) {
+/// Whether a plain function both makes a frame and runs one. A coroutine's own calls were judged before its split.
+fn is_creator(function: Function, is_part: bool) -> bool {
+    let calls = function.calls();
+    let runs = |call: &Call| {
+        matches!(Marker::of(call.value()), Some(Marker::Resume | Marker::Destroy | Marker::Allocated))
+    };
+    let makes = |call: &Call| {
+        let is_new = !is_part || !REFUSAL.is_on(call.attributes());
+        is_new && (call.is(RAMP) || Marker::of(call.value()) == Some(Marker::Frame))
+    };
+    let has_embedded =
+        || !is_part && function.entry().instructions().any(|alloca| Known::at(*alloca).is_some());
+    calls.iter().any(runs) && (calls.iter().any(makes) || has_embedded())
+}
+
+/// Inlines the ramps that LLVM's inliner has left, where a trial shows that their frames will be embedded.
+fn inline_ramps(account: &mut Account, is_part: bool) -> bool {
+    let (cx, function) = (account.cx, account.function);
+    let mut calls = function.calls();
+    calls.retain(|call| call.is(RAMP) && !(is_part && REFUSAL.is_on(call.attributes())));
+    let ramps = read::ramps::read(account, &calls);
+    let (mut vouched, mut hopeful) = (Vec::new(), Vec::new());
+    ramps.barred.iter().for_each(|&(call, obstacle)| note_obstacle(call, obstacle, None));
+    for (&call, choice) in ramps.calls.iter().zip(choose(cx, &ramps.runs)) {
+        match choice {
+            Ok(_) if prepare::release_vouched_call(call) => vouched.push(call),
+            Ok(_) => hopeful.push(call),
+            Err(Reason::SizeLimit) => note_obstacle(call, Obstacle::NotInlined, None),
+            Err(reason) => note_obstacle(call, Obstacle::Placer(reason), None),
+        }
+    }
+    calls.into_iter().for_each(|call| _ = prepare::release_vouched_call(call));
+    let changed =
+        vouched.into_iter().fold(false, |changed, call| changed | apply::ramps::inline(account, call, true));
+    let proven = trial::embeddable(account, &hopeful);
+    proven.into_iter().fold(changed, |changed, call| changed | apply::ramps::inline(account, call, false))
+}
+
+/// Returns whether anything changed.
+fn place_levels(account: &mut Account) -> bool {
+    let (cx, function) = (account.cx, account.function);
+    let mut fusing = Fusing::default();
+    let mut changed = false;
+    loop {
+        expose::note_harmless_calls(function);
+        // The life of a frame, which fusing a transfer relies on, is known only while its destroy is a marker.
+        let progressed = embed(account)
+            | (fusing.level(account, Slot::Resume)
+                || expose::identity::decide_comparisons(cx, function)
+                || fusing.level(account, Slot::Destroy))
+            | apply::embed::resolve_markers(function);
+        if !progressed {
             break;
         }
-        tidy(cx, function);
-    }
-    fuser.finish();
-    if !function.attributes().has(UNSPLIT) {
-        stack::confine(function);
-    }
-}
-
-/// Cleans up after inlining, enough to see through the inlined code.
-pub fn tidy(cx: Context, function: Function) {
-    repin(cx, function);
-    cx.run(
-        function,
-        "sroa<modify-cfg>,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,jump-threading,\
-         gvn,sccp,instcombine<no-verify-fixpoint>,jump-threading,adce,simplifycfg,sroa<modify-cfg>",
-    );
-}
-
-/// Tells the optimiser of the suspends that code which was inlined into a coroutine now lies between.
-fn repin(cx: Context, function: Function) {
-    if function.attributes().has(UNSPLIT) {
-        thread_identity::pin_coroutine(cx, function);
-        numbered_addresses::tag_locals(function);
-    }
-}
-
-fn tag_destructor(function: Function) -> bool {
-    let mut untagged = Marker::Destroy.calls_in(function);
-    untagged.retain(|call| !call.attributes().has(IN_DESTRUCTOR));
-    let is_due = !untagged.is_empty() && function.is_destructor();
-    if is_due {
-        untagged.iter().for_each(|call| call.attributes().add(IN_DESTRUCTOR));
-    }
-    is_due
-}
-
-/// A marker call is as harmless as the function that it is known to call.
-fn note_harmless_calls(function: Function) {
-    for slot in [Slot::Resume, Slot::Destroy] {
-        for (call, frame) in known_calls(function, slot) {
-            let inherited = ["nounwind", "willreturn"]
-                .into_iter()
-                .filter(|name| frame.function(slot).attributes().has(name));
-            inherited.for_each(|name| call.attributes().add(name));
+        changed = true;
+        account.tidy();
+        if !account.has_time() {
+            fusing.run_out_of_time(function);
+            break;
         }
+        expose::handles(account);
     }
-}
-
-fn elide_sites(cx: Context, function: Function) -> bool {
-    let mut judge = Judge::new(cx, function);
-    let verdicts: Vec<_> =
-        Site::all_in(function).into_iter().map(|site| (site, judge.consider(site))).collect();
-    let mut changed = false;
-    for (site, verdict) in verdicts {
-        changed |= verdict.is_ok();
-        match verdict {
-            Ok(lifetime) => embed(cx, site, &lifetime),
-            Err(obstacle) => note_obstacle(site.0, obstacle),
-        }
-    }
-    if changed {
-        // These calls were promised not to touch the caller's stack.
-        function.calls().into_iter().for_each(Call::clear_tail_hint);
+    fusing.report(cx, function);
+    if apply::direct::call_known_frames(cx, function) || changed {
+        cx.revisit();
+        changed = true;
     }
     changed
 }
 
-fn embed(cx: Context, site: Site, lifetime: &Lifetime) {
-    let (module, function, extent) = (site.0.module(), site.0.function(), site.extent());
-    report::elided(cx, site);
-    stack::grant(function, extent.size);
-    let storage = Builder::at_entry(function).alloca(module.integer(8).array(extent.size), extent.align);
-    storage.set_name("embedded");
-    storage.set_annotation(EMBEDDED, &site.functions());
-    storage.set_tagged(OWN_LOCAL, function.attributes().has(UNSPLIT));
-
-    let builder = Builder::before(*site.0);
-    mark_scope(&builder, SCOPE_START, storage);
-    // A frame may still be read between asking for its memory and freeing that.
-    let is_last =
-        |&(end, &always): &(&Instruction, &bool)| always && Marker::of(**end) != Some(Marker::Allocated);
-    for (&end, _) in lifetime.ends.iter().filter(is_last) {
-        mark_scope(&Builder::before(after_call(end)), SCOPE_END, storage);
+/// Returns whether any frame has moved.
+fn embed(account: &mut Account) -> bool {
+    let (cx, function) = (account.cx, account.function);
+    let (children, placement) = plan_homes(account, function);
+    // A ramp's callers will judge its own frame for themselves.
+    let note = |site: Site, obstacle, cause| {
+        if !function.attributes().has(RAMP) || site.symbol() != *function.name() {
+            note_obstacle(site.0, obstacle, cause);
+        }
+    };
+    children.barred.iter().for_each(|&(site, obstacle)| note(site, obstacle, None));
+    let mut chosen = Vec::new();
+    for (&site, home) in children.sites.keys().zip(placement.homes.values()) {
+        match *home {
+            Home::Heap(refusal) => note(site, Obstacle::Placer(refusal.reason), refusal.point),
+            Home::Stack | Home::Parent => chosen.push(site),
+        }
     }
-    let allocates = site.allocates().expect("judged");
-    site.settle(builder.cast_pointer(*storage, module.pointer()), true);
-    allocates.replace_with(module.boolean(false));
+    let changed = apply::embed::all(cx, function, &children, &chosen);
+    if changed {
+        account.hold(&placement);
+    }
+    changed
 }
 
-/// Answers the markers that concern embedded frames.
-fn resolve_markers(function: Function) -> bool {
-    let is_embedded = |frame| Known::behind(frame).is_some_and(Known::is_embedded);
-    let mut claims = Marker::Owns.calls_in(function);
-    claims.retain(|call| call.arguments().any(is_embedded));
-    let skipped = frames::skip_frees(function, is_embedded);
-    claims.iter().for_each(|call| call.erase());
-    skipped || !claims.is_empty()
+/// `function` is the account's own, or a trial copy of it.
+fn plan_homes(account: &Account, function: Function) -> (Children, Placement<Instruction>) {
+    let children = read::children::read(account, function);
+    let placement = corolith_place::place(&children.creator);
+    check(account.cx, || corolith_place::check_placement(&children.creator, &placement));
+    (children, placement)
+}
+
+fn choose(cx: Context, runs: &Runs) -> Choices {
+    let choices = corolith_place::fuse(runs);
+    check(cx, || corolith_place::check_fusion(runs, &choices));
+    choices
+}
+
+fn check(cx: Context, checker: impl FnOnce() -> Result<(), Fault>) {
+    if cfg!(debug_assertions) || cx.options().verify {
+        checker().unwrap_or_else(|fault| panic!("{fault}"));
+    }
+}
+
+/// What fusion has done and left in one function. A frame's alloca may be gone by the next level, so a frame
+/// that is left goes by the symbol of its coroutine.
+#[derive(Default)]
+struct Fusing {
+    reported: Set<(Instruction, String)>,
+    refused: Map<String, Obstacle>,
+    copies: apply::finished::Copies,
+}
+
+impl Fusing {
+    /// Fuses the calls through `slot` that are in sight. Returns whether there were any.
+    fn level(&mut self, account: &mut Account, slot: Slot) -> bool {
+        let (cx, function) = (account.cx, account.function);
+        // When optimising for size, LLVM's inliner judges the direct calls like any others.
+        if !cx.options().fuse || function.attributes().has("optsize") {
+            return false;
+        }
+        let reading = read::runs::read(account, slot, &mut self.copies);
+        let choices = choose(cx, &reading.runs);
+        account.hold_forms(&reading.runs, &choices);
+        let mut changed = false;
+        for ((frame, mut ways), choice) in reading.ways.into_iter().zip(choices) {
+            match choice {
+                Ok(index) => {
+                    let way = ways.swap_remove(index);
+                    let frames = way.resumed();
+                    if apply::fuse(account, way) {
+                        changed = true;
+                        frames.into_iter().for_each(|frame| self.note_fused(cx, frame));
+                    }
+                }
+                Err(reason) if slot == Slot::Resume => {
+                    _ = self.refused.insert(frame.symbol(), Obstacle::Placer(reason))
+                }
+                Err(_) => {}
+            }
+        }
+        changed
+    }
+
+    fn note_fused(&mut self, cx: Context, frame: Known) {
+        if self.reported.insert((frame.origin, frame.symbol())) {
+            calls::fused(cx, frame);
+        }
+    }
+
+    fn run_out_of_time(&mut self, function: Function) {
+        for frame in unfused_frames(function) {
+            self.refused.entry(frame.symbol()).or_insert(Obstacle::CompileTime);
+        }
+    }
+
+    fn report(&self, cx: Context, function: Function) {
+        for frame in unfused_frames(function) {
+            let symbol = symbol_of(frame.function(Slot::Resume));
+            if let Some(&obstacle) = self.refused.get(&symbol) {
+                calls::not_fused(cx, function, &symbol, Some(calls::call_of(frame)), obstacle);
+            }
+        }
+    }
+}
+
+fn unfused_frames(function: Function) -> Set<Known> {
+    let transfers =
+        Marker::Transfer.calls_in(function).into_iter().filter_map(|call| Known::behind(call.operand(0)));
+    let resumes = known_calls(function, Slot::Resume).into_iter().map(|(_, frame)| frame);
+    resumes.chain(transfers).filter(|frame| frame.is_embedded()).collect()
 }

@@ -2,6 +2,7 @@
 //! that the optimiser cannot misread and in which LLVM's own early pass finds nothing to do.
 
 mod abandon;
+pub mod awaits;
 pub mod contracts;
 pub mod deferral;
 pub mod frame_objects;
@@ -21,10 +22,10 @@ pub mod validate;
 use crate::Set;
 use crate::context::Context;
 use crate::ir::dialect;
+use crate::ir::graph::is_in_loop;
 use crate::ir::intrinsic::{self, Calls, Intrinsic, OUTSIDE_FRAME, UNSPLIT, flag, id_of};
 use crate::ir::memory::erase_scope_markers;
-use crate::ir::tags::{ACTIVE, OWN_LOCAL, PREPARED, Prepared, VOUCHED};
-use crate::place::awaits;
+use crate::ir::tags::{ACTIVE, HELD, INITIAL, OWN_LOCAL, PREPARED, Prepared};
 use crate::prepare::contracts::{asynchronous, retcon};
 use crate::report::diagnostics::{self, Result};
 use corolith_llvm::{Builder, Call, Function, Module, Opcode};
@@ -104,7 +105,6 @@ pub fn set_promise_extent(coroutine: Function, promise: Option<Extent>) {
 pub fn unmark(function: Function) {
     function.attributes().remove(UNSPLIT);
     PREPARED.remove(function.attributes());
-    function.attributes().remove("corolith-allowance");
 }
 
 fn prepare(cx: Context, function: Function) -> Result<()> {
@@ -165,6 +165,9 @@ fn prepare(cx: Context, function: Function) -> Result<()> {
         }
     }
     if is_switch {
+        let first =
+            calls.first(Intrinsic::Suspend).filter(|first| !flag(*first) && !is_in_loop(first.block()));
+        first.iter().for_each(|first| first.attributes().add(INITIAL));
         abandon::add_suspends(function, begin);
         stack_objects::destroy_in_ramp(function);
         frame_objects::tag(begin);
@@ -225,23 +228,23 @@ fn tag_own_locals(function: Function) {
     }
 }
 
-/// Inlining would lose the front end's word that a call may be elided, so it is left to the elide stage.
+/// The front end promises on a call that its frame may be embedded. LLVM's inliner would drop that promise with
+/// the call, so only the placing stage may inline it.
 fn hold_vouched_calls(cx: Context, coroutine: Function) {
     for call in coroutine.calls().into_iter().filter(|call| call.attributes().has("coro_elide_safe")) {
         call.attributes().remove("coro_elide_safe");
         if cx.speed_level() > 0 && !call.is("noinline") && call.called_function().is_some_and(is_prepared) {
             call.attributes().add("noinline");
-            call.attributes().add(VOUCHED);
+            call.attributes().add(HELD);
         }
     }
 }
 
 /// Undoes the hold on a call of a coroutine, and tells whether there was one.
 pub fn release_vouched_call(call: Call) -> bool {
-    let held = call.attributes().has(VOUCHED) && call.attributes().has("noinline");
+    let held = call.attributes().has(HELD);
     if held {
-        call.attributes().remove(VOUCHED);
-        call.attributes().remove("noinline");
+        [HELD, "noinline"].iter().for_each(|name| call.attributes().remove(name));
     }
     held
 }

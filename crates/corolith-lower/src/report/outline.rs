@@ -2,6 +2,7 @@
 //! follow calls from one file into another.
 
 use super::{result_class, source};
+use crate::analysis::frames::symbol_of;
 use crate::context::Context;
 use crate::ir::marker::Marker;
 use crate::ir::tags::RAMP;
@@ -42,14 +43,14 @@ pub fn note_calls_of(cx: Context, coroutine: Function) {
 
 /// The names of the function that holds `place`, and of the others that it was inlined from.
 pub fn callers(place: Instruction) -> (String, BTreeSet<String>) {
-    let caller = name_in_source(&place.function().name());
+    let caller = name_in_source(&symbol_of(place.function()));
     let locations = place.location().into_iter().flat_map(|innermost| innermost.outwards());
     let inlined = locations.map(|location| name_in_source(&location.symbol()));
     let others = inlined.filter(|name| *name != caller).collect();
     (caller, others)
 }
 
-/// A continuation goes by the name of its coroutine, and a link's copy of a static function by the original's.
+/// The source names no copy or part of a function. Its symbol is the original's, then a dot and more.
 fn name_in_source(symbol: &str) -> String {
     let starts = [".resume", ".destroy", ".llvm."].iter().filter_map(|suffix| symbol.find(suffix));
     demangle(&symbol[..starts.min().unwrap_or(symbol.len())])

@@ -117,6 +117,7 @@ fn split(
     stand_ins: Option<&StandIns>,
 ) -> Result<Split> {
     let optimizing = cx.may_optimize(function);
+    cx.invalidate(function);
     let shape = Shape::of(function)?;
     let abi: &mut dyn Abi = match stand_ins {
         None => &mut Switch::new(cx, &shape, optimizing),

@@ -3,7 +3,7 @@
 use crate::analysis::paths::{frameless_blocks, late_blocks, returning_blocks};
 use crate::ir::graph::{closure, reverse_postorder};
 use crate::ir::intrinsic::{Calls, Intrinsic, flag, funclet_of, id_of, save_of};
-use crate::place::awaits::transfer_before;
+use crate::ir::marker::transfer_before;
 use crate::report::diagnostics::{Result, malformed};
 use crate::{Map, Set};
 use corolith_llvm::{Block, Call, Function, Instruction, Value};

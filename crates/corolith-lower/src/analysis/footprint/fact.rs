@@ -1,9 +1,9 @@
 //! What a value or a field may be, as far as one object is concerned.
 
+use crate::limits::OFFSETS;
 use corolith_llvm::Value;
 use std::ops::Range;
 
-const OFFSET_LIMIT: usize = 6;
 /// Beyond any real offset.
 const FAR: i64 = 1 << 40;
 
@@ -71,7 +71,7 @@ impl Fact {
                 self.offsets.iter().map(|own| own.start()).min().filter(|&lowest| lowest <= offset.start());
             match self.offsets[..] {
                 [Offset::From(_)] if lowest.is_none() => self.offsets = vec![Offset::ANY],
-                _ if self.offsets.len() < OFFSET_LIMIT => self.offsets.push(offset),
+                _ if self.offsets.len() < OFFSETS => self.offsets.push(offset),
                 _ => self.offsets = vec![lowest.map_or(Offset::ANY, Offset::From)],
             }
         }

@@ -1,18 +1,22 @@
-//! Everything that can happen to one object: a frame, or a local that holds a handle.
+//! Proves that an object does not escape, and lists all that can happen to it. The object is a frame, or a
+//! local that holds a handle.
 //!
 //! LLVM gives up on an object as soon as it holds a pointer into itself, as a generator's frame
 //! does. This analysis follows such pointers through the object's own fields and into callees.
 //! It is optimistic: code that only a value never written to a field would lead to does not count.
 //!
-//! Facts only grow. A sweep over a function that changes none has checked each against its operands,
-//! and only what that sweep saw is kept: an earlier one may take a pointer for sure that is not.
+//! Each value has a [`Fact`], and the object's bytes have [`Contents`]. Both only grow, and a block is visited
+//! again whenever either has news for it. At the fixed point each instruction that can run has been checked
+//! against all that its operands may be. So by induction on a run of the program, every pointer into the object
+//! is in a value or a field that is known to hold one. Only the last visit of a block counts: an earlier one
+//! may take a pointer for sure that is not.
 //!
 //! Assumes:
 //! - No pointer to the object exists but those made from it. One that is stored outside it, turned
 //!   into an integer, returned or given to unknown code is an escape.
 //! - Bytes that were never written may be taken for anything, until they are frozen.
 //! - A frame's header leads to its own coroutine's functions.
-//! - A callee is the one that runs, once [`Footprint::rely`] has been called.
+//! - A callee is the one that runs, once the footprint's reliance is kept.
 
 mod contents;
 mod fact;
@@ -20,7 +24,9 @@ mod fact;
 pub use contents::overlap;
 pub use fact::{Fact, Offset};
 
-use super::effects::is_trusted;
+use super::budget::{Budget, OutOfBudget};
+use super::constants::{self, Premise, Premises, selected};
+use super::effects::{Reliance, is_trusted};
 use super::frames::Known;
 use super::pointers::{chosen_offsets, role};
 use crate::ir::graph::reverse_postorder;
@@ -28,16 +34,26 @@ use crate::ir::header::Slot;
 use crate::ir::intrinsic::{Intrinsic, UNSPLIT};
 use crate::ir::marker::Marker;
 use crate::ir::memory::{self, is_scope_marker, moves_bytes};
-use crate::ir::tags::{BORROWED, FENCE};
+use crate::ir::tags::{BORROWED, CHECKING, FENCE};
+use crate::limits::CALL_DEPTH;
 use crate::{Map, Set};
 use contents::Contents;
 use corolith_llvm::{Block, Call, Function, Instruction, Module, Opcode, Predicate, Type, Use, Value};
 use std::ops::Range;
 use std::rc::Rc;
 
-const CALL_DEPTH: u32 = 5;
-/// The most blocks and instructions that are looked at, before the object is taken to escape.
-const BUDGET: usize = 100_000;
+/// Why there is no footprint.
+#[derive(Clone, Copy)]
+pub enum Loss {
+    Escapes(Instruction),
+    OutOfBudget,
+}
+
+impl From<OutOfBudget> for Loss {
+    fn from(_: OutOfBudget) -> Loss {
+        Loss::OutOfBudget
+    }
+}
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Access {
@@ -62,22 +78,30 @@ pub struct Footprint {
     pub destroys: Set<Call>,
     /// Whether it is otherwise passed to any other function, or its place among other objects is asked for.
     pub is_lent: bool,
-    inline_callees: Set<Function>,
+    pub reliance: Reliance,
 }
 
-impl Footprint {
-    /// `None` if the object may escape.
-    pub fn of(object: Instruction) -> Option<Footprint> {
+/// Finds the footprints of objects, for as long as no control flow changes.
+pub struct Surveyor {
+    pub budget: Budget,
+    orders: Map<Function, Rc<Set<Block>>>,
+}
+
+impl Surveyor {
+    pub fn new(function: Function) -> Surveyor {
+        Surveyor { budget: Budget::of(function), orders: Map::default() }
+    }
+
+    pub fn footprint(&mut self, object: Instruction) -> Result<Footprint, Loss> {
         let module = object.module();
         let mut survey = Survey {
+            surveyor: self,
             module,
             frame: Known::at(*object),
             contents: Contents::default(),
             found: Footprint::default(),
-            orders: Map::default(),
             entered: Set::default(),
             has_news: true,
-            budget: BUDGET,
         };
         while std::mem::take(&mut survey.has_news) {
             survey.entered.clear();
@@ -86,22 +110,15 @@ impl Footprint {
             survey.found.values = survey.explore(object.function(), *object, whole, 0)?;
         }
         for field in survey.contents.self_pointers() {
-            let held = survey.contents.read(
-                Offset::At(field),
-                Some(module.pointer_size()),
-                Some(module.pointer()),
-            )?;
-            survey.found.fields.insert(field, held);
+            let held =
+                survey.contents.read(Offset::At(field), Some(module.pointer_size()), Some(module.pointer()));
+            survey.found.fields.insert(field, held.ok_or(Loss::Escapes(object))?);
         }
-        Some(survey.found)
+        Ok(survey.found)
     }
+}
 
-    /// To be called on acting upon it. The linker could otherwise swap in another file's copy of an
-    /// inline function, which need not do just what this one was seen to.
-    pub fn rely(&self) {
-        self.inline_callees.iter().for_each(|callee| callee.make_internal());
-    }
-
+impl Footprint {
     pub fn accesses_of(&self, bytes: Range<i64>) -> impl Iterator<Item = &Access> {
         self.accesses.iter().filter(move |access| overlap(&access.bytes, &bytes))
     }
@@ -115,28 +132,28 @@ impl Footprint {
     }
 }
 
-struct Survey {
+struct Survey<'a> {
+    surveyor: &'a mut Surveyor,
     module: Module,
     frame: Option<Known>,
     contents: Contents,
     found: Footprint,
-    orders: Map<Function, Rc<Set<Block>>>,
     entered: Set<(Value, Fact)>,
     /// Whether the contents have grown, which outdates all that was concluded from them.
     has_news: bool,
-    budget: usize,
 }
 
 /// One call of one function. A value that has no fact has nothing to do with the object.
 #[derive(Default)]
 struct Activation {
     facts: Map<Value, Fact>,
-    /// What the present sweep has seen.
-    accesses: Set<Access>,
+    /// What the last visit of each block has seen.
+    accesses: Map<Block, Vec<Access>>,
     edges: Set<(Block, Block)>,
     /// The blocks in which some value with a fact is used.
     concerned: Set<Block>,
-    changed: bool,
+    /// Those of them for which the present visit has news.
+    outdated: Vec<Block>,
     depth: u32,
 }
 
@@ -150,13 +167,14 @@ impl Activation {
     }
 
     fn learn(&mut self, value: Value, fact: Fact) {
-        if !self.facts.contains_key(&value) {
-            if fact == Fact::OTHER {
-                return;
-            }
-            self.concerned.extend(value.users().map(Instruction::block));
+        if !self.facts.contains_key(&value) && fact == Fact::OTHER {
+            return;
         }
-        self.changed |= self.facts.entry(value).or_default().join(&fact);
+        if self.facts.entry(value).or_default().join(&fact) {
+            let blocks = value.users().map(Instruction::block).collect::<Vec<_>>();
+            self.concerned.extend(&blocks);
+            self.outdated.extend(blocks);
+        }
     }
 
     /// Notes a load or a store of a `ty`.
@@ -165,67 +183,73 @@ impl Activation {
         let is_of_field = self.depth == 0
             && ty == module.pointer()
             && pointer.fixed().is_some()
-            && !instruction.is_ordered();
+            && !instruction.is_ordered()
+            && !instruction.is_tagged(CHECKING);
         for offset in &pointer.offsets {
             let (bytes, _) = offset.bytes(module.stored_size(ty));
-            self.accesses.insert(Access { instruction, bytes, reads, writes: !reads, is_of_field });
+            let access = Access { instruction, bytes, reads, writes: !reads, is_of_field };
+            self.accesses.entry(instruction.block()).or_default().push(access);
         }
     }
 }
 
-impl Survey {
+impl Premises for &Activation {
+    fn about(&mut self, value: Instruction) -> Premise {
+        self.fact(*value).as_constant().map_or(Premise::Varies, Premise::Is)
+    }
+}
+
+impl Survey<'_> {
     fn explore(
         &mut self,
         function: Function,
         root: Value,
         fact: Fact,
         depth: u32,
-    ) -> Option<Map<Value, Fact>> {
-        let order =
-            self.orders.entry(function).or_insert_with(|| Rc::new(reverse_postorder(function))).clone();
+    ) -> Result<Map<Value, Fact>, Loss> {
+        let orders = &mut self.surveyor.orders;
+        let order = orders.entry(function).or_insert_with(|| Rc::new(reverse_postorder(function))).clone();
         let mut call = Activation { depth, ..Activation::default() };
         call.learn(root, fact);
         let mut reached = Set::from_iter([function.entry()]);
-        while std::mem::take(&mut call.changed) {
-            call.accesses.clear();
-            for &block in order.iter() {
-                self.budget = self.budget.checked_sub(1)?;
-                if !reached.contains(&block) {
-                    continue;
-                }
-                if call.concerned.contains(&block) {
-                    block.instructions().try_for_each(|instruction| self.visit(&mut call, instruction))?;
-                }
-                let terminator = block.terminator();
-                let decided = terminator
-                    .condition()
-                    .and_then(|condition| terminator.successor_for(call.fact(condition).as_constant()?));
-                for next in block.successors().filter(|&next| decided.is_none_or(|only| only == next)) {
-                    reached.insert(next);
-                    call.changed |= call.edges.insert((block, next));
+        corolith_flow::try_solve([0], |position, pending| {
+            let block = order[position];
+            self.surveyor.budget.spend(1)?;
+            if call.concerned.contains(&block) {
+                call.accesses.get_mut(&block).map(Vec::clear);
+                block.instructions().try_for_each(|instruction| self.visit(&mut call, instruction))?;
+            }
+            for next in constants::successors(&mut &call, block) {
+                let is_new = call.edges.insert((block, next));
+                if reached.insert(next) || is_new && call.concerned.contains(&next) {
+                    call.outdated.push(next);
                 }
             }
-        }
-        self.found.accesses.extend(call.accesses);
-        Some(call.facts)
+            let due = call.outdated.drain(..).filter(|block| reached.contains(block));
+            pending.extend(due.filter_map(|block| order.get_index_of(&block)));
+            Ok::<(), Loss>(())
+        })?;
+        self.found.accesses.extend(call.accesses.into_values().flatten());
+        Ok(call.facts)
     }
 
-    fn visit(&mut self, call: &mut Activation, instruction: Instruction) -> Option<()> {
-        self.budget = self.budget.checked_sub(1)?;
+    fn visit(&mut self, call: &mut Activation, instruction: Instruction) -> Result<(), Loss> {
+        self.surveyor.budget.spend(1)?;
         if !instruction.operands().any(|operand| call.facts.contains_key(&operand)) {
-            return Some(());
+            return Ok(());
         }
+        let escapes = Loss::Escapes(instruction);
         let operand = |index| call.fact(instruction.operand(index));
         let result = match instruction.opcode() {
             Opcode::Load => {
                 let pointer = operand(0);
                 call.record(instruction, &pointer, instruction.ty());
-                self.load(instruction, &pointer)?
+                self.load(instruction, &pointer).ok_or(escapes)?
             }
             Opcode::Store => {
                 let (value, pointer) = (operand(0), operand(1));
                 call.record(instruction, &pointer, instruction.operand(0).ty());
-                return self.store(instruction, &value, &pointer);
+                return self.store(instruction, &value, &pointer).ok_or(escapes);
             }
             Opcode::ElementPointer if instruction.ty().is_pointer() => self.step(instruction, operand(0)),
             Opcode::Phi => {
@@ -236,10 +260,12 @@ impl Survey {
                     arriving.filter(|(value, _)| !value.is_undefined()).map(|(value, _)| call.fact(value)),
                 )
             }
-            Opcode::Select => match operand(0).as_constant().and_then(Value::as_integer) {
-                Some(condition) => operand(if condition == 1 { 1 } else { 2 }),
-                None => join_all([operand(1), operand(2)]),
-            },
+            Opcode::Select => {
+                match operand(0).as_constant().and_then(|condition| selected(instruction, condition)) {
+                    Some(chosen) => call.fact(chosen),
+                    None => join_all([operand(1), operand(2)]),
+                }
+            }
             // What was never written may be taken for anything, but not once it is frozen.
             Opcode::Freeze => Fact { constant: None, other: true, ..operand(0) },
             Opcode::Compare => {
@@ -249,30 +275,30 @@ impl Survey {
                 self.found.is_lent |= is_with_other && !instruction.tests_equality();
                 compare(instruction, left, right)
             }
-            opcode => {
+            _ => {
                 for used in instruction
                     .operand_uses()
                     .filter(|used| call.facts.get(&used.get()).is_some_and(Fact::is_inside))
                 {
-                    self.pass(instruction.as_call()?, used, call.fact(used.get()), call.depth)?;
+                    self.pass(
+                        instruction.as_call().ok_or(escapes)?,
+                        used,
+                        call.fact(used.get()),
+                        call.depth,
+                    )?;
                 }
-                let constants = instruction
-                    .operands()
-                    .map(|operand| call.fact(operand).as_constant())
-                    .collect::<Option<Vec<_>>>();
-                let constants = constants.filter(|_| matches!(opcode, Opcode::Cast | Opcode::Arithmetic));
-                folded(constants.and_then(|constants| instruction.fold(&constants)))
+                folded(constants::fold(instruction, |operand| call.fact(operand).as_constant()))
             }
         };
         call.learn(*instruction, result);
-        Some(())
+        Ok(())
     }
 
     fn load(&mut self, load: Instruction, pointer: &Fact) -> Option<Fact> {
         let size = self.module.stored_size(load.ty());
         let found = pointer.offsets.iter().map(|&offset| self.contents.read(offset, size, Some(load.ty())));
         let mut value = join_all(found.collect::<Option<Vec<_>>>()?);
-        if !pointer.is_sure() || load.is_ordered() {
+        if !pointer.is_sure() || load.is_ordered() || load.is_tagged(CHECKING) {
             value.join(&Fact::OTHER);
         }
         Some(value)
@@ -313,28 +339,36 @@ impl Survey {
         result
     }
 
-    fn pass(&mut self, call: Call, used: Use, pointer: Fact, depth: u32) -> Option<()> {
-        let own_function =
-            |slot: Slot| self.frame.filter(|_| pointer.fixed() == Some(0)).map(|frame| frame.function(slot));
+    fn pass(&mut self, call: Call, used: Use, pointer: Fact, depth: u32) -> Result<(), Loss> {
+        let escapes = Loss::Escapes(*call);
+        let own_frame = self.frame.filter(|_| pointer.fixed() == Some(0)).ok_or(escapes);
+        let own_function = |slot: Slot| own_frame.map(|frame| frame.function(slot));
         let callee = match (Marker::of(call.value()), Intrinsic::of(call.value())) {
             (Some(Marker::Resume | Marker::Transfer), _) => Some(own_function(Slot::Resume)?),
             (Some(Marker::Destroy), _) if depth == 0 => {
-                return own_function(Slot::Destroy).map(|_| _ = self.found.destroys.insert(call));
+                // Only a claim reads the frame afterwards.
+                if self.found.destroys.insert(call)
+                    && own_frame?.summary().is_some_and(|summary| summary.marks_death)
+                {
+                    let size = Some(self.module.pointer_size());
+                    self.has_news |= self.contents.write(Offset::At(0), size, &Fact::OTHER).ok_or(escapes)?;
+                }
+                return own_frame.map(drop);
             }
             (Some(Marker::Destroy), _) => Some(own_function(Slot::Destroy)?),
-            (Some(Marker::Owns), _) => return Some(()),
+            (Some(Marker::Owns), _) => return Ok(()),
             // An allocated frame goes to its deallocator this way, which ends its life.
             (Some(Marker::Allocated), _) => {
                 self.found.is_lent = true;
-                return Some(());
+                return Ok(());
             }
             (_, Some(intrinsic)) if intrinsic.is_await() => call.operand(2).as_function(),
-            _ if is_scope_marker(*call) || call.is_intrinsic("llvm.assume") => return Some(()),
+            _ if is_scope_marker(*call) || call.is_intrinsic("llvm.assume") => return Ok(()),
             _ if call.attributes().has(FENCE) => {
                 // The optimiser may have merged it with the fence of another object.
                 self.found.is_lent |= !pointer.is_sure();
                 self.found.fences.insert(call);
-                return Some(());
+                return Ok(());
             }
             _ => call.called_function(),
         };
@@ -347,11 +381,11 @@ impl Survey {
             .filter(takes_pointer)
         {
             Some(callee) if self.entered.insert((callee.parameter(used.index), pointer.clone())) => {
-                self.found.inline_callees.extend(Some(callee).filter(|callee| !callee.is_exact()));
+                self.found.reliance.extend(Some(callee).filter(|callee| !callee.is_exact()));
                 self.explore(callee, callee.parameter(used.index), pointer, depth + 1).map(drop)
             }
-            Some(_) => Some(()),
-            None => self.pass_blindly(call, used, &pointer),
+            Some(_) => Ok(()),
+            None => self.pass_blindly(call, used, &pointer).ok_or(escapes),
         }
     }
 
@@ -403,7 +437,7 @@ fn join_all(facts: impl IntoIterator<Item = Fact>) -> Fact {
 }
 
 fn folded(constant: Option<Value>) -> Fact {
-    constant.filter(|constant| constant.as_integer().is_some()).map_or(Fact::OTHER, Fact::constant)
+    constant.map_or(Fact::OTHER, Fact::constant)
 }
 
 fn compare(comparison: Instruction, left: Fact, right: Fact) -> Fact {
@@ -412,9 +446,8 @@ fn compare(comparison: Instruction, left: Fact, right: Fact) -> Fact {
     folded(match comparison.predicate() {
         Some(Predicate::Equal) if is_never_null => Some(comparison.module().boolean(false)),
         Some(Predicate::NotEqual) if is_never_null => Some(comparison.module().boolean(true)),
-        _ => left
-            .as_constant()
-            .zip(right.as_constant())
-            .and_then(|(left, right)| comparison.fold(&[left, right])),
+        _ => constants::fold(comparison, |operand| {
+            if operand == comparison.operand(0) { left.as_constant() } else { right.as_constant() }
+        }),
     })
 }

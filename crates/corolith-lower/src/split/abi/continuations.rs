@@ -2,6 +2,7 @@
 
 use super::Continuation;
 use crate::ir::marker::Marker;
+use crate::ir::tags::PART_OF;
 use crate::split::shape::StateId;
 use crate::{Map, prepare};
 use corolith_llvm::{Builder, Function, Type, Value};
@@ -31,6 +32,7 @@ pub fn add(ramp: Function, suffix: &str, signature: Type) -> Function {
     function.make_internal();
     function.copy_properties_of(ramp);
     prepare::unmark(function);
+    PART_OF.set(function.attributes(), &ramp.name().to_string());
     RAMP_ONLY.iter().for_each(|name| function.attributes().remove(name));
     if ramp.has_personality() {
         // Even `noexcept` does not keep an exception from leaving a resumption.

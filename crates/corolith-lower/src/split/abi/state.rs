@@ -7,6 +7,7 @@
 //! them, and LLVM leaves a thunk in the place of one that it merges.
 
 use crate::ir::header::{self, Slot};
+use crate::ir::tags::Sign;
 use crate::split::shape::{Shape, StateId};
 use crate::{Map, Set};
 use corolith_llvm::{Block, Builder, Function, Module, Predicate, Type, Value};
@@ -90,15 +91,16 @@ impl States {
         self.finals.first().copied()
     }
 
-    /// What a frame holds if and only if it has finished: the offset of each field and its value.
-    pub fn signs_of_finishing(&self, module: Module) -> Option<Vec<(u64, Value)>> {
-        let number = self.number(self.finished()?);
-        let done = self.full_index().is_none().then(|| (0, module.code_pointer().null()));
-        Some(
-            done.into_iter()
-                .chain(self.index.map(|index| (index.offset, index.ty.constant(number))))
-                .collect(),
-        )
+    /// What a frame holds if and only if it has finished.
+    pub fn signs_of_finishing(&self) -> Option<Vec<Sign>> {
+        let state = self.number(self.finished()?);
+        let done = self.full_index().is_none().then_some(Sign::NoResumeFunction);
+        let index = self.index.map(|Index { offset, ty, .. }| Sign::Index {
+            offset,
+            bits: ty.integer_bits().expect("an integer"),
+            state,
+        });
+        Some(done.into_iter().chain(index).collect())
     }
 
     /// Records `state`, or that the coroutine has ended by unwinding.

@@ -9,13 +9,13 @@
 use super::state::{Index, States};
 use super::{Abi, Continuation, Division, Entry, continuations};
 use crate::analysis::effects::{Contained, calls_setjmp};
+use crate::analysis::sleeps;
 use crate::context::Context;
-use crate::ir::graph::is_in_loop;
 use crate::ir::header::{self, Slot};
 use crate::ir::intrinsic::{Intrinsic, RESUMED};
 use crate::ir::marker::{Marker, continuation_type};
-use crate::ir::tags::{HAS_OWNER, PRIVATE_SLOTS, RAMP, SUSPENDS_QUIETLY};
-use crate::place::fuse::{RELOCATION_LIMIT, finished};
+use crate::ir::tags::{HAS_OWNER, HOLDINGS, RAMP, SUMMARY, Summary};
+use crate::limits::RELOCATED_BYTES;
 use crate::report::diagnostics::{self, Result};
 use crate::split::describe;
 use crate::split::shape::{Shape, StateId};
@@ -24,6 +24,7 @@ use corolith_llvm::{Block, Builder, Call, Convention, Copier, Function, Module, 
 use corolith_plan::{BlockId, Coroutine, Extent, Field, FieldId, Frame, Item};
 use corolith_report::{self as report, SlotKind};
 use cranelift_entity::PrimaryMap;
+use std::cell::RefCell;
 
 pub struct Switch<'a> {
     cx: Context<'a>,
@@ -44,6 +45,7 @@ pub struct Switch<'a> {
     destroy: Option<Function>,
     /// What the destroy slot of an elided frame holds. There is none if it cannot be elided.
     cleanup: Option<Function>,
+    summary: RefCell<Summary>,
 }
 
 impl<'a> Switch<'a> {
@@ -64,6 +66,7 @@ impl<'a> Switch<'a> {
 
             destroy: None,
             cleanup: None,
+            summary: RefCell::default(),
         }
     }
 
@@ -79,7 +82,7 @@ impl<'a> Switch<'a> {
         only_returns
             && is_called
             && self.may_skip_allocation()
-            && self.shape.suspends.values().any(|suspend| is_in_loop(suspend.call.block()))
+            && self.shape.suspends.values().any(|suspend| self.cx.is_in_loop(suspend.call.block()))
     }
 
     fn may_skip_allocation(&self) -> bool {
@@ -170,15 +173,15 @@ impl<'a> Switch<'a> {
                 ("String", "' uses stack: the target has no tail calls"),
             ];
             diagnostics::missed(self.cx, "NoTailCall", ramp, None, &parts);
-            builder.block().function().attributes().remove(SUSPENDS_QUIETLY);
+            self.summary.borrow_mut().suspends_quietly = None;
         }
         builder.ret(None);
     }
 
-    fn private_slots(&self, coroutine: &Coroutine) -> String {
+    fn private_slots(&self, coroutine: &Coroutine) -> Vec<u64> {
         let size = self.module.pointer_size();
-        if self.frame.size > RELOCATION_LIMIT {
-            return String::new();
+        if self.frame.size > RELOCATED_BYTES {
+            return Vec::new();
         }
         let placed = || {
             self.frame
@@ -194,16 +197,22 @@ impl<'a> Switch<'a> {
         let slots = placed()
             .filter(|&(item, _, length)| matches!(item, Item::Value(_)) && length == size)
             .map(|(_, start, _)| start);
-        slots
-            .collect::<Set<_>>()
-            .into_iter()
-            .filter(is_private)
-            .map(|slot| slot.to_string())
-            .collect::<Vec<_>>()
-            .join(",")
+        slots.collect::<Set<_>>().into_iter().filter(is_private).collect()
     }
 
-    fn suspends_quietly(&self) -> bool {
+    fn summarise(&self, coroutine: &Coroutine) -> Summary {
+        let slack = HOLDINGS.get(self.shape.function.attributes()).unwrap_or_default().slack;
+        Summary {
+            slack: slack.min(self.frame.size - header::size(self.module)),
+            may_sleep: sleeps::may_sleep(&self.shape.calls),
+            suspends_quietly: self.suspends_quietly(),
+            private_slots: self.private_slots(coroutine),
+            signs_of_finishing: self.states.signs_of_finishing(),
+            marks_death: self.cx.options().verify,
+        }
+    }
+
+    fn suspends_quietly(&self) -> Option<Vec<String>> {
         let is_structure =
             |call: Value| Intrinsic::of(call).is_some() || Marker::of(call) == Some(Marker::Transfer);
         let published = self.shape.published.iter().flat_map(|block| block.instructions());
@@ -211,7 +220,10 @@ impl<'a> Switch<'a> {
         let transfers = self.shape.suspends.values().any(|suspend| suspend.transfer.is_some());
         let contained =
             transfers.then(|| Contained::of(published.filter(|instruction| !is_structure(**instruction))));
-        contained.flatten().inspect(Contained::rely).is_some()
+        let name = |callee: Function| {
+            Some(callee.name().to_string()).filter(|name| self.module.function(name) == Some(callee))
+        };
+        contained.flatten()?.reliance().into_iter().map(name).collect()
     }
 
     /// Whether nothing else points to the memory that the allocator returns.
@@ -229,6 +241,9 @@ impl<'a> Switch<'a> {
         let null = frame.ty().null();
         let original =
             self.original_at.map(|offset| builder.load(frame.ty(), builder.offset(frame, offset as i64)));
+        if self.summary.borrow().marks_death {
+            header::store(builder, frame, Slot::Resume, header::dead(self.module));
+        }
         let allocated = match self.destroy.zip(self.cleanup) {
             _ if self.lives_on_stack() => return null,
             Some((destroy, cleanup)) => {
@@ -317,14 +332,7 @@ impl Abi for Switch<'_> {
         }));
         if self.optimizing && self.may_skip_allocation() {
             self.cleanup = Some(self.add_function(".cleanup"));
-            destroy.attributes().set_text(PRIVATE_SLOTS, &self.private_slots(coroutine));
-            self.states
-                .signs_of_finishing(self.module)
-                .into_iter()
-                .for_each(|signs| finished::note_signs(destroy, &signs));
-            if self.suspends_quietly() {
-                resume.attributes().add(SUSPENDS_QUIETLY);
-            }
+            self.summary.replace(self.summarise(coroutine));
         }
         self.shape.function.attributes().add(RAMP);
         Ok([resume, destroy].into_iter().chain(self.states.resumers.values().copied()).collect())
@@ -401,6 +409,7 @@ impl Abi for Switch<'_> {
         let (Some(cleanup), Some(resume), Some(destroy)) = (self.cleanup, self.resume, self.destroy) else {
             return;
         };
+        SUMMARY.set(destroy.attributes(), &self.summary.borrow());
         // Debuggers find the types of a frame and its promise in the scope of this function.
         drop(Copier::new(self.shape.function, cleanup));
         let builder = Builder::at_end(cleanup.append_block(""));

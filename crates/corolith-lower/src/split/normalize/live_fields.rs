@@ -48,7 +48,7 @@ pub fn split(function: Function) {
     let mut windows = Set::default();
     for suspend in calls.to(Intrinsic::Suspend) {
         windows.extend(
-            save_of(suspend).into_iter().flat_map(|save| crate::place::awaits::between(save, *suspend)),
+            save_of(suspend).into_iter().flat_map(|save| crate::prepare::awaits::between(save, *suspend)),
         );
     }
     let is_movable = |alloca: &Instruction| {
@@ -158,9 +158,7 @@ fn spread(
 fn carry(alloca: Instruction, suspend: Instruction, ranges: &[Range<u64>]) {
     let call = suspend.as_call().expect("a suspend");
     let before = Builder::before(
-        save_of(call)
-            .or(crate::place::awaits::transfer_before(call).map(|marker| *marker))
-            .unwrap_or(suspend),
+        save_of(call).or(crate::ir::marker::transfer_before(call).map(|marker| *marker)).unwrap_or(suspend),
     );
     let after = Builder::after(suspend);
     mark_scope(&after, SCOPE_START, alloca);

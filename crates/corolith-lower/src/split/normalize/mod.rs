@@ -14,8 +14,8 @@ use crate::Set;
 use crate::analysis::paths::before_begin;
 use crate::analysis::pointers::{all_uses, separate_early_locals};
 use crate::ir::intrinsic::{Calls, Intrinsic, save_of};
-use crate::ir::marker::Marker;
-use crate::place::awaits;
+use crate::ir::marker::{Marker, transfer_before};
+use crate::prepare::awaits;
 use crate::report::diagnostics::Result;
 use corolith_llvm::{Block, Builder, Call, Function, Instruction, Opcode};
 use dynamic_allocas::Restores;
@@ -117,7 +117,7 @@ fn promote_early_pointers(begin: Call) {
 
 fn give_save(suspend: Call, begin: Call) {
     if save_of(suspend).is_none() {
-        let builder = Builder::before(*awaits::transfer_before(suspend).unwrap_or(suspend));
+        let builder = Builder::before(*transfer_before(suspend).unwrap_or(suspend));
         suspend.set_operand(0, builder.call_intrinsic("llvm.coro.save", &[], &[begin.value()]).value());
     }
 }

@@ -7,6 +7,7 @@
 //! Assumes that a suspend yields only the outcomes that the ABI admits, and that a value is a part's constant
 //! only if no suspend lies between its definition and its use.
 
+use crate::analysis::constants::{self, Premise, Premises};
 use crate::ir::graph::closure;
 use crate::ir::intrinsic::{DESTROYED, Intrinsic, RESUMED, SUSPENDED};
 use crate::split::abi::{Abi, Continuation, Division};
@@ -106,12 +107,34 @@ struct Walk {
     outcome: Option<u64>,
     /// By position in reverse postorder.
     reached: BTreeSet<usize>,
-    /// The first position that this sweep has not passed yet.
-    cursor: usize,
     edges: Set<(Block, Block)>,
     /// `None` for a value that is known to vary. A value that has not been seen yet has no entry.
     constants: Map<Instruction, Option<Value>>,
-    changed: bool,
+    /// The blocks for which the present visit has news.
+    outdated: Vec<usize>,
+}
+
+/// What holds on all the edges that a walk has found so far.
+struct Knowledge<'a, 'b> {
+    explorer: &'a mut Explorer<'b>,
+    walk: &'a Walk,
+}
+
+impl Premises for Knowledge<'_, '_> {
+    fn about(&mut self, value: Instruction) -> Premise {
+        let known = match (Intrinsic::of(*value), value.opcode()) {
+            (Some(Intrinsic::InRamp), _) => Some(value.module().boolean(self.walk.in_ramp)),
+            (Some(Intrinsic::Suspend), _) => self.walk.outcome.map(|outcome| value.ty().constant(outcome)),
+            (_, Opcode::Phi) => self.walk.constants.get(&value).copied().flatten(),
+            _ => return Premise::None,
+        };
+        known.map_or(Premise::Varies, Premise::Is)
+    }
+
+    /// A value that crosses a suspend may have been computed by another part.
+    fn hold_in(&mut self, value: Instruction, block: Block) -> bool {
+        value.block() == block || Intrinsic::of(*value).is_some() || !self.explorer.crosses(value)
+    }
 }
 
 impl Explorer<'_> {
@@ -173,18 +196,14 @@ impl Explorer<'_> {
             leaving,
             outcome,
             reached,
-            cursor: 0,
             edges: Set::default(),
             constants: Map::default(),
-            changed: true,
+            outdated: Vec::new(),
         };
-        while std::mem::take(&mut walk.changed) {
-            walk.cursor = 0;
-            while let Some(&position) = walk.reached.range(walk.cursor..).next() {
-                walk.cursor = position + 1;
-                self.visit(&mut walk, blocks[position]);
-            }
-        }
+        corolith_flow::solve(walk.reached.clone(), |position, pending| {
+            self.visit(&mut walk, blocks[position]);
+            pending.extend(walk.outdated.drain(..));
+        });
         let taken =
             |block: Block| block.successors().filter(|&next| walk.edges.contains(&(block, next))).collect();
         walk.reached.iter().map(|&position| (blocks[position], taken(blocks[position]))).collect()
@@ -210,20 +229,20 @@ impl Explorer<'_> {
         if stops {
             return;
         }
-        let terminator = block.terminator();
-        let decided = terminator
-            .condition()
-            .and_then(|condition| terminator.successor_for(self.constant(walk, condition, block, 0)?));
-        for next in decided.map_or_else(|| block.successors().collect(), |next| vec![next]) {
+        for next in constants::successors(&mut Knowledge { explorer: self, walk }, block) {
             walk.edges.insert((block, next));
             self.reach(walk, next);
             for &(phi, value) in shape.values_on_edge(block, next) {
                 let known = walk.constants.get(&phi).copied();
-                if known != Some(None) {
-                    let constant = self
-                        .constant(walk, value, block, 0)
-                        .filter(|&new| known.is_none_or(|old| old == Some(new)));
-                    walk.changed |= walk.constants.insert(phi, constant).is_some_and(|old| old != constant);
+                if known == Some(None) {
+                    continue;
+                }
+                let constant = constants::constant(&mut Knowledge { explorer: self, walk }, value, block)
+                    .filter(|&new| new.as_integer().is_some() && known.is_none_or(|old| old == Some(new)));
+                if walk.constants.insert(phi, constant).is_some_and(|old| old != constant) {
+                    let dependents = constants::dependents(phi);
+                    let positions = dependents.iter().filter_map(|block| shape.blocks.get_index_of(block));
+                    walk.outdated.extend(positions.filter(|position| walk.reached.contains(position)));
                 }
             }
         }
@@ -231,31 +250,7 @@ impl Explorer<'_> {
 
     fn reach(&self, walk: &mut Walk, block: Block) {
         let position = self.shape.blocks.get_index_of(&block).expect("a reachable block");
-        walk.changed |= walk.reached.insert(position) && position < walk.cursor;
-    }
-
-    /// The integer that `value` is in `block`, on all the edges found so far.
-    fn constant(&mut self, walk: &Walk, value: Value, block: Block, depth: u32) -> Option<Value> {
-        const DEPTH_LIMIT: u32 = 4;
-        let Some(instruction) = value.as_instruction() else { return value.as_integer().map(|_| value) };
-        value.ty().integer_bits()?;
-        let constant = match (Intrinsic::of(value), instruction.opcode()) {
-            (Some(Intrinsic::InRamp), _) => return Some(instruction.module().boolean(walk.in_ramp)),
-            (Some(Intrinsic::Suspend), _) => return walk.outcome.map(|outcome| value.ty().constant(outcome)),
-            (_, Opcode::Phi) => (*walk.constants.get(&instruction)?)?,
-            (_, Opcode::Compare | Opcode::Cast | Opcode::Arithmetic | Opcode::Select | Opcode::Freeze)
-                if depth < DEPTH_LIMIT =>
-            {
-                let operands = instruction
-                    .operands()
-                    .map(|operand| self.constant(walk, operand, instruction.block(), depth + 1));
-                instruction.fold(&operands.collect::<Option<Vec<_>>>()?)?
-            }
-            _ => return None,
-        };
-        // A value that crosses a suspend may have been computed by another part.
-        let computed_here = instruction.block() == block || !self.crosses(instruction);
-        Some(constant).filter(|constant| computed_here && constant.as_integer().is_some())
+        walk.outdated.extend(walk.reached.insert(position).then_some(position));
     }
 
     fn crosses(&mut self, value: Instruction) -> bool {

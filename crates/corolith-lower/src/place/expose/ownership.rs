@@ -7,14 +7,16 @@
 //! only one to destroy it.
 
 use crate::Set;
+use crate::analysis::budget::Budget;
 use crate::analysis::lifetime;
 use crate::analysis::pointers::choices;
+use crate::context::Context;
 use crate::ir::graph::{closure, following};
 use crate::ir::intrinsic::{Calls, Intrinsic};
 use crate::ir::marker::Marker;
-use corolith_llvm::{Builder, Dominators, Function, Instruction, Opcode, Value};
+use corolith_llvm::{Builder, Function, Instruction, Opcode, Value};
 
-pub fn mark(coroutine: Function) {
+pub fn mark(cx: Context, coroutine: Function) {
     let calls = Calls::of(coroutine);
     let Some(begin) = calls.first(Intrinsic::Begin) else { return };
     let handed_on = Marker::Owns.calls_in(coroutine).into_iter().map(|owns| owns.operand(1));
@@ -28,20 +30,28 @@ pub fn mark(coroutine: Function) {
     }
 
     let resumed = closure(calls.to(Intrinsic::Suspend).map(|suspend| *suspend), following);
-    let dominators = Dominators::of(coroutine);
+    cx.invalidate(coroutine);
+    let mut budget = Budget::of(coroutine);
     for (given, offset) in handles {
         let start: Instruction = match given.as_instruction() {
-            Some(load) if dominators.dominates(*begin, load) => load,
-            Some(load) if !dominators.dominates(load, *begin) => continue,
+            Some(load) if cx.dominates(*begin, load) => load,
+            Some(load) if !cx.dominates(load, *begin) => continue,
             _ => *begin,
         };
-        if !resumed.contains(&start)
-            && lifetime::follow(&dominators, given, -offset, start).is_ok_and(|lifetime| !lifetime.may_unwind)
-        {
-            let builder = Builder::after(start);
-            let handle =
-                builder.displace(given, coroutine.module().address_integer().constant(offset as u64));
-            Marker::Owns.call(&builder, &[begin.value(), handle]);
+        let life = (!resumed.contains(&start))
+            .then(|| lifetime::follow(cx, &mut budget, (given, -offset), start).ok());
+        if life.flatten().and_then(|life| life.sure_span()).is_some() {
+            cx.rewrite(
+                coroutine,
+                || "note that it owns a parameter".into(),
+                || {
+                    let builder = Builder::after(start);
+                    let handle =
+                        builder.displace(given, coroutine.module().address_integer().constant(offset as u64));
+                    Marker::Owns.call(&builder, &[begin.value(), handle]);
+                    true
+                },
+            );
         }
     }
 }

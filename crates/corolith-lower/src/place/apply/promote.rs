@@ -3,14 +3,16 @@
 //! Assumes that the object's [`Footprint`] lists every access that can run, that each access marked as
 //! of a field touches that field and no other, and that null is never accessed.
 
-use super::allowance::can_scan;
+use super::claims;
 use super::positions::Positions;
 use crate::Set;
-use crate::analysis::footprint::{Access, Footprint};
+use crate::analysis::footprint::{Access, Footprint, Surveyor};
 use crate::analysis::frames::Known;
 use crate::analysis::pointers::{choices, role};
+use crate::context::Context;
 use crate::ir::marker::Marker;
 use corolith_llvm::{Builder, Function, Instruction, Opcode, Predicate, Value};
+use std::cell::LazyCell;
 
 /// The embedded frames, and the allocas in which the handle of a known frame is stored.
 pub fn holders(function: Function) -> Set<Instruction> {
@@ -23,17 +25,26 @@ pub fn holders(function: Function) -> Set<Instruction> {
     objects.chain(embedded).filter(|object| object.is_static_alloca()).collect()
 }
 
-/// Returns whether anything changed.
-pub fn promote(function: Function) -> bool {
-    let mut shadows = Vec::new();
-    let holders = Some(holders(function)).filter(|holders| can_scan(function, holders.len()));
-    let changed = holders.into_iter().flatten().fold(false, |changed, object| {
-        changed
-            | Footprint::of(object)
-                .filter(|footprint| simplify(object, footprint, &mut shadows))
-                .inspect(Footprint::rely)
-                .is_some()
-    });
+/// Returns whether anything changed. Unless it `may_rely`, it leaves each object that an inline function sees.
+pub fn all(cx: Context, function: Function, may_rely: bool) -> bool {
+    let (holders, mut shadows, mut changed) = (holders(function), Vec::new(), false);
+    let mut surveyor = LazyCell::new(|| Surveyor::new(function));
+    for object in holders {
+        let Ok(footprint) = surveyor.footprint(object) else { continue };
+        let title = || {
+            format!(
+                "take the pointers in '{}' out of memory",
+                Known::at(*object).map_or_else(|| object.name().to_string(), Known::symbol)
+            )
+        };
+        let edit = || simplify(cx, object, &footprint, &mut shadows);
+        if (may_rely || footprint.reliance.is_empty()) && cx.rewrite(function, title, edit) {
+            changed = true;
+            if !cx.is_trial {
+                super::keep(&footprint.reliance);
+            }
+        }
+    }
     function.promote(&shadows);
     changed
 }
@@ -43,10 +54,10 @@ fn holds_handle(value: Value) -> bool {
 }
 
 /// Each step outdates the footprint, so only the first that applies is taken.
-fn simplify(object: Instruction, footprint: &Footprint, shadows: &mut Vec<Instruction>) -> bool {
+fn simplify(cx: Context, object: Instruction, footprint: &Footprint, shadows: &mut Vec<Instruction>) -> bool {
     replace_constants(footprint)
-        || address_directly(object, footprint) | remove_fences(footprint)
-        || shadow_fields(object, footprint, shadows)
+        || address_directly(cx, object, footprint) | remove_fences(footprint)
+        || shadow_fields(cx, object, footprint, shadows)
         || expand_choices(object, footprint)
 }
 
@@ -57,7 +68,7 @@ fn replace_constants(footprint: &Footprint) -> bool {
 }
 
 /// An access through a pointer that is either null or at one place in the object is at that place.
-fn address_directly(object: Instruction, footprint: &Footprint) -> bool {
+fn address_directly(cx: Context, object: Instruction, footprint: &Footprint) -> bool {
     let bounds = 0..=object.allocated_size().unwrap_or(0) as i64;
     let mut changed = false;
     for (&pointer, fact) in &footprint.values {
@@ -69,8 +80,12 @@ fn address_directly(object: Instruction, footprint: &Footprint) -> bool {
             let accesses = matches!(used.user.opcode(), Opcode::Load | Opcode::Store) && !role(used).captures;
             let runs =
                 matches!(Marker::of(*used.user), Some(Marker::Resume | Marker::Destroy | Marker::Allocated));
-            if accesses || runs || fact.constant.is_none() {
-                used.set(Builder::after(object).offset(*object, offset));
+            if (accesses || runs || fact.constant.is_none()) && !claims::serves_claim(used.user) {
+                let direct = Builder::after(object).offset(*object, offset);
+                if accesses {
+                    claims::same_pointer(cx, used.user, pointer, direct);
+                }
+                used.set(direct);
                 changed = true;
             }
         }
@@ -135,7 +150,12 @@ fn remove_fences(footprint: &Footprint) -> bool {
 }
 
 /// A field that only this function writes is kept in a variable as well, which its loads then read.
-fn shadow_fields(object: Instruction, footprint: &Footprint, shadows: &mut Vec<Instruction>) -> bool {
+fn shadow_fields(
+    cx: Context,
+    object: Instruction,
+    footprint: &Footprint,
+    shadows: &mut Vec<Instruction>,
+) -> bool {
     let (module, function) = (object.module(), object.function());
     let stores_handle = |access: &&Access| access.writes && holds_handle(access.instruction.operand(0));
     let handle_fields = footprint
@@ -153,19 +173,26 @@ fn shadow_fields(object: Instruction, footprint: &Footprint, shadows: &mut Vec<I
             .partition(|access| access.is_of_field && access.bytes == bytes);
         let is_read_elsewhere = !footprint.destroys.is_empty() || others.iter().any(|access| access.reads);
         let plain: Set<Instruction> = plain.iter().map(|access| access.instruction).collect();
-        let is_worthwhile = plain.iter().any(|access| access.opcode() == Opcode::Load || !is_read_elsewhere);
+        let is_worthwhile = plain
+            .iter()
+            .any(|access| access.opcode() == Opcode::Load || !is_read_elsewhere && !cx.options().verify);
         let clears = |access: &Access| clears_field(access, &bytes, object);
         if !is_worthwhile || others.iter().any(|access| access.writes && !clears(access)) {
             continue;
         }
         let shadow = Builder::at_entry(function).variable(module.pointer());
+        let mirror = claims::Mirror::new(cx, object, shadows);
         for clearing in others.iter().filter(|access| access.writes) {
             Builder::before(clearing.instruction).store(module.pointer().null(), *shadow);
+            mirror.iter().for_each(|mirror| mirror.record(clearing.instruction, module.pointer().null()));
         }
         for access in plain {
+            mirror.iter().for_each(|mirror| mirror.follow(access));
             match access.opcode() {
                 Opcode::Load => access.set_operand(0, *shadow),
-                _ if is_read_elsewhere => _ = Builder::before(access).store(access.operand(0), *shadow),
+                _ if is_read_elsewhere || mirror.is_some() => {
+                    _ = Builder::before(access).store(access.operand(0), *shadow)
+                }
                 _ => access.set_operand(1, *shadow),
             }
         }

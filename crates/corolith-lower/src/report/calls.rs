@@ -4,22 +4,21 @@
 //! is only noted on the call, and reported when inlining is over.
 
 use super::obstacle::Obstacle;
-use crate::analysis::frames::{Known, Site};
+use super::{diagnostics, outline, source};
+use crate::analysis::frames::{Known, Site, symbol_of};
 use crate::context::Context;
 use crate::ir::marker::Marker;
 use crate::ir::memory::{SCOPE_START, calls};
-use crate::ir::tags::RAMP;
-use crate::report::{diagnostics, outline, source};
+use crate::ir::tags::{RAMP, REFUSAL, is_noinline};
 use corolith_llvm::{Call, Function, Instruction, demangle};
+use corolith_place::Reason;
 use corolith_report::Outcome;
-
-const OBSTACLE: &str = "corolith-obstacle";
 
 pub fn elided(cx: Context, site: Site) {
     let (caller, size) = (site.0.function(), site.extent().size.to_string());
     let parts = [
         ("String", "'"),
-        ("callee", &site.name()),
+        ("callee", &site.symbol()),
         ("String", "' elided in '"),
         ("caller", &caller.name()),
         ("String", "' ("),
@@ -27,14 +26,13 @@ pub fn elided(cx: Context, site: Site) {
         ("String", " bytes)"),
     ];
     diagnostics::passed(cx, "Elided", caller, Some(*site.0), &parts);
-    cx.record(|report| report.calls.push(call_at(*site.0, &site.name(), Outcome::Embedded, None)));
+    cx.record(|report| report.calls.push(call_at(*site.0, &site.symbol(), Outcome::Embedded, None)));
 }
 
 /// Reports that the code of an embedded frame is now its caller's.
 pub fn fused(cx: Context, frame: Known) {
     let (caller, callee) = (frame.origin.function(), frame.symbol());
-    // The frame's scope starts where the call was.
-    let place = frame.origin.users().find(|&user| calls(user, SCOPE_START)).unwrap_or(frame.origin);
+    let place = call_of(frame);
     let parts = [
         ("String", "'"),
         ("callee", &callee),
@@ -54,6 +52,30 @@ pub fn fused(cx: Context, frame: Known) {
     });
 }
 
+/// Reports that a limit keeps the code of an embedded frame out of its caller.
+pub fn not_fused(
+    cx: Context,
+    caller: Function,
+    callee: &str,
+    place: Option<Instruction>,
+    obstacle: Obstacle,
+) {
+    let parts = [
+        ("String", "'"),
+        ("callee", callee),
+        ("String", "' stays a call in '"),
+        ("caller", &caller.name()),
+        ("String", "': "),
+        ("reason", obstacle.explanation()),
+    ];
+    diagnostics::missed(cx, "NotFused", caller, place, &parts);
+}
+
+/// The scope of an embedded frame starts where the call was.
+pub fn call_of(frame: Known) -> Instruction {
+    frame.origin.users().find(|&user| calls(user, SCOPE_START)).unwrap_or(frame.origin)
+}
+
 fn call_at(
     place: Instruction,
     callee: &str,
@@ -67,27 +89,30 @@ fn call_at(
     corolith_report::Call { callee, caller, location, outcome, reason, inlined_from }
 }
 
-pub fn note_obstacle(call: Call, obstacle: Obstacle) {
-    call.attributes().set_text(OBSTACLE, obstacle.explanation());
+/// `cause` is the instruction that stands in the way, if one does.
+pub fn note_obstacle(call: Call, obstacle: Obstacle, cause: Option<Instruction>) {
+    let line = cause
+        .and_then(source::location)
+        .filter(|place| place.line > 0)
+        .map(|place| format!(" (see line {})", place.line));
+    REFUSAL.set(call.attributes(), &(obstacle.explanation().to_owned() + &line.unwrap_or_default()));
 }
 
-/// Reports `call` if it allocates a frame on behalf of a caller, and removes the note from it.
+/// Reports `call` if it allocates a frame on behalf of a caller.
 pub fn allocation(cx: Context, call: Call) {
-    let caller = call.function();
+    let (caller, escapes) = (call.function(), Obstacle::Placer(Reason::Escapes));
     let (callee, fallback) = match call.called_function() {
-        Some(ramp) if ramp.attributes().has(RAMP) => (
-            ramp.name().into_owned(),
-            if call.is("noinline") { Obstacle::NoInline } else { Obstacle::Escapes },
-        ),
-        _ if Marker::of(call.value()) == Some(Marker::Frame) => (Site(call).name(), Obstacle::Escapes),
-        _ => return call.attributes().remove(OBSTACLE),
+        Some(ramp) if ramp.attributes().has(RAMP) => {
+            (ramp.name().to_string(), if is_noinline(call) { Obstacle::NoInline } else { escapes })
+        }
+        _ if Marker::of(call.value()) == Some(Marker::Frame) => (Site(call).symbol(), escapes),
+        _ => return,
     };
-    let noted = call.attributes().text(OBSTACLE);
-    call.attributes().remove(OBSTACLE);
-    if callee == caller.name() && Marker::of(call.value()).is_some() {
+    if callee == *caller.name() && Marker::of(call.value()).is_some() {
         return;
     }
-    let fallback = if is_part_of(caller, &callee) { Obstacle::Recursive } else { fallback };
+    let fallback = if symbol_of(caller) == callee { Obstacle::Recursive } else { fallback };
+    let noted = REFUSAL.get(call.attributes());
     let reason = noted.as_deref().unwrap_or(fallback.explanation());
     let parts = [
         ("String", "'"),
@@ -107,8 +132,4 @@ pub fn allocation(cx: Context, call: Call) {
             None => report.calls.push(allocated),
         }
     });
-}
-
-fn is_part_of(function: Function, coroutine: &str) -> bool {
-    function.name().strip_prefix(coroutine).is_some_and(|suffix| suffix.is_empty() || suffix.starts_with('.'))
 }

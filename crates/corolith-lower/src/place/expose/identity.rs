@@ -9,15 +9,22 @@
 use crate::Map;
 use crate::analysis::frames::Known;
 use crate::analysis::pointers::alternatives;
+use crate::context::Context;
 use crate::ir::graph::closure;
 use crate::ir::intrinsic::Intrinsic;
+use crate::place::apply::claims;
 use corolith_llvm::{Builder, Function, Instruction, Opcode, Predicate, Value};
 
 /// Returns whether anything changed.
-pub fn decide_comparisons(function: Function) -> bool {
-    let comparisons: Vec<_> =
-        function.instructions().filter(|test| test.opcode() == Opcode::Compare).collect();
-    comparisons.into_iter().fold(false, |changed, comparison| changed | decide(comparison).is_some())
+pub fn decide_comparisons(cx: Context, function: Function) -> bool {
+    let comparisons: Vec<_> = function
+        .instructions()
+        .filter(|test| test.opcode() == Opcode::Compare && !claims::serves_claim(*test))
+        .collect();
+    let title = || "decide a comparison of handles".into();
+    comparisons.into_iter().fold(false, |changed, comparison| {
+        changed | cx.rewrite(function, title, || decide(comparison).is_some())
+    })
 }
 
 fn is_embedded(value: Value) -> bool {
@@ -47,7 +54,7 @@ fn decide(comparison: Instruction) -> Option<()> {
     (values.iter().all(is_decided) && values.iter().chain([&frame]).any(|&value| is_embedded(value)))
         .then_some(())?;
 
-    // Each phi and select gets a twin that chooses among the answers, with its operands set afterwards.
+    // Each phi and select gets a partner that chooses among the answers, with its operands set afterwards.
     let (module, unset) = (comparison.module(), comparison.ty().poison());
     let answer = |&value: &Value| match value.as_instruction().filter(|_| alternatives(value).is_some()) {
         Some(phi) if phi.opcode() == Opcode::Phi => *Builder::before(phi).phi(comparison.ty()),
@@ -55,17 +62,17 @@ fn decide(comparison: Instruction) -> Option<()> {
         None => module.boolean((value == frame) == is_equality),
     };
     let answers: Map<Value, Value> = values.iter().map(|value| (*value, answer(value))).collect();
-    for (value, twin) in &answers {
-        let Some((choice, twin)) = value.as_instruction().zip(twin.as_instruction()) else { continue };
+    for (value, partner) in &answers {
+        let Some((choice, partner)) = value.as_instruction().zip(partner.as_instruction()) else { continue };
         let of = |index: u32| answers[&choice.operand(index)];
         match choice.opcode() {
             Opcode::Phi => {
-                choice.incoming().for_each(|(value, from)| _ = twin.add_incoming(answers[&value], from))
+                choice.incoming().for_each(|(value, from)| _ = partner.add_incoming(answers[&value], from))
             }
             Opcode::Select => {
-                twin.set_operand(0, Builder::before(twin).select(choice.operand(0), of(1), of(2)))
+                partner.set_operand(0, Builder::before(partner).select(choice.operand(0), of(1), of(2)))
             }
-            _ => twin.set_operand(0, of(0)),
+            _ => partner.set_operand(0, of(0)),
         }
     }
     comparison.replace_with(answers[&handle]);

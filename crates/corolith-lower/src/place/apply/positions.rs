@@ -5,10 +5,8 @@
 use crate::Map;
 use crate::analysis::pointers::{alternatives, chosen_offsets};
 use crate::ir::graph::closure;
+use crate::limits::POINTER_SOURCES;
 use corolith_llvm::{Builder, Instruction, Opcode, Value};
-
-/// The most values that a pointer may be made from. It bounds the depth of recursion.
-const SOURCE_LIMIT: usize = 256;
 
 /// A position is an offset plus one, or zero for null.
 pub struct Positions {
@@ -38,7 +36,7 @@ impl Positions {
             }
         };
         let sources = closure([pointer], |value| inputs(value).unwrap_or_default());
-        sources.len() <= SOURCE_LIMIT && sources.iter().all(is_plain)
+        sources.len() <= POINTER_SOURCES && sources.iter().all(is_plain)
     }
 
     pub fn of(&mut self, pointer: Value) -> Value {

@@ -7,66 +7,51 @@
 //! Assumes that each [`Step`] cannot tell that the parent is still running, and that a transfer to the
 //! parent's own handle resumes it at this suspend.
 
-use super::relay::Relay;
-use super::step::Step;
+use super::claims;
 use crate::analysis::frames::Known;
-use crate::analysis::paths::first_call_reaches;
 use crate::context::Context;
-use crate::ir::intrinsic::{Calls, DESTROYED, Intrinsic, RESUMED, call_suspend, flag, is_suspend, save_of};
+use crate::ir::header::Slot;
+use crate::ir::intrinsic::{DESTROYED, RESUMED, call_suspend, save_of};
+use crate::ir::tags::BRIEF;
+use crate::place::read::relay::Relay;
+use crate::place::read::step::Step;
 use crate::prepare::pending_destructors;
-use corolith_llvm::{Block, Builder, Call, Function, Instruction, Predicate, Value};
+use corolith_llvm::{Block, Builder, Call, Function, Instruction, Opcode, Predicate, Value};
 
-pub struct Fusion {
-    marker: Call,
-    suspend: Call,
-    relay: Relay,
-}
-
-impl Fusion {
-    /// `affords` tells whether another copy of a resume function may be inlined.
-    pub fn of(marker: Call, child: Known, mut affords: impl FnMut(Function) -> bool) -> Option<Fusion> {
-        let suspend = marker.next().filter(|&next| is_suspend(next))?.as_call()?;
-        let is_bare = save_of(suspend).is_none_or(|save| save.next() == Some(*marker));
-        let is_certain = marker.argument_attributes(0).has("nonnull") || marker.operand(0) == *child.origin;
-        (is_bare && is_certain && !flag(suspend) && !would_prolong_ramp(suspend)).then_some(())?;
-        Some(Fusion { marker, suspend, relay: Relay::of(child, suspend, &mut affords)? })
+/// `marker` transfers to the first frame of `relay`, from the parent whose handle is `own_handle`.
+pub fn fuse(cx: Context, marker: Call, relay: &Relay, own_handle: Value) {
+    let (module, child) = (marker.module(), relay.step.frame);
+    let suspend = marker.next().and_then(|next| next.as_call()).expect("a suspend");
+    claims::header_leads_to(cx, save_of(suspend).unwrap_or(*marker), marker.operand(0), child);
+    if child.summary().is_some_and(|summary| !summary.may_sleep) {
+        suspend.attributes().add(BRIEF);
     }
+    let before = suspend.block();
+    let after = suspend.next().expect("not a terminator").split_before();
+    let suspending = save_of(suspend).unwrap_or(*marker).split_before();
+    let outcome =
+        Builder::before(after.instructions().next().expect("a terminator at least")).phi(suspend.ty());
+    suspend.replace_uses_with(*outcome);
+    outcome.add_incoming(suspend.value(), suspending);
 
-    pub fn frames(&self) -> Vec<Known> {
-        self.relay.frames()
-    }
-
-    pub fn apply(self, cx: Context) {
-        let (module, parent, suspend) = (self.marker.module(), self.marker.function(), self.suspend);
-        let own_handle = Calls::of(parent).first(Intrinsic::Begin).expect("a coroutine").value();
-        let before = suspend.block();
-        let after = suspend.next().expect("not a terminator").split_before();
-        let suspending = save_of(suspend).unwrap_or(*self.marker).split_before();
-        let outcome =
-            Builder::before(after.instructions().next().expect("a terminator at least")).phi(suspend.ty());
-        suspend.replace_uses_with(*outcome);
-        outcome.add_incoming(suspend.value(), suspending);
-
-        let jump = before.terminator();
-        let mut weaver =
-            Weaver { builder: Builder::before(jump), outcome, landing_pad: None, steps: Vec::new() };
-        jump.erase();
-        weaver.builder.move_to_end(before);
-        let next = weaver.run(&self.relay);
-        let builder = &weaver.builder;
-        builder
-            .branch(builder.compare(Predicate::Equal, next, own_handle), after, suspending)
-            .expect_successor(0);
-        outcome.add_incoming(suspend.ty().constant(RESUMED), builder.block());
-        self.marker.set_operand(0, next);
-        self.marker.set_operand(1, module.code_pointer().null());
-        self.marker.argument_attributes(0).remove("nonnull");
-        for call in weaver.steps {
-            let step = call.called_function().expect("a direct call");
-            pending_destructors::inherit(call, suspend);
-            assert!(call.inline(), "the child can be inlined");
-            cx.erase(step);
-        }
+    let jump = before.terminator();
+    let mut weaver = Weaver { builder: Builder::before(jump), outcome, landing_pad: None, steps: Vec::new() };
+    jump.erase();
+    weaver.builder.move_to_end(before);
+    let next = weaver.run(relay);
+    let builder = &weaver.builder;
+    builder
+        .branch(builder.compare(Predicate::Equal, next, own_handle), after, suspending)
+        .expect_successor(0);
+    outcome.add_incoming(suspend.ty().constant(RESUMED), builder.block());
+    marker.set_operand(0, next);
+    marker.set_operand(1, module.code_pointer().null());
+    marker.argument_attributes(0).remove("nonnull");
+    for call in weaver.steps {
+        let step = call.called_function().expect("a direct call");
+        pending_destructors::inherit(call, suspend);
+        assert!(call.inline(), "the child can be inlined");
+        cx.erase(step);
     }
 }
 
@@ -112,10 +97,19 @@ impl Weaver {
         *done
     }
 
+    /// Runs a frame, and returns the handle to go on with, or null.
     fn step(&mut self, step: &Step) -> Value {
-        let call = step.call(&self.builder, || {
-            *self.landing_pad.get_or_insert_with(|| suspend_and_rethrow(self.outcome))
-        });
+        super::keep(&step.reliance);
+        let (function, frame) = (returning_form(step.frame.function(Slot::Resume)), [*step.frame.origin]);
+        let call = if function.attributes().has("nounwind") {
+            self.builder.call(function, &frame)
+        } else {
+            let returned = self.outcome.function().append_block("fused");
+            let pad = *self.landing_pad.get_or_insert_with(|| suspend_and_rethrow(self.outcome));
+            let call = self.builder.invoke(function, &frame, returned, pad);
+            self.builder.move_to_end(returned);
+            call
+        };
         self.steps.push(call);
         call.value()
     }
@@ -134,9 +128,22 @@ impl Weaver {
     }
 }
 
-/// Whether the first call can reach `suspend`, and does something else because it is the first.
-fn would_prolong_ramp(suspend: Call) -> bool {
-    Calls::of(suspend.function()).first(Intrinsic::InRamp).is_some() && first_call_reaches(*suspend)
+/// A copy of a resume function that returns the handle which it would transfer to.
+fn returning_form(resume: Function) -> Function {
+    let pointer = resume.module().pointer();
+    let step = resume.duplicate_returning(pointer);
+    let exits: Vec<_> =
+        step.blocks().map(Block::terminator).filter(|exit| exit.opcode() == Opcode::Return).collect();
+    for exit in exits {
+        let transfer = exit.previous().and_then(|last| last.as_call()).filter(|last| last.is_must_tail());
+        Builder::before(exit).ret(Some(transfer.map_or(pointer.null(), |transfer| transfer.operand(0))));
+        exit.erase();
+        transfer.iter().for_each(|transfer| transfer.erase());
+    }
+    if !step.instructions().any(Instruction::may_throw) {
+        step.attributes().add("nounwind");
+    }
+    step
 }
 
 /// An exception from the child goes past the parent, which is left suspended where it awaits.
@@ -147,7 +154,7 @@ fn suspend_and_rethrow(outcome: Instruction) -> Block {
     let builder = Builder::at_end(pad);
     let exception: Value = builder.cleanup_landing_pad();
     let suspend = call_suspend(&builder, false);
-    suspend.attributes().add("noduplicate");
+    ["noduplicate", BRIEF].iter().for_each(|name| suspend.attributes().add(name));
     builder.switch(suspend.value(), rethrow, [RESUMED, DESTROYED].map(|case| (case, outcome.block())));
     for _ in [RESUMED, DESTROYED] {
         outcome.add_incoming(suspend.value(), pad);

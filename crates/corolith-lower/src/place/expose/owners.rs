@@ -5,32 +5,40 @@
 //!
 //! Assumes that any definition of an inline function may be inlined, as C++ allows.
 
-use super::allowance::spend;
-use super::fields::holders;
 use crate::Set;
 use crate::analysis::effects::is_trusted;
 use crate::analysis::pointers::{all_uses, role};
+use crate::analysis::stack;
 use crate::context::Context;
 use crate::ir::intrinsic::UNSPLIT;
 use crate::ir::marker::Marker;
+use crate::limits::{OWNER_SIZE, RECURSIVE_STACK, SMALL_OWNER_SIZE};
+use crate::place::account::{Account, size};
+use crate::place::apply::promote::holders;
 use corolith_llvm::{Call, Function, Instruction, Opcode, Value};
 
-/// The most instructions that such a function may have.
-const SIZE_LIMIT: usize = 120;
-/// The same when optimising for size.
-const SMALL_SIZE_LIMIT: usize = 12;
-
 /// Returns whether anything changed.
-pub fn open(cx: Context, function: Function, room: &mut usize) -> bool {
+pub fn open(account: &mut Account) -> bool {
+    let (cx, function) = (account.cx, account.function);
     let mut owners = holders(function);
     if function.attributes().has(UNSPLIT) {
         owners.extend(parameter_copies(function));
     }
     let calls: Set<Call> = owners.into_iter().filter_map(|owner| hiding_calls(cx, owner)).flatten().collect();
-    let affordable = calls
-        .into_iter()
-        .filter(|call| call.called_function().is_some_and(|callee| spend(room, callee, SIZE_LIMIT)));
-    affordable.fold(false, |changed, call| changed | call.inline())
+    let mut changed = false;
+    for call in calls {
+        let callee = call.called_function().expect("a direct call");
+        let (growth, title) =
+            (size(callee), || format!("inline '{}', which is given an owner", callee.name()));
+        if growth <= account.room(true)
+            && stack::bytes(callee) <= RECURSIVE_STACK
+            && cx.rewrite(function, title, || call.inline())
+        {
+            account.grow(growth as i64);
+            changed = true;
+        }
+    }
+    changed
 }
 
 /// The allocas that a pointer is moved into from a parameter, and whose destructor destroys a coroutine.
@@ -57,7 +65,7 @@ fn parameter_copies(coroutine: Function) -> Vec<Instruction> {
 /// The calls to inline, unless the owner would be out of sight even then.
 fn hiding_calls(cx: Context, owner: Instruction) -> Option<Vec<Call>> {
     let function = owner.function();
-    let limit = if function.attributes().has("optsize") { SMALL_SIZE_LIMIT } else { SIZE_LIMIT };
+    let limit = if function.attributes().has("optsize") { SMALL_OWNER_SIZE } else { OWNER_SIZE };
     let mut calls = Vec::new();
     for used in all_uses(*owner) {
         let Some(call) = used.user.as_call() else { continue };

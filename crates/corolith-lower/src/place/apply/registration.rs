@@ -8,11 +8,12 @@
 //! is there cannot be noticed.
 
 use crate::Map;
+use crate::context::Context;
 use crate::ir::graph::run_only_if;
 use crate::ir::intrinsic::{Calls, Intrinsic};
-use corolith_llvm::{Dominators, Function, Instruction, Opcode, Predicate};
+use corolith_llvm::{Function, Instruction, Opcode, Predicate};
 
-pub fn skip_repeats(coroutine: Function) {
+pub fn skip_repeats(cx: Context, coroutine: Function) {
     let is_unwanted = ["optsize", "sanitize_memory"].iter().any(|name| coroutine.attributes().has(name));
     let Some(begin) = Calls::of(coroutine).first(Intrinsic::Begin).filter(|_| !is_unwanted) else { return };
     let module = coroutine.module();
@@ -29,10 +30,10 @@ pub fn skip_repeats(coroutine: Function) {
         return;
     }
 
-    let dominators = Dominators::of(coroutine);
+    cx.invalidate(coroutine);
     let repeats: Vec<_> = by_place
         .values()
-        .flat_map(|stores| stores.iter().filter(|&&store| dominators.dominates(stores[0], store)))
+        .flat_map(|stores| stores.iter().filter(|&&store| cx.dominates(stores[0], store)))
         .collect();
     for &store in repeats {
         let differs = |builder: &corolith_llvm::Builder| {
@@ -40,6 +41,13 @@ pub fn skip_repeats(coroutine: Function) {
             present.set_alignment(store.alignment());
             builder.compare(Predicate::NotEqual, builder.freeze(*present), begin.value())
         };
-        run_only_if(differs, store, store);
+        cx.rewrite(
+            coroutine,
+            || "skip a repeated store of its handle".into(),
+            || {
+                run_only_if(differs, store, store);
+                true
+            },
+        );
     }
 }

@@ -7,20 +7,21 @@
 //! Assumes that the frame's [`Footprint`] has every pointer into it, that a destructor reaches a slot of
 //! values only through the destroy function's own loads, and that nothing uses the frame after its destroy.
 
+use super::embed::free_nothing;
+use super::positions::Positions;
+use super::{claims, direct};
 use crate::Set;
-use crate::analysis::footprint::{Access, Fact, Footprint, Offset, overlap};
-use crate::analysis::frames::{Known, skip_frees};
+use crate::analysis::footprint::{Access, Fact, Footprint, Offset, Surveyor, overlap};
+use crate::analysis::frames::Known;
 use crate::analysis::pointers::all_uses;
+use crate::context::Context;
 use crate::ir::dialect::mark_scope;
 use crate::ir::graph::after_call;
 use crate::ir::header::Slot;
 use crate::ir::memory::{SCOPE_END, SCOPE_START, moves_bytes};
-use crate::ir::tags::{EMBEDDED, PRIVATE_SLOTS};
-use crate::place::positions::Positions;
-use corolith_llvm::{Builder, Call, Instruction, Opcode};
-
-/// The largest frame that is copied.
-pub const RELOCATION_LIMIT: u64 = 512;
+use crate::ir::tags::EMBEDDED;
+use crate::limits::RELOCATED_BYTES;
+use corolith_llvm::{Builder, Instruction, Opcode};
 
 pub struct Relocation {
     frame: Known,
@@ -43,9 +44,11 @@ fn pointer_stores(footprint: &Footprint) -> Set<Instruction> {
 }
 
 impl Relocation {
-    pub fn of(frame: Known) -> Option<Relocation> {
-        let size = frame.origin.allocated_size().filter(|&size| size <= RELOCATION_LIMIT)?;
-        let footprint = Footprint::of(frame.origin)
+    pub fn of(surveyor: &mut Surveyor, frame: Known) -> Option<Relocation> {
+        let size = frame.origin.allocated_size().filter(|&size| size <= RELOCATED_BYTES)?;
+        let footprint = surveyor
+            .footprint(frame.origin)
+            .ok()
             .filter(|footprint| !footprint.is_lent && footprint.constants().next().is_none())?;
         let pointer_size = frame.origin.module().pointer_size() as i64;
         // The fields that point into the frame are read by nothing else, so they can hold anything.
@@ -72,11 +75,17 @@ impl Relocation {
         })
     }
 
-    /// `run` is given each destroy of the copy, and tells whether it has inlined it.
-    pub fn apply(self, mut run: impl FnMut(Call, Known) -> bool) {
+    /// How many copies of the destroy function it takes.
+    pub fn copies(&self) -> usize {
+        self.footprint.destroys.len()
+    }
+
+    pub fn apply(self, cx: Context) {
+        super::keep(&self.footprint.reliance);
         let (original, module) = (self.frame.origin, self.frame.origin.module());
         self.store_positions();
         for &destroy in &self.footprint.destroys {
+            claims::header_leads_to(cx, *destroy, destroy.operand(0), self.frame);
             let copy = Builder::at_entry(original.function())
                 .alloca(original.allocated_type(), original.alignment());
             copy.set_annotation(EMBEDDED, &original.annotation(EMBEDDED));
@@ -91,10 +100,12 @@ impl Relocation {
                 builder
                     .store(builder.select(builder.is_null(position), module.pointer().null(), target), place);
             }
+            claims::mark_dead(&builder, self.frame);
             let ready = builder.freeze(module.boolean(true)).as_instruction().expect("never folded");
             mark_scope(&Builder::before(after_call(*destroy)), SCOPE_END, copy);
             destroy.set_operand(0, *copy);
-            if run(destroy, Known::at(*copy).expect("annotated")) {
+            direct::redirect(destroy, Known::at(*copy).expect("annotated"), Slot::Destroy);
+            if !destroy.is_must_tail() && destroy.inline() {
                 self.keep_private_slots(copy, copying, ready);
             }
             ready.erase();
@@ -116,7 +127,7 @@ impl Relocation {
     fn keep_private_slots(&self, copy: Instruction, copying: Instruction, ready: Instruction) -> Option<()> {
         let module = copy.module();
         // The copy is never freed. Until that is said, the memory to free passes for a pointer into it.
-        skip_frees(copy.function(), |frame| frame == *copy);
+        free_nothing(copy.users());
         let is_setup =
             |user: Instruction| user.block() == ready.block() && user.following().any(|later| later == ready);
         let mut accesses = Vec::new();
@@ -132,9 +143,8 @@ impl Relocation {
             accesses.push((used.user, offset..offset + size as i64));
         }
 
-        let listed = self.frame.function(Slot::Destroy).attributes().text(PRIVATE_SLOTS)?;
         let builder = Builder::before(copying);
-        for slot in listed.split(',').filter_map(|offset| offset.parse::<i64>().ok()) {
+        for slot in self.frame.summary()?.private_slots.into_iter().map(|offset| offset as i64) {
             let bytes = slot..slot + module.pointer_size() as i64;
             let users = || accesses.iter().filter(|(_, touched)| overlap(touched, &bytes));
             let is_only_loaded =

@@ -5,37 +5,33 @@
 //!
 //! Assumes that a suspended frame holds all the signs if and only if it is at that final suspend.
 
-use crate::analysis::frames::{Known, call_directly, skip_frees};
+use super::direct;
+use super::embed::skip_frees;
+use crate::Map;
+use crate::analysis::frames::Known;
 use crate::context::Context;
 use crate::ir::graph::after_call;
 use crate::ir::header::Slot;
-use crate::place::tidy;
+use crate::ir::tags::Sign;
+use crate::limits::DESTROY_SIZE;
+use crate::place::account::tidy;
 use corolith_llvm::{Builder, Call, Copier, Function, Host, Predicate, Value};
+use std::rc::Rc;
 
-/// The most instructions that a destroy function may have, to be looked into.
-const SIZE_LIMIT: usize = 1500;
+/// The copies that have been made for one creator, by their destroy functions.
+#[derive(Default)]
+pub struct Copies(Map<Function, Option<Rc<Finished>>>);
 
-/// On a destroy function: for each sign, its offset, its bits or 0 for a pointer, and its value.
-pub const SIGNS: &str = "corolith-finished";
-
-/// Records what a frame holds when it has finished: null pointers and integers at some offsets.
-pub fn note_signs(destroy: Function, signs: &[(u64, Value)]) {
-    let spell = |(offset, value): &(u64, Value)| {
-        format!("{offset},{},{}", value.ty().integer_bits().unwrap_or(0), value.as_integer().unwrap_or(0))
-    };
-    destroy.attributes().set_text(SIGNS, &signs.iter().map(spell).collect::<Vec<_>>().join(","));
+impl Copies {
+    pub fn of(&mut self, cx: Context, frame: Known) -> Option<Rc<Finished>> {
+        self.0
+            .entry(frame.function(Slot::Destroy))
+            .or_insert_with(|| Finished::of(cx, frame).map(Rc::new))
+            .clone()
+    }
 }
 
-fn signs_of(destroy: Function) -> Option<Vec<(i64, Value)>> {
-    let numbers: Vec<u64> = destroy.attributes().text(SIGNS)?.split(',').flat_map(str::parse).collect();
-    let sign = |&[offset, bits, value]: &[u64; 3]| match bits {
-        0 => (offset as i64, destroy.module().code_pointer().null()),
-        _ => (offset as i64, destroy.module().integer(bits as u32).constant(value)),
-    };
-    Some(numbers.as_chunks().0.iter().map(sign).collect())
-}
-
-/// A copy of a destroy function, for a frame that is at its final suspend.
+/// A copy of a destroy function, for an embedded frame that is at its final suspend.
 pub struct Finished {
     host: Host,
     pub function: Function,
@@ -50,22 +46,27 @@ impl Drop for Finished {
 }
 
 impl Finished {
-    pub fn of(cx: Context, frame: Known) -> Option<Finished> {
-        let (destroy, is_embedded) = (frame.function(Slot::Destroy), frame.is_embedded());
-        let signs = signs_of(destroy).filter(|_| destroy.has_at_most(SIZE_LIMIT))?;
+    fn of(cx: Context, frame: Known) -> Option<Finished> {
+        let (destroy, module) = (frame.function(Slot::Destroy), frame.origin.module());
+        let spell = |sign: Sign| match sign {
+            Sign::NoResumeFunction => (0, module.code_pointer().null()),
+            Sign::Index { offset, bits, state } => (offset as i64, module.integer(bits).constant(state)),
+        };
+        let signs = frame.summary()?.signs_of_finishing.filter(|_| destroy.has_at_most(DESTROY_SIZE))?;
+        let signs: Vec<_> = signs.into_iter().map(spell).collect();
         let function = destroy.duplicate();
         let frame = function.parameter(0);
         // Storing the state that it is in anyway lets the optimiser drop the other states.
         let builder = Builder::at_entry(function);
         signs.iter().for_each(|&(offset, value)| _ = builder.store(value, builder.offset(frame, offset)));
-        skip_frees(function, |freed| is_embedded && freed == frame);
+        skip_frees(function, |freed| freed == frame);
         tidy(cx, function);
         Some(Finished { host: *cx, function, signs })
     }
 
     /// Has `destroy` run only if the frame has not finished, and this code if it has.
-    pub fn inline_beside(&self, destroy: Call, frame: Known) {
-        call_directly(destroy, frame, Slot::Destroy);
+    pub fn inline_beside(&self, cx: Context, destroy: Call, frame: Known) {
+        direct::call(cx, destroy, frame, Slot::Destroy);
         destroy.attributes().add("noinline");
         let (function, deciding) = (destroy.function(), destroy.block());
         let (general, after) = (destroy.split_before(), after_call(*destroy).split_before());

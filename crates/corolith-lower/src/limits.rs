@@ -1,0 +1,78 @@
+//! The cost model: every limit on elision and fusion, with its reason. Code is counted in IR instructions.
+//!
+//! Together they keep a program built with Corolith from needing much more heap, stack, code or compile time
+//! than with stock LLVM. The options `stack-budget`, `frame-budget` and `fusion-limit` are three more.
+
+// The heap.
+
+/// The bytes that a sleeping coroutine may hold for children that are not alive. Allocators round by as much.
+pub const SLACK: u64 = 256;
+/// A large frame may have more slack: one part in this many of what it uses.
+pub const SLACK_DIVISOR: u64 = 4;
+/// The bytes of `coro_await_elidable` children that are no slack, as the programmer has asked for them.
+pub const VOUCHED_BYTES: u64 = 1024;
+
+// The native stack.
+
+/// The bytes that a function may gain if it calls itself. A usual stack then still holds 25,000 calls.
+pub const RECURSIVE_STACK: u64 = 256;
+/// The same if it only might, through unknown code. Most functions might, and few do.
+pub const REENTRANT_STACK: u64 = 512;
+
+// Code. A module may grow by a share of the code of the coroutines and creators that have been visited so far.
+
+/// The share, in percent, for code that a loop or a recursion runs. It keeps any file below twice stock's size.
+pub const HOT_GROWTH: u64 = 60;
+/// The share for other code. It keeps large programs, which are mostly such code, near stock's size.
+pub const COLD_GROWTH: u64 = 15;
+/// What any module may gain besides, since a copy is at its largest before it is simplified.
+pub const FREE_GROWTH: u64 = 600;
+
+/// The largest ramp that is inlined so that its frame can be embedded. It runs once for each frame.
+pub const RAMP_SIZE: u64 = 1500;
+/// The same when optimising for size: about what the allocation and the call take.
+pub const SMALL_RAMP_SIZE: u64 = 30;
+/// The largest function that is inlined to see what it does with a handle. Destructors and awaiters are smaller.
+pub const OWNER_SIZE: usize = 120;
+/// The same when optimising for size.
+pub const SMALL_OWNER_SIZE: usize = 12;
+/// The largest continuation that is fused where that saves only the call.
+pub const CALL_SIZE: u64 = 40;
+/// The same for the part of a destroy function that a finished coroutine runs, which also saves a dispatch.
+pub const FINISHED_SIZE: u64 = 60;
+/// The largest destroy function that is searched for that part, since each search simplifies a copy.
+pub const DESTROY_SIZE: usize = 1500;
+/// The largest frame that is destroyed by way of a copy. A larger one is unlikely to fit in registers.
+pub const RELOCATED_BYTES: u64 = 512;
+/// The most frames that are fused at one await. Each takes two copies of its code.
+pub const RELAY_FRAMES: usize = 6;
+
+// Compile time.
+
+/// How often the code that has been visited may be simplified again, on average. Each time costs about a tenth
+/// of what compiling it does.
+pub const TIDYING: u64 = 4;
+/// The instructions that any module may have simplified besides. They take about as long as a standard header.
+pub const FREE_TIDYING: u64 = 8000;
+/// How often one function is worked on. In a cycle of calls, each inlining uncovers another.
+pub const VISITS: u32 = 3;
+/// How many objects and calls may lie between a function and a handle that it owns.
+pub const OWNER_DEPTH: usize = 6;
+/// The steps that the analyses of one reading may take for each instruction, which keeps them linear.
+pub const STEPS_PER_INSTRUCTION: usize = 24;
+/// And the steps that they may take besides, mostly in callees.
+pub const FREE_STEPS: usize = 100_000;
+/// How deep a pointer is followed into callees. Accessors nest no deeper once they are inlined.
+pub const CALL_DEPTH: u32 = 5;
+/// How many callees are read to prove that code runs nothing unknown. Code that calls more mostly does.
+pub const CALLEES: usize = 24;
+/// How many functions are searched for a loop or a recursion around a function.
+pub const SEARCHED_FUNCTIONS: usize = 64;
+/// How many different sets of values may be one handle on entry to a block. Each is a walk of its own.
+pub const HANDLE_VARIANTS: usize = 8;
+/// How many places in an object one pointer is tracked at. Each access through it is repeated for each.
+pub const OFFSETS: usize = 6;
+/// The most values that such a pointer may be made from. It bounds the depth of recursion.
+pub const POINTER_SOURCES: usize = 256;
+/// How many operations deep a constant is looked for. The flags of cleanups lie no deeper.
+pub const FOLD_DEPTH: u32 = 4;

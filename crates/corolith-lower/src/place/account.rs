@@ -1,0 +1,195 @@
+//! Keeps count of what placing costs one function, and of what the module can still afford.
+
+use crate::Set;
+use crate::analysis::{heat, stack};
+use crate::context::{Context, Ledger};
+use crate::ir::intrinsic::UNSPLIT;
+use crate::ir::tags::{CONFINED, HOLDINGS, Holdings};
+use crate::limits::{COLD_GROWTH, FREE_GROWTH, FREE_TIDYING, HOT_GROWTH, RECURSIVE_STACK, TIDYING, VISITS};
+use crate::prepare::{numbered_addresses, thread_identity};
+use corolith_llvm::{Call, Function};
+use corolith_place::{Choices, Placement, Run, Runs};
+use std::cell::{OnceCell, RefMut};
+
+pub struct Account<'a> {
+    pub cx: Context<'a>,
+    pub function: Function,
+    pub holdings: Holdings,
+    /// Its instructions, as far as the ledger knows.
+    size: i64,
+    is_first_visit: bool,
+    is_repeated: OnceCell<bool>,
+    /// The functions that nothing will need any more, and that the ledger has been told of.
+    written_off: Set<Function>,
+}
+
+pub fn size(function: Function) -> u64 {
+    function.instructions().count() as u64
+}
+
+impl<'a> Account<'a> {
+    /// Counts a visit, unless the function has had all its visits.
+    pub fn open(cx: Context<'a>, function: Function) -> Option<Account<'a>> {
+        let earlier = HOLDINGS.get(function.attributes());
+        let mut holdings =
+            earlier.unwrap_or_else(|| Holdings { stack: stack::gained(function), ..Holdings::default() });
+        holdings.visits = Some(holdings.visits + 1).filter(|&visits| visits <= VISITS)?;
+        let account = Account::new(cx, function, holdings, earlier.is_none());
+        account.ledger().visited += if account.is_first_visit { account.size } else { 0 };
+        Some(account)
+    }
+
+    /// One for a copy of the function, whose growth costs nothing.
+    pub fn for_trial(&self, copy: Function) -> Account<'a> {
+        Account::new(self.cx.for_trial(), copy, self.holdings, false)
+    }
+
+    fn new(cx: Context<'a>, function: Function, holdings: Holdings, is_first_visit: bool) -> Account<'a> {
+        HOLDINGS.set(function.attributes(), &holdings);
+        cx.invalidate(function);
+        let size = size(function) as i64;
+        Account {
+            cx,
+            function,
+            holdings,
+            size,
+            is_first_visit,
+            is_repeated: OnceCell::new(),
+            written_off: Set::default(),
+        }
+    }
+
+    pub fn close(mut self) {
+        self.settle();
+        if !self.function.attributes().has(UNSPLIT) {
+            confine(self.function);
+        }
+    }
+
+    fn ledger(&self) -> RefMut<'a, Ledger> {
+        self.cx.shared.ledger.borrow_mut()
+    }
+
+    /// Tells the ledger of instructions that the function has gained.
+    pub fn grow(&mut self, instructions: i64) {
+        self.size += instructions;
+        self.ledger().growth += if self.cx.is_trial { 0 } else { instructions };
+    }
+
+    fn settle(&mut self) {
+        self.grow(size(self.function) as i64 - self.size);
+    }
+
+    /// Tells the ledger that `unused` will not be in the output.
+    pub fn write_off(&mut self, unused: Function) {
+        if self.written_off.insert(unused) {
+            self.ledger().growth -= size(unused) as i64;
+        }
+    }
+
+    pub fn has_written_off(&self, function: Function) -> bool {
+        self.written_off.contains(&function)
+    }
+
+    /// Runs LLVM's simplification, ahead of its turn. What that removes was never the function's own code.
+    pub fn simplify(&mut self) {
+        self.repin();
+        self.cx.simplify(self.function);
+        self.ledger().tidied += self.size;
+        let before = std::mem::replace(&mut self.size, size(self.function) as i64);
+        if self.is_first_visit {
+            self.ledger().visited += self.size - before;
+        }
+    }
+
+    /// Cleans up after inlining, enough to see through the inlined code.
+    pub fn tidy(&mut self) {
+        self.repin();
+        self.ledger().tidied += size(self.function) as i64;
+        tidy(self.cx, self.function);
+        self.settle();
+    }
+
+    /// Tells the optimiser of the suspends that code which was inlined into a coroutine now lies between.
+    fn repin(&self) {
+        if self.function.attributes().has(UNSPLIT) {
+            thread_identity::pin_coroutine(self.cx, self.function);
+            numbered_addresses::tag_locals(self.function);
+        }
+    }
+
+    /// Whether the function can be tidied once more.
+    pub fn has_time(&self) -> bool {
+        let ledger = self.ledger();
+        ledger.tidied + self.size <= FREE_TIDYING as i64 + TIDYING as i64 * ledger.visited
+    }
+
+    /// The instructions that the function may still gain.
+    pub fn room(&self, is_hot: bool) -> u64 {
+        let (ledger, share) = (self.ledger(), if is_hot { HOT_GROWTH } else { COLD_GROWTH });
+        (FREE_GROWTH as i64 + ledger.visited * share as i64 / 100 - ledger.growth).max(0) as u64
+    }
+
+    pub fn is_hot(&self, call: Call) -> bool {
+        self.cx.is_in_loop(call.block())
+            || *self.is_repeated.get_or_init(|| heat::is_repeated(self.cx, self.function))
+    }
+
+    /// Puts `runs` before the placer, with the room that there is for them.
+    pub fn offer(&self, runs: Vec<Run>, size_limit: u64) -> Runs {
+        let forms = || runs.iter().flat_map(|run| &run.forms);
+        let displaced = forms().map(|form| form.displaced).sum::<u64>().min(self.holdings.embedded);
+        let wanted = forms().map(|form| form.stack).max().unwrap_or(0) + displaced;
+        Runs {
+            hot_room: self.room(true),
+            cold_room: self.room(false),
+            size_limit,
+            stack_room: if wanted == 0 { 0 } else { stack::room_for(self.cx, self.function, wanted) },
+            embedded: self.holdings.embedded,
+            runs,
+        }
+    }
+
+    pub fn hold<P>(&mut self, placement: &Placement<P>) {
+        self.holdings.embedded += placement.embedded;
+        self.holdings.slack = placement.slack;
+        self.hold_stack(placement.stack);
+    }
+
+    pub fn hold_forms(&mut self, runs: &Runs, choices: &Choices) {
+        let forms =
+            || runs.runs.iter().zip(choices).filter_map(|(run, choice)| Some(run.forms[choice.ok()?]));
+        let displaced = forms().map(|form| form.displaced).sum::<u64>().min(runs.embedded);
+        self.hold_stack(forms().map(|form| form.stack).max().unwrap_or(0) + displaced);
+    }
+
+    fn hold_stack(&mut self, bytes: u64) {
+        self.holdings.stack = stack::gained(self.function) + bytes;
+        HOLDINGS.set(self.function.attributes(), &self.holdings);
+    }
+}
+
+pub fn tidy(cx: Context, function: Function) {
+    cx.run(
+        function,
+        "sroa<modify-cfg>,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,jump-threading,\
+         gvn,sccp,instcombine<no-verify-fixpoint>,jump-threading,adce,simplifycfg,sroa<modify-cfg>",
+    );
+}
+
+/// Marks a coroutine as visited, so that its parts do not count as new code.
+pub fn begin_split(coroutine: Function) {
+    HOLDINGS.set(coroutine.attributes(), &HOLDINGS.get(coroutine.attributes()).unwrap_or_default());
+}
+
+pub fn end_split(ramp: Function) {
+    confine(ramp);
+}
+
+/// Keeps LLVM from inlining what a function has gained into one that could not have.
+fn confine(function: Function) {
+    let is_decided = ["alwaysinline", "noinline"].iter().any(|name| function.attributes().has(name));
+    if !is_decided && stack::gained(function) > RECURSIVE_STACK {
+        ["noinline", CONFINED].iter().for_each(|name| function.attributes().add(name));
+    }
+}

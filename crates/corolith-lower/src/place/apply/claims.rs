@@ -1,0 +1,204 @@
+//! The option `verify`: has the program itself check what each rewrite rests on.
+//!
+//! The checks look only at memory, and so share nothing with the analyses. A coroutine marks its own frame as
+//! dead where it would free it. Without the option, nothing here builds anything.
+
+use crate::analysis::frames::{Known, Site};
+use crate::context::Context;
+use crate::ir::graph::run_only_if;
+use crate::ir::header::{self, Slot};
+use crate::ir::intrinsic::{Intrinsic, UNSPLIT};
+use crate::ir::marker::Marker;
+use crate::ir::memory::scope_starts;
+use crate::ir::tags::{CHECKING, MESSAGE};
+use crate::report::source;
+use corolith_llvm::{Builder, Instruction, Opcode, Predicate, Value, demangle};
+
+/// Says what is wrong, and that the rewrite at `place` has relied on the opposite.
+fn message(place: Instruction, failure: &str) -> String {
+    let line = source::location(place).filter(|place| place.line > 0).map(|place| format!("{place}: "));
+    format!(
+        "{}corolith verify: in '{}': {failure}\n",
+        line.unwrap_or_default(),
+        place.function().demangled_name()
+    )
+}
+
+fn claim(builder: &Builder, holds: Value, message: &String) {
+    MESSAGE.set(Marker::Claim.call(builder, &[holds]).attributes(), message);
+}
+
+fn load_slot(builder: &Builder, frame: Value, slot: Slot) -> Value {
+    let held = header::load(builder, frame, slot);
+    held.as_instruction().expect("a load").set_tagged(CHECKING, true);
+    held
+}
+
+/// Whether `comparison` is there for a claim. A rewrite must not decide it by what it is meant to check.
+pub fn serves_claim(comparison: Instruction) -> bool {
+    comparison.opcode() == Opcode::Compare
+        && comparison.users().any(|user| Marker::of(*user) == Some(Marker::Claim))
+}
+
+/// Claims before `place` that `handle` is `frame`, alive and with the header that its ramp wrote.
+pub fn header_leads_to(cx: Context, place: Instruction, handle: Value, frame: Known) {
+    if !cx.options().verify {
+        return;
+    }
+    let (builder, module, name) = (Builder::before(place), place.module(), demangle(&frame.symbol()));
+    let other =
+        message(place, &format!("a handle does not lead to the coroutine '{name}' that was made for it"));
+    claim(&builder, builder.compare(Predicate::Equal, handle, *frame.origin), &other);
+    let destroy = load_slot(&builder, handle, Slot::Destroy);
+    // One that is on the heap here may yet be embedded in a caller.
+    let [on_heap, embedded] = [frame.function(Slot::Destroy), frame.cleanup]
+        .map(|function| builder.compare(Predicate::Equal, destroy, function.value()));
+    claim(&builder, builder.select(embedded, module.boolean(true), on_heap), &other);
+    let is_alive =
+        builder.compare(Predicate::NotEqual, load_slot(&builder, handle, Slot::Resume), header::dead(module));
+    claim(
+        &builder,
+        is_alive,
+        &message(place, &format!("the coroutine '{name}' is used after it was destroyed")),
+    );
+}
+
+/// Claims before `access` that `pointer` is `expected`.
+pub fn same_pointer(cx: Context, access: Instruction, pointer: Value, expected: Value) {
+    if cx.options().verify {
+        let builder = Builder::before(access);
+        let failure =
+            message(access, "a pointer does not lead into the frame or the owner that it was traced to");
+        claim(&builder, builder.compare(Predicate::Equal, pointer, expected), &failure);
+    }
+}
+
+/// Marks a frame as dead, in place of its own code.
+pub fn mark_dead(builder: &Builder, frame: Known) {
+    if frame.summary().is_some_and(|summary| summary.marks_death) {
+        header::store(builder, *frame.origin, Slot::Resume, header::dead(builder.module()));
+    }
+}
+
+/// Claims that an embedded frame is dead wherever its bytes are given up or used again.
+pub struct Watch {
+    frame: Instruction,
+    /// A variable: whether the frame has been made, and not yet seen to be dead.
+    is_alive: Instruction,
+    message: String,
+}
+
+impl Watch {
+    /// To be called before the scope of `frame` is begun at `site`.
+    pub fn begin(cx: Context, site: Site, frame: Instruction) -> Option<Watch> {
+        Known::at(site.handle())?.summary().filter(|summary| summary.marks_death && cx.options().verify)?;
+        let (function, module) = (site.0.function(), site.0.module());
+        let is_alive = Builder::at_entry(function).variable(module.integer(1));
+        Builder::after(is_alive).store(module.boolean(false), *is_alive);
+        let failure = format!(
+            "the coroutine '{}' is still alive where its frame is given up",
+            demangle(&site.symbol())
+        );
+        let watch = Watch { frame, is_alive, message: message(*site.0, &failure) };
+
+        let is_exit = |place: &Instruction| match function.attributes().has(UNSPLIT) {
+            true => Intrinsic::of(**place) == Some(Intrinsic::Free),
+            false => place.opcode() == Opcode::Return,
+        };
+        for exit in function.instructions().filter(is_exit).collect::<Vec<_>>() {
+            let tail_call =
+                exit.previous().filter(|last| last.as_call().is_some_and(|call| call.is_must_tail()));
+            watch.look(tail_call.unwrap_or(exit), true);
+        }
+        watch.look(*site.0, true);
+        Builder::before(*site.0).store(module.boolean(true), *is_alive);
+        Some(watch)
+    }
+
+    /// `end` may destroy the frame, or is sure to. `after` runs when it has returned.
+    pub fn pass_end(&self, end: Instruction, after: Instruction, is_sure: bool) {
+        // A destroy that throws has ended the coroutine, but need not have marked it.
+        if end.is_terminator() {
+            let builder = Builder::before(end);
+            let was_alive = builder.load(self.is_alive.allocated_type(), *self.is_alive);
+            builder.store(end.module().boolean(false), *self.is_alive);
+            Builder::before(after).store(*was_alive, *self.is_alive);
+        }
+        // The end of an owner's scope has come after its destroy.
+        self.look(after, is_sure);
+    }
+
+    /// Looks whether the frame has died, before `place`.
+    fn look(&self, place: Instruction, must_be_dead: bool) {
+        let (module, flag) = (place.module(), self.is_alive.allocated_type());
+        let builder = Builder::before(place);
+        let held = load_slot(&builder, *self.frame, Slot::Resume);
+        let update =
+            builder.store(builder.compare(Predicate::NotEqual, held, header::dead(module)), *self.is_alive);
+        if must_be_dead {
+            claim(&builder, builder.is_null(*builder.load(flag, *self.is_alive)), &self.message);
+        }
+        run_only_if(
+            |builder| *builder.load(flag, *self.is_alive),
+            held.as_instruction().expect("a load"),
+            update,
+        );
+    }
+
+    pub fn finish(self) {
+        self.frame.function().promote(&[self.is_alive]);
+    }
+}
+
+/// Claims that a field which is kept in a variable is the same in memory, whenever it is read.
+pub struct Mirror {
+    /// Variables: the last value that this function has stored, and whether it has stored any.
+    last: Instruction,
+    is_written: Instruction,
+}
+
+impl Mirror {
+    /// Its variables are added to `variables`, to be promoted.
+    pub fn new(cx: Context, object: Instruction, variables: &mut Vec<Instruction>) -> Option<Mirror> {
+        cx.options().verify.then_some(())?;
+        let (builder, module) = (Builder::at_entry(object.function()), object.module());
+        let [last, is_written] = [module.pointer(), module.integer(1)].map(|ty| builder.variable(ty));
+        for start in scope_starts(*object).into_iter().chain([is_written]) {
+            Builder::after(start).store(module.boolean(false), *is_written);
+        }
+        variables.extend([last, is_written]);
+        Some(Mirror { last, is_written })
+    }
+
+    /// Notes that `writer` stores `value` in the field.
+    pub fn record(&self, writer: Instruction, value: Value) {
+        let builder = Builder::before(writer);
+        builder.store(value, *self.last);
+        builder.store(writer.module().boolean(true), *self.is_written);
+    }
+
+    /// To be called on each plain load and store of the field, before it is redirected.
+    pub fn follow(&self, access: Instruction) {
+        let (builder, module) = (Builder::before(access), access.module());
+        if access.opcode() == Opcode::Store {
+            // What is copied from unwritten memory may read differently each time.
+            let value = access.operand(0);
+            let is_copy = value.as_instruction().is_some_and(|source| source.opcode() == Opcode::Load)
+                || value.is_undefined();
+            let has_undefined_choice =
+                crate::analysis::pointers::choices(value).any(|(choice, _)| choice.is_undefined());
+            return match is_copy || has_undefined_choice {
+                true => _ = builder.store(module.boolean(false), *self.is_written),
+                false => self.record(access, value),
+            };
+        }
+        let held = access.copy_before(access);
+        held.set_tagged(CHECKING, true);
+        let [last, is_written] =
+            [self.last, self.is_written].map(|variable| *builder.load(variable.allocated_type(), *variable));
+        let same = builder.compare(Predicate::Equal, *held, last);
+        let failure =
+            message(access, "a handle or a pointer that was taken out of memory has been changed there");
+        claim(&builder, builder.select(is_written, same, module.boolean(true)), &failure);
+    }
+}

@@ -1,0 +1,123 @@
+//! Finds the embedded frames that a child may transfer to in its turn, such as a stream's source.
+//!
+//! Assumes that a handle which equals the address of a living embedded frame is that frame. Which frames are
+//! tried is only a guess, as each transfer is tested at run time.
+
+use super::step::{Prover, Step};
+use crate::Set;
+use crate::analysis::budget::Budget;
+use crate::analysis::frames::Known;
+use crate::analysis::paths::first_call_blocks;
+use crate::analysis::pointers::{all_uses, choices};
+use crate::context::Context;
+use crate::ir::dialect::scope_object;
+use crate::ir::graph::{closure, preceding};
+use crate::ir::header::Slot;
+use crate::ir::intrinsic::{Calls, Intrinsic, flag, is_suspend, save_of};
+use crate::ir::marker::Marker;
+use crate::ir::memory::{self, SCOPE_END, SCOPE_START};
+use crate::limits::RELAY_FRAMES;
+use corolith_llvm::{Block, Call, Function, Instruction, Opcode};
+
+/// A frame, and the frames that it was given.
+pub struct Relay {
+    pub step: Step,
+    pub sources: Vec<Relay>,
+}
+
+impl Relay {
+    pub fn frames(&self) -> Vec<Known> {
+        [self.step.frame].into_iter().chain(self.sources.iter().flat_map(Relay::frames)).collect()
+    }
+
+    /// Each copy of a resume function that fusing it takes.
+    pub fn copies(&self) -> Vec<Function> {
+        let own = vec![self.step.frame.function(Slot::Resume); if self.sources.is_empty() { 1 } else { 2 }];
+        own.into_iter().chain(self.sources.iter().flat_map(Relay::copies)).collect()
+    }
+
+    /// Its first frame alone, if it has others.
+    pub fn without_sources(&self) -> Option<Relay> {
+        (!self.sources.is_empty()).then(|| Relay { step: self.step.clone(), sources: Vec::new() })
+    }
+}
+
+/// Finds the relays of one parent.
+pub struct Search<'a> {
+    cx: Context<'a>,
+    prover: Prover,
+    /// A frame that the parent runs itself is unlikely to be run by its children as well.
+    run_by_parent: Set<Instruction>,
+    /// The blocks of the first call, if that does something else because it is the first.
+    of_ramp: Set<Block>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(cx: Context<'a>, parent: Function) -> Search<'a> {
+        let markers = [Marker::Resume, Marker::Transfer].map(|marker| marker.calls_in(parent));
+        let frames = markers.iter().flatten().filter_map(|call| Known::behind(call.operand(0)));
+        let minds_ramp = Calls::of(parent).first(Intrinsic::InRamp).is_some();
+        Search {
+            cx,
+            prover: Prover::default(),
+            run_by_parent: frames.map(|frame| frame.origin).collect(),
+            of_ramp: if minds_ramp { first_call_blocks(parent) } else { Set::default() },
+        }
+    }
+
+    /// What can run in place of the transfer to `child` that `marker` stands for.
+    pub fn relay(&mut self, budget: &mut Budget, marker: Call, child: Known) -> Option<Relay> {
+        let suspend = marker.next().filter(|&next| is_suspend(next))?.as_call()?;
+        let is_bare = save_of(suspend).is_none_or(|save| save.next() == Some(*marker));
+        let is_certain = marker.argument_attributes(0).has("nonnull") || marker.operand(0) == *child.origin;
+        let would_prolong_ramp = self.of_ramp.contains(&suspend.block());
+        (is_bare && is_certain && !flag(suspend) && !would_prolong_ramp).then_some(())?;
+        self.descend(budget, suspend, child, &mut Set::default())
+    }
+
+    fn descend(
+        &mut self,
+        budget: &mut Budget,
+        suspend: Call,
+        frame: Known,
+        seen: &mut Set<Known>,
+    ) -> Option<Relay> {
+        (seen.len() < RELAY_FRAMES && seen.insert(frame)).then_some(())?;
+        let step = self.prover.step(self.cx, budget, frame, suspend)?;
+        let mut given = frames_given_to(frame);
+        given.retain(|source| {
+            !self.run_by_parent.contains(&source.origin) && is_alive_at(budget, source.origin, *suspend)
+        });
+        Some(Relay {
+            step,
+            sources: given
+                .into_iter()
+                .filter_map(|source| self.descend(budget, suspend, source, seen))
+                .collect(),
+        })
+    }
+}
+
+/// The embedded frames that the parent has stored in `frame`, or in a local that it has stored there.
+fn frames_given_to(frame: Known) -> Vec<Known> {
+    let stored_in = |object: Instruction| {
+        let is_opened = object == frame.origin || Known::at(*object).is_none();
+        let uses = if is_opened { all_uses(*object) } else { Vec::new() };
+        let stores = uses.into_iter().filter(|used| used.user.opcode() == Opcode::Store && used.index == 1);
+        let stored = stores.flat_map(|store| choices(store.user.operand(0)));
+        stored.filter_map(|(value, _)| value.as_instruction()).filter(|value| value.is_static_alloca())
+    };
+    closure([frame.origin], stored_in).into_iter().skip(1).filter_map(|object| Known::at(*object)).collect()
+}
+
+/// Whether the bytes of `object` are its own on every way to `place`, so that no other has its address.
+fn is_alive_at(budget: &mut Budget, object: Instruction, place: Instruction) -> bool {
+    let marks =
+        |call: Instruction, marker: &str| memory::calls(call, marker) && scope_object(call) == *object;
+    let mut is_alive = true;
+    closure([place], |current| {
+        is_alive = is_alive && current != object && !marks(current, SCOPE_END) && budget.spend(1).is_ok();
+        if !is_alive || marks(current, SCOPE_START) { Vec::new() } else { preceding(current) }
+    });
+    is_alive
+}

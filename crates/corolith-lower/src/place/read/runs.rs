@@ -1,0 +1,230 @@
+//! Reads the calls that resume or destroy embedded frames, and the ways in which each could be fused.
+//!
+//! With all its continuations inlined, a frame is an ordinary local, which LLVM breaks up into
+//! values. A generator becomes a loop, and a task that never really suspends a plain call.
+
+use super::is_discardable;
+use super::relay::{Relay, Search};
+use crate::Map;
+use crate::analysis::footprint::Surveyor;
+use crate::analysis::frames::{Known, known_calls};
+use crate::analysis::paths::usual_blocks;
+use crate::analysis::stack;
+use crate::ir::header::Slot;
+use crate::ir::intrinsic::UNSPLIT;
+use crate::ir::marker::Marker;
+use crate::ir::tags::{RAMP, is_never_inlined};
+use crate::limits::{CALL_SIZE, FINISHED_SIZE};
+use crate::place::account::{Account, size};
+use crate::place::apply::finished::{Copies, Finished};
+use crate::place::apply::relocate::Relocation;
+use corolith_llvm::{Call, Function};
+use corolith_place::{Form, Run, Runs};
+use std::cell::LazyCell;
+use std::rc::Rc;
+
+pub struct Reading {
+    pub runs: Runs,
+    /// For each run, its frame and what each of its forms stands for.
+    pub ways: Vec<(Known, Vec<Way>)>,
+}
+
+pub struct Way {
+    pub frame: Known,
+    pub edit: Edit,
+    /// A function that no other code needs.
+    pub replaces: Option<Function>,
+}
+
+pub enum Edit {
+    Inline(Slot, Vec<Call>),
+    /// The transfer marker, and what runs in its place.
+    Transfer(Call, Relay),
+    Relocate(Box<Relocation>),
+    Finished(Call, Rc<Finished>),
+}
+
+impl Way {
+    /// The frames whose resume functions it copies.
+    pub fn resumed(&self) -> Vec<Known> {
+        match &self.edit {
+            Edit::Inline(Slot::Resume, _) => vec![self.frame],
+            Edit::Transfer(_, relay) => relay.frames(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Each copy of a function that it makes.
+    fn copies(&self) -> Vec<Function> {
+        match &self.edit {
+            Edit::Inline(slot, calls) => vec![self.frame.function(*slot); calls.len()],
+            Edit::Transfer(_, relay) => relay.copies(),
+            Edit::Relocate(relocation) => vec![self.frame.function(Slot::Destroy); relocation.copies()],
+            Edit::Finished(_, finished) => vec![finished.function],
+        }
+    }
+}
+
+pub fn read(account: &Account, slot: Slot, copies: &mut Copies) -> Reading {
+    let function = account.function;
+    account.cx.invalidate(function);
+    let mut by_frame = Map::<Known, Vec<Call>>::default();
+    for (call, frame) in known_calls(function, slot) {
+        if frame.is_embedded() && !call.is_must_tail() {
+            by_frame.entry(frame).or_default().push(call);
+        }
+    }
+    let mut reader = Reader {
+        account,
+        surveyor: Surveyor::new(function),
+        costs: Map::default(),
+        replaced: Map::default(),
+        runs: Vec::new(),
+        ways: Vec::new(),
+    };
+    match slot {
+        Slot::Resume => {
+            reader.transfers();
+            by_frame.into_iter().for_each(|(frame, calls)| reader.resumes(frame, calls));
+        }
+        Slot::Destroy => reader.destroys(by_frame, copies),
+    }
+    Reading { runs: account.offer(reader.runs, account.cx.options().fusion_limit as u64), ways: reader.ways }
+}
+
+struct Reader<'a, 'b> {
+    account: &'a Account<'b>,
+    surveyor: Surveyor,
+    /// What one copy of each function takes. There is none if it cannot be inlined here.
+    costs: Map<Function, Option<Form>>,
+    /// The one frame that may claim to replace each function.
+    replaced: Map<Function, Option<Known>>,
+    runs: Vec<Run>,
+    ways: Vec<(Known, Vec<Way>)>,
+}
+
+impl Reader<'_, '_> {
+    fn transfers(&mut self) {
+        let markers = Marker::Transfer.calls_in(self.account.function);
+        let mut search = LazyCell::new(|| Search::new(self.account.cx, self.account.function));
+        for marker in markers {
+            let Some(frame) = Known::behind(marker.operand(0)).filter(|child| child.is_embedded()) else {
+                continue;
+            };
+            let Some(relay) = search.relay(&mut self.surveyor.budget, marker, frame) else { continue };
+            let runs_through = frame.summary().is_some_and(|summary| !summary.may_sleep);
+            let alone = relay.without_sources().map(|relay| Edit::Transfer(marker, relay));
+            let edits = [Edit::Transfer(marker, relay)].into_iter().chain(alone).collect();
+            self.offer(frame, self.account.is_hot(marker), runs_through.then_some(Slot::Resume), edits);
+        }
+    }
+
+    fn resumes(&mut self, frame: Known, calls: Vec<Call>) {
+        let is_hot = calls.iter().any(|&call| self.account.is_hot(call));
+        let in_loops: Vec<_> =
+            calls.iter().copied().filter(|call| self.account.cx.is_in_loop(call.block())).collect();
+        // Unless the frame can be broken up, fusing saves only the call.
+        let can_break_up = self.surveyor.footprint(frame.origin).is_ok();
+        let is_worthwhile = can_break_up || self.is_within(frame.function(Slot::Resume), CALL_SIZE);
+        let is_partial = !in_loops.is_empty() && (!is_worthwhile || in_loops.len() < calls.len());
+        let choices = is_worthwhile.then_some(calls).into_iter().chain(is_partial.then_some(in_loops));
+        let edits = choices.map(|calls| Edit::Inline(Slot::Resume, calls)).collect();
+        self.offer(frame, is_hot, can_break_up.then_some(Slot::Resume), edits);
+    }
+
+    fn destroys(&mut self, by_frame: Map<Known, Vec<Call>>, copies: &mut Copies) {
+        let (cx, function) = (self.account.cx, self.account.function);
+        let usual = LazyCell::new(|| usual_blocks(function));
+        for (frame, calls) in by_frame {
+            let is_hot = calls.iter().any(|&call| self.account.is_hot(call));
+            let relocation = Relocation::of(&mut self.surveyor, frame).map(|it| Edit::Relocate(Box::new(it)));
+            let is_small = self.is_within(frame.function(Slot::Destroy), CALL_SIZE);
+            let edits: Vec<_> = relocation
+                .into_iter()
+                .chain(is_small.then(|| Edit::Inline(Slot::Destroy, calls.clone())))
+                .collect();
+            if self.offer(frame, is_hot, Some(Slot::Destroy), edits) {
+                continue;
+            }
+            for call in calls {
+                let is_frequent = usual.contains(&call.block())
+                    && (function.attributes().has(UNSPLIT) || cx.is_in_loop(call.block()));
+                let finished = is_frequent.then(|| copies.of(cx, frame)).flatten();
+                if let Some(finished) =
+                    finished.filter(|finished| self.is_within(finished.function, FINISHED_SIZE))
+                {
+                    self.offer(frame, is_hot, None, vec![Edit::Finished(call, finished)]);
+                }
+            }
+        }
+    }
+
+    fn cost(&mut self, callee: Function) -> Option<Form> {
+        let (cx, function) = (self.account.cx, self.account.function);
+        *self.costs.entry(callee).or_insert_with(|| {
+            let (growth, stack) = (size(callee), stack::bytes(callee));
+            let can_inline = !is_never_inlined(callee) && cx.can_inline(function, callee);
+            can_inline.then_some(Form { growth, largest: growth, stack, displaced: 0 })
+        })
+    }
+
+    fn is_within(&mut self, callee: Function, limit: u64) -> bool {
+        self.cost(callee).is_some_and(|form| form.largest <= limit)
+    }
+
+    /// Adds a run, unless none of `edits` is possible. The first leaves the frame no need of its function in `spares`.
+    fn offer(&mut self, frame: Known, is_hot: bool, spares: Option<Slot>, edits: Vec<Edit>) -> bool {
+        let spared =
+            spares.map(|slot| frame.function(slot)).filter(|&function| self.is_last_user(frame, function));
+        let (mut forms, mut ways) = (Vec::new(), Vec::new());
+        for (position, edit) in edits.into_iter().enumerate() {
+            let way = Way { frame, edit, replaces: spared.filter(|_| position == 0) };
+            if let Some(form) = self.form(&way) {
+                forms.push(form);
+                ways.push(way);
+            }
+        }
+        let is_possible = !forms.is_empty();
+        if is_possible {
+            self.runs.push(Run { is_hot, forms });
+            self.ways.push((frame, ways));
+        }
+        is_possible
+    }
+
+    fn form(&mut self, way: &Way) -> Option<Form> {
+        let mut form = Form::default();
+        for copy in way.copies() {
+            let cost = self.cost(copy)?;
+            form.growth += cost.growth;
+            (form.largest, form.stack) = (form.largest.max(cost.largest), form.stack.max(cost.stack));
+        }
+        form.growth = form.growth.saturating_sub(way.replaces.map_or(0, size));
+        let bytes = |frame: Known| frame.origin.allocated_size().unwrap_or(0);
+        match way.edit {
+            Edit::Transfer(..) => {
+                let runs_through = |frame: &Known| frame.summary().is_some_and(|summary| !summary.may_sleep);
+                form.displaced = way.resumed().into_iter().filter(runs_through).map(bytes).sum();
+            }
+            Edit::Relocate(_) => form.stack += bytes(way.frame),
+            _ => {}
+        }
+        Some(form)
+    }
+
+    /// Whether no other function can make a frame that needs `continuation`. Only one frame is told so.
+    fn is_last_user(&mut self, frame: Known, continuation: Function) -> bool {
+        let account = self.account;
+        let last = self.replaced.entry(continuation).or_insert_with(|| {
+            let is_gone =
+                |maker: Function| maker.attributes().has(RAMP) && is_discardable(maker) && !maker.is_used();
+            let mut sites = frame
+                .function(Slot::Destroy)
+                .users()
+                .filter(|&user| Marker::of(*user) == Some(Marker::Frame));
+            (!account.has_written_off(continuation) && sites.all(|site| is_gone(site.function())))
+                .then_some(frame)
+        });
+        last.take_if(|last| *last == frame).is_some()
+    }
+}

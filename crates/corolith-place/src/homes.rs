@@ -1,0 +1,230 @@
+//! Gives each child a home, within the bounds on the native stack and on the creator's frame.
+//!
+//! Two frames are alive together only if one is made while the other is. So the bytes in use peak at the
+//! making of some child, and it is enough to count them there.
+
+use crate::{Child, Creator, Event, Home, Map, Placement, Point, Reach, Reason, Refusal, Set, Span, span};
+
+pub fn place<P: Point>(creator: &Creator<P>) -> Placement<P> {
+    let mut homes = Map::default();
+    let [mut stack, mut parent] = [(); 2].map(|()| Tenants::new(creator));
+    let mut for_stack = Vec::new();
+    for (&made, child) in &creator.children {
+        let home = match prove(made, child) {
+            Ok(span) if span.suspends.is_empty() => {
+                for_stack.push((made, span));
+                Home::Stack
+            }
+            Err(refusal) if !child.is_vouched => Home::Heap(refusal),
+            _ if child.size > creator.bounds.child => Home::Heap(Reason::ChildLimit.at(None)),
+            proof => {
+                parent.admit(made, proof.ok());
+                Home::Parent
+            }
+        };
+        homes.insert(made, home);
+    }
+
+    for_stack.sort_by_key(|(made, _)| !creator.children[made].is_in_loop);
+    for (made, span) in for_stack {
+        if stack.peak_with(made, &span) <= creator.bounds.stack {
+            stack.admit(made, Some(span));
+        } else {
+            homes[&made] = Home::Heap(Reason::StackLimit.at(None));
+        }
+    }
+    let slack = parent.trim(|made, refusal| homes[&made] = Home::Heap(refusal));
+    Placement { homes, stack: stack.peak(), embedded: parent.peak(), slack }
+}
+
+fn prove<P: Point>(made: P, child: &Child<P>) -> Result<Span<P>, Refusal<P>> {
+    let span = span(made, child.life.as_ref().ok_or(Reason::Unknown.at(None))?);
+    match (span, child.reach) {
+        (Err(Refusal { reason: Reason::Outlives, .. }), Reach::Escapes(point)) => {
+            Err(Reason::Escapes.at(point))
+        }
+        (Ok(Span { abandoned: Some(refusal), .. }), Reach::Escapes(_) | Reach::Unknown) => Err(refusal),
+        (span, _) => span,
+    }
+}
+
+/// The children in one home.
+struct Tenants<'a, P> {
+    creator: &'a Creator<P>,
+    /// One that is only vouched for has no span.
+    spans: Map<P, Option<Span<P>>>,
+    /// At the making of each child, the tenants with clear ends that are alive, and their bytes.
+    crowds: Map<P, (Set<P>, u64)>,
+    /// The bytes of the others, which are never free.
+    fixed: u64,
+    /// The highest count in `crowds` so far.
+    fullest: u64,
+}
+
+impl<'a, P: Point> Tenants<'a, P> {
+    fn new(creator: &'a Creator<P>) -> Self {
+        Tenants { creator, spans: Map::default(), crowds: Map::default(), fixed: 0, fullest: 0 }
+    }
+
+    fn child(&self, made: P) -> &'a Child<P> {
+        &self.creator.children[&made]
+    }
+
+    fn shares_bytes(&self, made: P) -> bool {
+        self.spans[&made].is_some() && self.child(made).has_clear_ends
+    }
+
+    fn peak(&self) -> u64 {
+        self.fixed + self.crowds.values().map(|(_, bytes)| *bytes).max().unwrap_or(0)
+    }
+
+    fn peak_with(&self, made: P, span: &Span<P>) -> u64 {
+        let size = self.child(made).size;
+        if !self.child(made).has_clear_ends {
+            return self.fixed + self.fullest + size;
+        }
+        let joined = span.makes.iter().chain([&made]).filter_map(|point| self.crowds.get(point));
+        self.fixed + self.fullest.max(joined.map(|(_, bytes)| *bytes).max().unwrap_or(0) + size)
+    }
+
+    fn admit(&mut self, made: P, span: Option<Span<P>>) {
+        let size = self.child(made).size;
+        self.spans.insert(made, span);
+        let Some(span) = self.spans[&made].as_ref().filter(|_| self.shares_bytes(made)) else {
+            return self.fixed += size;
+        };
+        for &point in span.makes.iter().chain([&made]) {
+            let (crowd, bytes) = self.crowds.entry(point).or_default();
+            crowd.insert(made);
+            *bytes += size;
+            self.fullest = self.fullest.max(*bytes);
+        }
+    }
+
+    fn evict(&mut self, made: P) {
+        let (size, shares_bytes) = (self.child(made).size, self.shares_bytes(made));
+        let Some(span) = self.spans.swap_remove(&made).flatten().filter(|_| shares_bytes) else {
+            return self.fixed -= size;
+        };
+        for point in span.makes.iter().chain([&made]) {
+            let (crowd, bytes) = &mut self.crowds[point];
+            crowd.swap_remove(&made);
+            *bytes -= size;
+        }
+    }
+
+    /// Evicts children until the slack is within bounds, and returns the slack that is left.
+    fn trim(&mut self, mut evicted: impl FnMut(P, Refusal<P>)) -> u64 {
+        let Creator { bounds, own_size, slack: earlier, .. } = *self.creator;
+        let exempt = self.exempt();
+        loop {
+            let Some(Ebb { sleep, used }) = self.ebb(&exempt) else { return earlier };
+            let allowed = bounds.slack.max((own_size + used) / bounds.slack_divisor).saturating_sub(earlier);
+            let slack = self.peak().saturating_sub(used);
+            if slack <= allowed {
+                return earlier + slack;
+            }
+            let refusal =
+                sleep.map_or(Reason::SlackIfSkipped.at(None), |sleep| Reason::SlackAtSleep.at(sleep));
+            let fixed: Vec<P> = self.spans.keys().copied().filter(|&made| !self.shares_bytes(made)).collect();
+            let mut points: Vec<_> = self.crowds.keys().copied().map(Some).collect();
+            points.push(None);
+            for point in points {
+                let crowd = |tenants: &Self| point.map(|point| tenants.crowds[&point].1).unwrap_or(0);
+                if self.fixed + crowd(self) <= used + allowed {
+                    continue;
+                }
+                let present = point.iter().flat_map(|point| &self.crowds[point].0).chain(&fixed).copied();
+                let mut present: Vec<P> = present.filter(|made| self.spans.contains_key(made)).collect();
+                present.sort_by_key(|&made| {
+                    let waste = self.child(made).size - self.used_at(made, sleep, &exempt);
+                    (waste, self.creator.children.get_index_of(&made))
+                });
+                while self.fixed + crowd(self) > used + allowed {
+                    let worst = present.pop().expect("some child takes the bytes");
+                    self.evict(worst);
+                    evicted(worst, refusal);
+                }
+            }
+        }
+    }
+
+    /// The vouched children that may cost what they do with stock LLVM, which gives each bytes of its own.
+    fn exempt(&self) -> Set<P> {
+        let mut vouched = self.spans.keys().copied().filter(|&made| self.child(made).is_vouched).peekable();
+        let is_likely = |&first: &P| {
+            self.child(first).is_in_loop || self.least_on_route(|made| u64::from(made == first)) == Some(1)
+        };
+        let first = vouched.next_if(is_likely);
+        let mut room = self.creator.bounds.vouched;
+        let fits = |&made: &P| room.checked_sub(self.child(made).size).map(|left| room = left).is_some();
+        first.into_iter().chain(vouched.filter(fits)).collect()
+    }
+
+    /// How many bytes of a child are surely in use at a sleep, or if its creator has not run it.
+    fn used_at(&self, made: P, sleep: Option<P>, exempt: &Set<P>) -> u64 {
+        let child = self.child(made);
+        match self.spans[&made].as_ref().zip(sleep) {
+            _ if exempt.contains(&made) => child.size,
+            Some((span, sleep)) if span.suspends.contains(&sleep) => child.size - child.slack,
+            _ => 0,
+        }
+    }
+
+    /// Where the fewest bytes are in use.
+    fn ebb(&self, exempt: &Set<P>) -> Option<Ebb<P>> {
+        let counted = || self.spans.iter().filter(|(made, _)| !exempt.contains(*made));
+        let mut at_sleeps: Map<P, u64> = self.creator.sleeps.iter().map(|&sleep| (sleep, 0)).collect();
+        let mut at_makes = Map::<P, u64>::default();
+        for (&made, span) in counted() {
+            let used = self.child(made).size - self.child(made).slack;
+            for suspend in span.iter().flat_map(|span| &span.suspends) {
+                at_sleeps.get_mut(suspend).into_iter().for_each(|bytes| *bytes += used);
+            }
+            for &point in span.iter().flat_map(|span| &span.makes).chain([&made]) {
+                *at_makes.entry(point).or_default() += used;
+            }
+        }
+        let at_end = self.least_on_route(|made| at_makes.get(&made).copied().unwrap_or(0));
+        let ebbs = at_sleeps.into_iter().map(|(sleep, used)| Ebb { sleep: Some(sleep), used });
+        let lowest = ebbs.chain(at_end.map(|used| Ebb { sleep: None, used })).min_by_key(|ebb| ebb.used)?;
+        let always: u64 = exempt
+            .iter()
+            .filter(|made| self.spans.contains_key(*made))
+            .map(|&made| self.child(made).size)
+            .sum();
+        Some(Ebb { used: lowest.used + always, ..lowest })
+    }
+
+    /// The least, over the ways to a return, of the greatest `weight` of a make on that way.
+    fn least_on_route(&self, weight: impl Fn(P) -> u64) -> Option<u64> {
+        let route = &self.creator.route;
+        let mut on_entry = vec![u64::MAX; route.len()];
+        *on_entry.first_mut()? = 0;
+        let mut at_returns = Map::default();
+        corolith_flow::solve([0], |node, pending| {
+            let mut greatest = on_entry[node];
+            for &(point, event) in &route[node].events {
+                match event {
+                    Event::Make => greatest = greatest.max(weight(point)),
+                    Event::Return => _ = at_returns.insert(node, greatest),
+                    _ => {}
+                }
+            }
+            for &next in &route[node].successors {
+                if greatest < on_entry[next] {
+                    on_entry[next] = greatest;
+                    pending.insert(next);
+                }
+            }
+        });
+        at_returns.into_values().min()
+    }
+}
+
+/// A sleep, or else the way through the creator that runs the least, and the bytes in use there.
+#[derive(Clone, Copy)]
+struct Ebb<P> {
+    sleep: Option<P>,
+    used: u64,
+}
