@@ -3,6 +3,7 @@
 use crate::case::Case;
 use crate::compiler::{Compiler, Failure, Symptom};
 use crate::recipe::Recipe;
+use crate::resources::{self, Verdicts};
 use crate::style::lanes;
 use anyhow::Result;
 use rayon::ThreadPoolBuilder;
@@ -26,6 +27,8 @@ pub struct Campaign {
     pub compilers_take_turns: bool,
     /// Whether no further build starts once one has failed.
     pub stops_at_failure: bool,
+    /// Whether the heap and the native stack are compared with stock clang's. Only for C++.
+    pub compares_resources: bool,
     /// The most programs in a build.
     pub batch: NonZero<usize>,
     pub jobs: NonZero<usize>,
@@ -35,6 +38,8 @@ pub struct Campaign {
 pub struct Tally {
     pub programs: usize,
     pub failures: usize,
+    /// How often resources could not be compared, because stock clang gets the program wrong.
+    pub without_baseline: usize,
 }
 
 /// A failure, with the way to see it again.
@@ -44,6 +49,7 @@ pub struct Finding {
     /// The seeds that must share a build: neighbours change what is inlined and merged.
     pub context: Vec<u64>,
     recipe: Recipe,
+    compares_resources: bool,
 }
 
 impl Campaign {
@@ -51,7 +57,7 @@ impl Campaign {
     pub fn run(&self, report: impl Fn(&Finding) + Sync) -> Result<Tally> {
         let by_level: BTreeMap<_, _> =
             self.compilers.iter().map(|compiler| (&compiler.level, compiler)).collect();
-        by_level.into_values().try_for_each(Compiler::probe)?;
+        by_level.into_values().try_for_each(|compiler| self.probe(compiler))?;
         let stopped = AtomicBool::new(false);
         let batches = self.batches().take_while(|_| !stopped.load(Ordering::Relaxed));
         let tallies = batches.par_bridge().map(|seeds| {
@@ -61,10 +67,31 @@ impl Campaign {
             })
         });
         let add = |sum: Tally, more: Tally| {
-            Ok(Tally { programs: sum.programs + more.programs, failures: sum.failures + more.failures })
+            Ok(Tally {
+                programs: sum.programs + more.programs,
+                failures: sum.failures + more.failures,
+                without_baseline: sum.without_baseline + more.without_baseline,
+            })
         };
         let pool = ThreadPoolBuilder::new().num_threads(self.jobs.get()).build()?;
         pool.install(|| tallies.try_reduce(Tally::default, add))
+    }
+
+    fn probe(&self, compiler: &Compiler) -> Result<()> {
+        if self.compares_resources {
+            resources::measuring(compiler).iter().try_for_each(Compiler::probe)
+        } else {
+            compiler.probe()
+        }
+    }
+
+    /// Checks the cases with one compiler, in the way of this campaign.
+    pub fn check(&self, compiler: &Compiler, cases: &[Case]) -> Result<Verdicts> {
+        if self.compares_resources {
+            resources::check(compiler, cases)
+        } else {
+            Ok(Verdicts { failures: compiler.check(cases)?, without_baseline: 0 })
+        }
     }
 
     pub fn compilers_for(&self, seed: u64) -> &[Compiler] {
@@ -97,19 +124,23 @@ impl Campaign {
 
     fn check_batch(&self, seeds: &[u64], report: impl Fn(&Finding)) -> Result<Tally> {
         let cases: Vec<_> = seeds.iter().map(|&seed| Case::generate(seed, &self.recipe)).collect();
-        let mut tally = Tally { programs: cases.len(), failures: 0 };
+        let mut tally = Tally { programs: cases.len(), ..Tally::default() };
         for compiler in self.compilers_for(seeds[0]) {
-            for failure in compiler.check(&cases)? {
+            let verdicts = self.check(compiler, &cases)?;
+            tally.without_baseline += verdicts.without_baseline;
+            for failure in verdicts.failures {
                 let first = seeds.partition_point(|&seed| seed < failure.seeds[0]);
-                let needs_batch = failure.symptom == Symptom::RunFailed
+                let has_run = !matches!(failure.symptom, Symptom::IllFormed | Symptom::BuildFailed);
+                let needs_batch = has_run
                     && cases.len() > 1
-                    && compiler.check(&cases[first..][..failure.seeds.len()])?.is_empty();
+                    && self.check(compiler, &cases[first..=first])?.failures.is_empty();
                 tally.failures += 1;
                 report(&Finding {
                     context: if needs_batch { seeds.to_vec() } else { failure.seeds.clone() },
                     failure,
                     compiler: compiler.clone(),
                     recipe: self.recipe.clone(),
+                    compares_resources: self.compares_resources,
                 });
             }
         }
@@ -130,6 +161,7 @@ impl Finding {
             words.push(format!("--step={} --batch={count}", second - first));
         }
         words.extend(self.recipe.options());
+        words.extend(self.compares_resources.then(|| "--resources".to_owned()));
         words.extend(plugin.iter().map(|path| format!("--plugin={}", path.display())));
         words.extend(flags.iter().map(|flag| format!("--flag={flag}")));
         words.join(" ")
@@ -143,6 +175,8 @@ impl Display for Finding {
             Symptom::IllFormed => "is ill-formed",
             Symptom::BuildFailed => "does not build",
             Symptom::RunFailed => "runs wrongly",
+            Symptom::TooMuchHeap => "takes too much heap",
+            Symptom::TooMuchStack => "takes too much stack",
         };
         writeln!(f, "seed {} {what} at -O{}", seeds.join(", "), self.compiler.level)?;
         for line in self.failure.output.lines().take(MAX_OUTPUT_LINES) {

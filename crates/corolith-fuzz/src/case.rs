@@ -30,6 +30,7 @@ pub struct Observation {
     pub events: Vec<u64>,
     /// Whether the run entered each coroutine, and did each other thing that the program was written for.
     pub reached: Vec<bool>,
+    pub course: Course,
 }
 
 /// The events that the oracle expects for one input.
@@ -37,6 +38,18 @@ pub struct Observation {
 pub struct Run {
     pub input: u64,
     pub events: Vec<u64>,
+    pub(crate) course: Course,
+}
+
+/// What the bounds on the heap and the native stack of a run in C++ depend on.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Course {
+    /// How many different coroutines and ordinary functions ran.
+    pub functions: u64,
+    /// The most resumptions and recursive calls that were on the native stack at once.
+    pub nesting: u64,
+    /// For each moment at which the driver has everything asleep, whether the heap is bounded there.
+    pub rests: Vec<bool>,
 }
 
 impl Case {
@@ -74,8 +87,7 @@ impl Case {
             if let Some(observation) = observation {
                 reached.resize(observation.reached.len(), false);
                 reached.iter_mut().zip(observation.reached).for_each(|(ever, now)| *ever |= now);
-                let events = observation.events;
-                runs.push(Run { input, events });
+                runs.push(Run { input, events: observation.events, course: observation.course });
             }
         }
         (Self { seed, runs, program, style }, !reached.contains(&false))

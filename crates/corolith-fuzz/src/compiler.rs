@@ -4,6 +4,7 @@ use crate::case::Case;
 use crate::source::Source;
 use crate::style::{Linking, Style};
 use anyhow::{Context, Result, bail, ensure};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -29,6 +30,10 @@ pub enum Symptom {
     BuildFailed,
     /// A wrong trace, a misuse of the heap, a crash or a hang.
     RunFailed,
+    /// More heap than the bounds allow beside stock's.
+    TooMuchHeap,
+    /// The same for the native stack.
+    TooMuchStack,
 }
 
 #[derive(Clone, Debug)]
@@ -39,16 +44,48 @@ pub struct Failure {
     pub output: String,
 }
 
+#[derive(Default)]
+pub(crate) struct Outcome {
+    pub failures: Vec<Failure>,
+    /// What each case that passed has printed, by its seed.
+    pub passed: BTreeMap<u64, String>,
+}
+
+impl Outcome {
+    fn and(mut self, more: Self) -> Self {
+        self.failures.extend(more.failures);
+        self.passed.extend(more.passed);
+        self
+    }
+}
+
 impl Compiler {
+    /// The same without the plugin, and without the plugin's options, which it would refuse.
+    pub fn stock(&self) -> Self {
+        let mut flags: Vec<String> = Vec::new();
+        for flag in &self.flags {
+            if flag.starts_with("-corolith-") {
+                flags.pop_if(|previous| previous == "-mllvm");
+            } else if !flag.starts_with("-mllvm=-corolith-") {
+                flags.push(flag.clone());
+            }
+        }
+        Self { plugin: None, flags, ..self.clone() }
+    }
+
     /// Checks the cases. Neighbours of one style share a build.
     pub fn check(&self, cases: &[Case]) -> Result<Vec<Failure>> {
-        let builds = cases.chunk_by(|left, right| left.style == right.style);
-        let failures = builds.map(|cases| self.check_together(cases, cases[0].style));
-        Ok(failures.collect::<Result<Vec<_>>>()?.concat())
+        Ok(self.run(cases)?.failures)
+    }
+
+    pub(crate) fn run(&self, cases: &[Case]) -> Result<Outcome> {
+        let mut builds = cases.chunk_by(|left, right| left.style == right.style);
+        builds
+            .try_fold(Outcome::default(), |sum, cases| Ok(sum.and(self.run_together(cases, cases[0].style)?)))
     }
 
     /// Builds the cases as one program, which is halved for as long as it does not build.
-    fn check_together(&self, cases: &[Case], style: Style) -> Result<Vec<Failure>> {
+    fn run_together(&self, cases: &[Case], style: Style) -> Result<Outcome> {
         let directory = tempfile::tempdir()?;
         let source = Source::new(cases);
         let executable = directory.path().join("cases");
@@ -60,28 +97,29 @@ impl Compiler {
         }
         let build = self.build(files.clone(), cases.len(), style, &executable)?;
         if build.status.success() {
-            return run(&executable, cases.len());
+            return execute(&executable, cases.len());
         }
         if cases.len() > 1 {
             let (left, right) = cases.split_at(cases.len() / 2);
-            let failures = [self.check(left)?, self.check(right)?].concat();
-            if !failures.is_empty() {
-                return Ok(failures);
+            let outcome = self.run(left)?.and(self.run(right)?);
+            if !outcome.failures.is_empty() {
+                return Ok(outcome);
             }
         }
         let parse = self.invoke(&files[..1], cases.len(), |command| {
             command.args(source.parse_only_flags());
         })?;
-        Ok(vec![Failure {
+        let failure = Failure {
             seeds: cases.iter().map(|case| case.seed).collect(),
             symptom: if parse.status.success() { Symptom::BuildFailed } else { Symptom::IllFormed },
             output: format!("{}{}", String::from_utf8_lossy(&build.stderr), build.status),
-        }])
+        };
+        Ok(Outcome { failures: vec![failure], ..Outcome::default() })
     }
 
     /// Fails unless a program with no cases builds, so that a bad setup is not blamed on seeds.
     pub(crate) fn probe(&self) -> Result<()> {
-        if let Some(failure) = self.check_together(&[], Style::default())?.first() {
+        if let Some(failure) = self.run_together(&[], Style::default())?.failures.first() {
             bail!("`{}` cannot build an empty program:\n{}", self.command, failure.output);
         }
         Ok(())
@@ -152,13 +190,13 @@ impl Compiler {
 }
 
 /// Reads the verdicts that `check_cases` in `cpp/runtime.hpp` prints.
-fn run(executable: &Path, cases: usize) -> Result<Vec<Failure>> {
+fn execute(executable: &Path, cases: usize) -> Result<Outcome> {
     // One pipe for both streams keeps a sanitizer's report next to its verdict.
     let (reader, writer) = std::io::pipe()?;
     let mut child = Command::new(executable).stdout(writer.try_clone()?).stderr(writer).spawn()?;
     let text = std::io::read_to_string(reader);
     let status = child.wait()?;
-    let (mut failures, mut verdicts, mut output) = (Vec::new(), 0, String::new());
+    let (mut outcome, mut verdicts, mut output) = (Outcome::default(), 0, String::new());
     for line in text?.lines() {
         let Some((seed, verdict)) = line.strip_prefix("seed ").and_then(|rest| rest.split_once(' ')) else {
             output = output + line + "\n";
@@ -166,11 +204,29 @@ fn run(executable: &Path, cases: usize) -> Result<Vec<Failure>> {
         };
         verdicts += 1;
         let output = std::mem::take(&mut output);
-        if verdict != "passed" {
+        if verdict == "passed" {
+            outcome.passed.insert(seed.parse()?, output);
+        } else {
             let (seeds, symptom) = (vec![seed.parse()?], Symptom::RunFailed);
-            failures.push(Failure { seeds, symptom, output });
+            outcome.failures.push(Failure { seeds, symptom, output });
         }
     }
     ensure!(verdicts == cases, "the harness stopped early ({status}):\n{output}");
-    Ok(failures)
+    Ok(outcome)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stock_gets_every_flag_but_those_of_the_plugin() {
+        let flags = "-g -mllvm -corolith-elide=false -mllvm -inline-threshold=9 -mllvm=-corolith-fuse=false";
+        let flags = flags.split(' ').map(String::from).collect();
+        let compiler =
+            Compiler { command: "clang".into(), plugin: Some("x.so".into()), level: "2".into(), flags };
+        let stock = compiler.stock();
+        assert_eq!(stock.plugin, None);
+        assert_eq!(stock.flags, ["-g", "-mllvm", "-inline-threshold=9"]);
+    }
 }

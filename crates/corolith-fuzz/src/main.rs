@@ -2,7 +2,7 @@
 
 #![forbid(unsafe_code)]
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use corolith_fuzz::{
     Abi, Campaign, Case, Compiler, Feature, IR_RUNTIME, Profile, Recipe, Tally, shrink, translation_unit,
@@ -26,6 +26,10 @@ struct Options {
     /// Also report where the compiler's own lowering disagrees, which does not count as a failure
     #[arg(long, requires = "plugin", conflicts_with = "mode")]
     stock: bool,
+    /// Also build with the compiler's own lowering, and fail a program that takes too much more heap or
+    /// native stack than with that
+    #[arg(long, requires = "plugin")]
+    resources: bool,
     /// The kind of coroutine: C++ for `switch`, LLVM IR for the others
     #[arg(long, value_enum, default_value_t)]
     abi: Abi,
@@ -79,6 +83,7 @@ struct Options {
 
 impl Options {
     fn campaign(&self) -> Result<Campaign> {
+        ensure!(!self.resources || self.abi == Abi::Switch, "--resources measures only programs in C++");
         let count = self.count.unwrap_or(if self.print || self.events { 1 } else { 200 });
         let end = count.checked_mul(self.step.get() as u64).and_then(|span| self.seed.checked_add(span));
         let compilers_take_turns = self.levels.is_empty() && self.abi == Abi::Switch;
@@ -99,6 +104,7 @@ impl Options {
             compilers: compilers.collect(),
             compilers_take_turns,
             stops_at_failure: self.fail_fast,
+            compares_resources: self.resources,
             batch: self.batch,
             jobs: self.jobs.map_or_else(std::thread::available_parallelism, Ok)?,
         })
@@ -117,7 +123,7 @@ fn main() -> Result<ExitCode> {
     } else if options.events {
         cases.map(|case| events(&case)).collect()
     } else if options.shrink {
-        translation_unit(&[shrink_failure(case(options.seed), campaign.compilers_for(options.seed))?])
+        translation_unit(&[shrink_failure(case(options.seed), &campaign)?])
     } else {
         return search(campaign, options.stock);
     };
@@ -127,10 +133,14 @@ fn main() -> Result<ExitCode> {
 
 fn search(mut campaign: Campaign, asks_stock: bool) -> Result<ExitCode> {
     let start = Instant::now();
-    let Tally { programs, failures } = campaign.run(|finding| println!("{finding}"))?;
+    let Tally { programs, failures, without_baseline } = campaign.run(|finding| println!("{finding}"))?;
     println!("{programs} programs, {failures} failures, {:.0?}", start.elapsed());
+    if campaign.compares_resources {
+        println!("{without_baseline} without a baseline, because stock gets them wrong");
+    }
     if asks_stock {
-        campaign.compilers.iter_mut().for_each(|compiler| compiler.plugin = None);
+        campaign.compilers = campaign.compilers.iter().map(Compiler::stock).collect();
+        campaign.compares_resources = false;
         let disagreements = campaign.run(|finding| println!("stock: {finding}"))?.failures;
         println!("stock disagrees with the oracle {disagreements} times");
     }
@@ -146,10 +156,10 @@ fn events(case: &Case) -> String {
     text
 }
 
-fn shrink_failure(case: Case, compilers: &[Compiler]) -> Result<Case> {
-    for compiler in compilers {
+fn shrink_failure(case: Case, campaign: &Campaign) -> Result<Case> {
+    for compiler in campaign.compilers_for(case.seed) {
         let symptom = |case: &Case| {
-            let failures = compiler.check(std::slice::from_ref(case))?;
+            let failures = campaign.check(compiler, std::slice::from_ref(case))?.failures;
             anyhow::Ok(failures.first().map(|failure| failure.symptom))
         };
         if let Some(original) = symptom(&case)? {

@@ -28,6 +28,7 @@ fn campaign(recipe: Recipe, seeds: u64, compilers: Vec<Compiler>) -> Campaign {
         seeds: (0..seeds).step_by(1),
         compilers,
         stops_at_failure: false,
+        compares_resources: false,
         batch: NonZero::new(75).unwrap(),
         jobs: std::thread::available_parallelism().unwrap(),
     }
@@ -41,7 +42,11 @@ fn check_with_plugin(recipe: Recipe, seeds: u64) {
     };
     let compilers = levels.iter().map(|level| clang(Some(plugin()), level)).collect();
     let tally = campaign(recipe, seeds, compilers).run(|finding| eprintln!("{finding}")).unwrap();
-    assert_eq!(tally, Tally { programs: seeds as usize, failures: 0 }, "the failing seeds are printed above");
+    assert_eq!(
+        tally,
+        Tally { programs: seeds as usize, ..Tally::default() },
+        "the failing seeds are printed above"
+    );
 }
 
 #[test]
@@ -104,7 +109,7 @@ fn a_search_can_stop_at_its_first_failure() {
         jobs: NonZero::<usize>::MIN,
         ..campaign(Recipe::default(), 8, vec![compiler])
     };
-    assert_eq!(campaign.run(|_| {}).unwrap(), Tally { programs: 2, failures: 1 });
+    assert_eq!(campaign.run(|_| {}).unwrap(), Tally { programs: 2, failures: 1, without_baseline: 0 });
 }
 
 #[test]

@@ -85,6 +85,25 @@ OPAQUE void jump_if_armed() noexcept {
   if (world.armed) world.armed = false, _longjmp(world.landing, 1);
 }
 
+// `meter.hpp` has the versions that measure.
+namespace meter {
+#ifdef MEASURE
+void note_block(u64 size, int change) noexcept;
+void note_rest() noexcept;
+void run_thread(void* (*start)(void*), void* argument) noexcept;
+void run_driver(void (*driver)(u64), u64 input);
+#else
+inline void note_block(u64, int) noexcept {}
+inline void note_rest() noexcept {}
+inline void run_thread(void* (*start)(void*), void* argument) noexcept {
+  u64 thread;
+  if (pthread_create(&thread, nullptr, start, argument)) fail("cannot start a thread");
+  pthread_join(thread, nullptr);
+}
+inline void run_driver(void (*driver)(u64), u64 input) { driver(input); }
+#endif
+}  // namespace meter
+
 enum class Allocator : u64 { Global = 0x610BA1, Custom = 0xC0570, Hooked = 0x400CED };
 
 namespace heap {
@@ -114,6 +133,7 @@ OPAQUE void* allocate(u64 size, Allocator allocator) {
   __builtin_memset(header, poison, footprint(size));
   *header = {size, allocator};
   ++live_blocks;
+  meter::note_block(size, 1);
   return __builtin_memset(header + 1, junk, size);
 }
 
@@ -125,6 +145,7 @@ OPAQUE void release(void* block, u64 size, Allocator allocator) noexcept {
   if (header->size != size) fail("deleted a block with the wrong size");
   header->allocator = freed;
   --live_blocks;
+  meter::note_block(size, -1);
   __builtin_memset(block, poison, size);
 }
 
@@ -184,11 +205,7 @@ OPAQUE void* thread_main(void* frame) {
   return nullptr;
 }
 
-OPAQUE void resume_on_thread(Handle handle) noexcept {
-  u64 thread;
-  if (pthread_create(&thread, nullptr, thread_main, handle.address())) fail("cannot start a thread");
-  pthread_join(thread, nullptr);
-}
+OPAQUE void resume_on_thread(Handle handle) noexcept { meter::run_thread(thread_main, handle.address()); }
 
 OPAQUE u64 identify_thread(u64 self, int* error_number) noexcept {
   if (self != pthread_self() || error_number != __errno_location()) fail("used another thread's identity");
@@ -196,6 +213,7 @@ OPAQUE u64 identify_thread(u64 self, int* error_number) noexcept {
 }
 
 OPAQUE void drain(u64 limit, bool on_thread) noexcept {
+  meter::note_rest();
   for (int slot = 0, idle = 0; limit && idle < slot_count; slot = (slot + 1) % slot_count) {
     Handle handle = world.slots[slot];
     if (!handle) { ++idle; continue; }
@@ -204,6 +222,7 @@ OPAQUE void drain(u64 limit, bool on_thread) noexcept {
     --limit;
     poke();
     on_thread ? resume_on_thread(handle) : resume_and_catch(handle);
+    meter::note_rest();
   }
 }
 
@@ -216,7 +235,7 @@ OPAQUE void check_run(const Case& test, const Run& run) {
 #endif
   world = {};
   scrub_stack();
-  test.driver(run.input);
+  meter::run_driver(test.driver, run.input);
   if (world.checksum != run.checksum) {
     dprintf(1, "input %lu: ", run.input);
     fail("wrong trace");

@@ -2,7 +2,7 @@
 
 use super::syntax::*;
 use super::value::Value;
-use crate::case::Observation;
+use crate::case::{Course, Observation};
 use crate::recipe::Abi;
 use std::collections::HashMap;
 
@@ -10,7 +10,11 @@ const MAX_STEPS: usize = 2000;
 
 /// Returns `None` if the run is undefined or too long.
 pub fn interpret(program: &Program, input: u64) -> Option<Observation> {
-    let seen = Observation { events: Vec::new(), reached: vec![false; program.functions.len()] };
+    let seen = Observation {
+        events: Vec::new(),
+        reached: vec![false; program.functions.len()],
+        course: Course::default(),
+    };
     let mut machine = Machine { program, seen, errors: Vec::new(), steps: 0 };
     // Tasks share nothing, and the run-time support keeps their events apart.
     for task in 0..if program.abi == Abi::Async { TASKS } else { 1 } {

@@ -228,6 +228,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn call(&mut self, callee: usize) -> Call {
+        self.has_called = true;
         let params = self.signatures[callee].params.clone();
         let mut args = Vec::new();
         for param in &params {

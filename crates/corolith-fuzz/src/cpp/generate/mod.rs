@@ -30,6 +30,7 @@ pub fn generate(rng: &mut Rng, plan: &Plan) -> Program {
         vars: 0,
         current: None,
         budget: 0,
+        has_called: false,
         context: Context::default(),
         visible: Vec::new(),
         block: Vec::new(),
@@ -68,6 +69,8 @@ struct Builder<'a> {
     current: Option<usize>,
     /// How many more statements the current function should get.
     budget: u32,
+    /// Whether the current function calls a coroutine.
+    has_called: bool,
     context: Context,
     /// The variables in scope, oldest first.
     visible: Vec<Visible>,
@@ -195,6 +198,7 @@ impl Builder<'_> {
 
     fn coroutine(&mut self, index: usize) -> Coroutine {
         self.current = Some(index);
+        self.has_called = false;
         self.budget = self.rng.u32(self.plan.statements.clone());
         let signature = self.signatures[index].clone();
         let body = self.scope(|this| {
@@ -215,6 +219,7 @@ impl Builder<'_> {
             linkage: self.weighted(&linkages),
             noinline: signature.design.allocator() == Allocator::Hooked || self.chance(self.rate(20, 2)),
             has_twin: self.has_twin(index),
+            has_children: self.has_called,
             params: signature.params,
             body,
         }

@@ -56,6 +56,7 @@ impl<'p> Activation<'p> {
 
     /// Runs a block of an ordinary function.
     pub fn run_to_end(&mut self, block: &'p Block) -> Flow {
+        self.machine.log.note_function(block);
         match poll_once(&mut self.block(block)) {
             Poll::Ready(result) => result,
             Poll::Pending => unreachable!("an ordinary function has no suspends"),
@@ -159,12 +160,15 @@ impl<'p> Activation<'p> {
 
     async fn run(&mut self, index: usize) -> Flow {
         let (_, frame) = self.this()?;
+        let coroutine = &self.machine.program.coroutines[index];
+        frame.has_children.set(coroutine.has_children);
         if frame.design.is_lazy() {
             frame.suspend(Then::Transfer(None)).await?;
         }
         self.machine.entered.borrow_mut()[index] = true;
-        let program = self.machine.program;
-        match self.block(&program.coroutines[index].body).await {
+        frame.started.set(true);
+        self.machine.log.note_function(&coroutine.body);
+        match self.block(&coroutine.body).await {
             Ok(()) | Err(Exit::Return) => {}
             Err(Exit::Throw(exception)) => self.unhandled_exception(&frame, exception).await?,
             Err(other) => return Err(other),

@@ -1,6 +1,7 @@
 //! Global state, and the operations on coroutine handles.
 
 use super::coroutine::Activation;
+use super::course::Log;
 use super::jumps::Landing;
 use super::memory::{Heap, HeapBlock, Storage};
 use super::owners::Owner;
@@ -42,6 +43,10 @@ pub struct Frame {
     /// Set while a generator is suspended in `co_yield`.
     pub item: Cell<Option<u64>>,
     pub done: Cell<bool>,
+    /// Whether it has left its initial suspend.
+    pub started: Cell<bool>,
+    /// Whether its body calls a coroutine.
+    pub has_children: Cell<bool>,
     /// Whether its owner has left it to free itself.
     pub detached: Cell<bool>,
     /// The awaiter that owns a task which frees itself.
@@ -82,6 +87,7 @@ pub struct Machine<'p> {
     pub listener: Cell<Option<Handle>>,
     pub landing: Landing,
     pub heap: Heap,
+    pub log: Log,
     pub exposed: RefCell<Option<Storage>>,
     pub thread: Cell<u64>,
     pub entered: RefCell<Vec<bool>>,
@@ -104,6 +110,7 @@ impl<'p> Machine<'p> {
             listener: Cell::default(),
             landing: Landing::default(),
             heap: Heap::default(),
+            log: Log::default(),
             exposed: RefCell::default(),
             thread: Cell::default(),
             entered: RefCell::new(vec![false; program.coroutines.len()]),
@@ -122,7 +129,7 @@ impl<'p> Machine<'p> {
         let frames = self.frames.take();
         let all_freed = frames.iter().all(|(_, state)| matches!(state, State::Freed));
         let reached = [self.entered.take(), self.goals_met.take()].concat();
-        all_freed.then(|| Observation { events: self.events.take(), reached })
+        all_freed.then(|| Observation { events: self.events.take(), reached, course: self.log.finish() })
     }
 
     pub fn meet(&self, goal: Goal) {
@@ -167,6 +174,8 @@ impl<'p> Machine<'p> {
             error: Cell::default(),
             item: Cell::default(),
             done: Cell::default(),
+            started: Cell::default(),
+            has_children: Cell::default(),
             detached: Cell::default(),
             receiver: Cell::default(),
             block: self.heap.allocate(),
@@ -223,7 +232,7 @@ impl<'p> Machine<'p> {
         let depth = self.depth.get();
         require(depth < MAX_DEPTH)?;
         self.depth.set(depth + 1);
-        let result = call();
+        let result = self.log.nested(call);
         self.depth.set(depth);
         result
     }
@@ -304,6 +313,7 @@ impl<'p> Machine<'p> {
     }
 
     pub fn drain(self: &Rc<Self>, mut limit: u64, on_thread: bool) -> Flow {
+        self.rest();
         for slot in self.slots.iter().cycle() {
             if limit == 0 || self.slots.iter().all(|slot| slot.get().is_none()) {
                 break;
@@ -316,8 +326,17 @@ impl<'p> Machine<'p> {
             } else {
                 self.resume_and_catch(handle)?;
             }
+            self.rest();
         }
         Ok(())
+    }
+
+    /// Before and after its body, a frame may have room for children that are not alive.
+    fn rest(&self) {
+        let frames = self.frames.borrow();
+        let mut live = frames.iter().filter(|(_, state)| !matches!(state, State::Freed));
+        let is_in_body = |frame: &Frame| frame.started.get() && !frame.done.get();
+        self.log.note_rest(live.all(|(frame, _)| is_in_body(frame) || !frame.has_children.get()));
     }
 
     pub fn poke(&self) -> Flow {

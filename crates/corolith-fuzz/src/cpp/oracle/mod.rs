@@ -5,6 +5,7 @@
 
 mod cleanup;
 mod coroutine;
+mod course;
 mod expr;
 mod handles;
 mod jumps;

@@ -166,7 +166,7 @@ impl<'p> Activation<'p> {
                 }
                 machine.wake(&machine.listener)?;
             }
-            Stmt::Function { noexcept, body, .. } => match self.block(body).await {
+            Stmt::Function { noexcept, body, .. } => match self.run_to_end(body) {
                 Err(Exit::Throw(_)) if *noexcept => return Err(Exit::Invalid),
                 other => other?,
             },

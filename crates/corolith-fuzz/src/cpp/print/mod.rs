@@ -10,7 +10,7 @@ use crate::cpp::design::{Allocator, Design};
 use crate::cpp::syntax::*;
 use std::fmt::Display;
 
-const RUNTIME: &str = include_str!("../runtime.hpp");
+const RUNTIME: &str = concat!(include_str!("../runtime.hpp"), include_str!("../meter.hpp"));
 const LIBRARY: &str = concat!(
     include_str!("../library/values.hpp"),
     include_str!("../library/handles.hpp"),

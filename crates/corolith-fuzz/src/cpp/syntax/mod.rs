@@ -64,6 +64,8 @@ pub struct Coroutine {
     pub noinline: bool,
     /// Whether it is defined a second time, under another name.
     pub has_twin: bool,
+    /// Whether its body calls a coroutine, or did before it was shrunk.
+    pub has_children: bool,
     pub params: Vec<Param>,
     pub body: Block,
 }
