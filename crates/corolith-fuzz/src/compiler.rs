@@ -141,13 +141,15 @@ impl Compiler {
             // The linker keeps the first copy of an inline function, so a stock one wins.
             for number in [2, 1] {
                 let object = executable.with_extension(format!("{number}.o"));
-                let output = self.invoke(&sources, cases, |command| {
+                let is_stock = style.linking == Linking::WithStock && number == 2;
+                let compiler = if is_stock { &self.stock() } else { self };
+                let output = compiler.invoke(&sources, cases, |command| {
                     command
                         .args(&flags)
                         .arg(format!("-DFILE_NUMBER={number}"))
                         .args(["-c", "-o"])
                         .arg(&object);
-                    if style.linking == Linking::WithStock && number == 2 {
+                    if is_stock {
                         command.arg("-O0");
                     } else {
                         command.args(plugin("-fpass-plugin"));
