@@ -20,6 +20,8 @@ pub enum Profile {
     Mixed,
     /// Visible coroutines with nested lifetimes, mostly free of opaque calls.
     Fusable,
+    /// The same with large locals, and with many frames asleep or on the native stack at once.
+    Bulky,
 }
 
 /// A part of the language, or a way to build, that can be left out to look past a known fault.
@@ -85,6 +87,14 @@ pub enum Feature {
     ComputedGoto,
     /// Two coroutines with the same code, each used as a local and on the heap.
     Twins,
+    /// Locals of up to 40 KB. This and the next three are only in the bulky profile.
+    LargeLocals,
+    /// Many coroutines that sleep at once.
+    Crowds,
+    /// Deep recursion of an ordinary function that uses a coroutine.
+    Descents,
+    /// Long chains of coroutines that resume each other inside `await_suspend`.
+    Relays,
     /// Builds with `-fstrict-vtable-pointers`.
     StrictVtables,
     /// Builds with `-Xclang -fmerge-functions`.

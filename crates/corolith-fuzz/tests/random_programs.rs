@@ -137,13 +137,29 @@ fn a_feature_is_used_unless_it_is_left_out() {
         (Feature::StockObjects, "by stock clang"),
         (Feature::Deferral, "-flto=thin"),
     ];
+    check_signs(Profile::Mixed, SEEDS_PER_PROFILE, &signs);
+}
+
+#[test]
+fn a_bulky_feature_is_used_unless_it_is_left_out() {
+    let signs = [
+        (Feature::Crowds, ".handle().done()) "),
+        (Feature::Descents, "descend<true>"),
+        (Feature::Descents, "descend<false>"),
+        (Feature::Relays, "PassOn"),
+    ];
+    check_signs(Profile::Bulky, 40, &signs);
+}
+
+/// Each sign is text that only a program with its feature has.
+fn check_signs(profile: Profile, seeds: u64, signs: &[(Feature, &str)]) {
     let programs = |without: Vec<Feature>| {
-        let recipe = Recipe { without, ..Recipe::default() };
-        let cases: Vec<_> = (0..SEEDS_PER_PROFILE).map(|seed| Case::generate(seed, &recipe)).collect();
+        let recipe = Recipe { profile, without, ..Recipe::default() };
+        let cases: Vec<_> = (0..seeds).map(|seed| Case::generate(seed, &recipe)).collect();
         let text = translation_unit(&cases);
         text[text.find("// Built").expect("a program follows the library")..].to_owned()
     };
-    let (with, without) = (programs(Vec::new()), programs(signs.map(|(feature, _)| feature).into()));
+    let (with, without) = (programs(Vec::new()), programs(signs.iter().map(|sign| sign.0).collect()));
     for (feature, sign) in signs {
         assert!(with.contains(sign) && !without.contains(sign), "{feature:?}");
     }

@@ -46,6 +46,14 @@ const SUBJECTS: [(u32, Feature); 20] = [
     (1, Twins),
 ];
 
+/// What a bulky program has many of.
+const MULTITUDES: [(u32, Option<Feature>); 4] =
+    [(40, Some(Crowds)), (28, Some(Descents)), (20, Some(Relays)), (12, None)];
+
+/// The subjects that bear on where a frame goes. A bulky program has at most one.
+const BULKY_SUBJECTS: [(u32, Option<Feature>); 5] =
+    [(70, None), (8, Some(Containers)), (6, Some(Joins)), (8, Some(SelfFreeing)), (8, Some(Functions))];
+
 /// What a subject weighs more in a build that it is meant for.
 const FITTING_WEIGHT: u32 = 25;
 
@@ -66,7 +74,7 @@ const COMPANIONS: [(Feature, Feature, u32); 11] = [
 
 /// The subjects that matter most in a child that is fused into its parent.
 const NEED_FUSION: [Feature; 3] = [Inspection, Interrupts, ComputedGoto];
-const NEED_A_CHILD: [Feature; 2] = [Joins, Arenas];
+const NEED_A_CHILD: [Feature; 4] = [Joins, Arenas, Crowds, Relays];
 
 pub struct Plan {
     features: Vec<Feature>,
@@ -82,12 +90,8 @@ pub struct Plan {
 impl Plan {
     pub fn draw(rng: &mut Rng, recipe: &Recipe, style: Style) -> Self {
         let several_files = style.linking != Linking::OneFile;
-        let mut subjects = SUBJECTS.to_vec();
-        subjects.extend(style.strict_vtables.then_some((FITTING_WEIGHT, Virtuals)));
-        subjects.extend(style.merged_functions.then_some((FITTING_WEIGHT / 2, Twins)));
-        subjects.extend(several_files.then_some((FITTING_WEIGHT, ComputedGoto)));
-        let count = weighted(rng, &[(8, 0), (55, 1), (24, 2), (9, 3), (4, 6)]);
-        let mut features: Vec<_> = (0..count).map(|_| weighted(rng, &subjects)).collect();
+        let mut features =
+            if recipe.profile == Profile::Bulky { bulky_subjects(rng) } else { subjects(rng, style) };
         let mut chance = |percent| rng.u32(..100) < percent;
         features.extend(BACKGROUND.into_iter().filter(|&(_, rate)| chance(rate)).map(|(feature, _)| feature));
         for (feature, companion, rate) in COMPANIONS {
@@ -96,7 +100,7 @@ impl Plan {
             }
         }
         features.retain(|&feature| recipe.allows(feature) && is_sound(feature, recipe, style));
-        let fusable = recipe.profile == Profile::Fusable || chance(65);
+        let fusable = recipe.profile != Profile::Mixed || chance(65);
         let opaque = chance(if fusable { 15 } else { 70 });
         let statements = weighted(rng, &[(30, (0, 1)), (40, (0, 2)), (26, (0, 4)), (4, (2, 12))]);
         let needs_child =
@@ -113,6 +117,22 @@ impl Plan {
     pub fn has(&self, feature: Feature) -> bool {
         self.features.contains(&feature)
     }
+}
+
+fn subjects(rng: &mut Rng, style: Style) -> Vec<Feature> {
+    let mut subjects = SUBJECTS.to_vec();
+    subjects.extend(style.strict_vtables.then_some((FITTING_WEIGHT, Virtuals)));
+    subjects.extend(style.merged_functions.then_some((FITTING_WEIGHT / 2, Twins)));
+    subjects.extend((style.linking != Linking::OneFile).then_some((FITTING_WEIGHT, ComputedGoto)));
+    let count = weighted(rng, &[(8, 0), (55, 1), (24, 2), (9, 3), (4, 6)]);
+    (0..count).map(|_| weighted(rng, &subjects)).collect()
+}
+
+fn bulky_subjects(rng: &mut Rng) -> Vec<Feature> {
+    [Some(LargeLocals), weighted(rng, &MULTITUDES), weighted(rng, &BULKY_SUBJECTS)]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 fn is_sound(feature: Feature, recipe: &Recipe, style: Style) -> bool {

@@ -71,3 +71,50 @@ fn usages(case: &Case, output: &str) -> Result<Vec<Usage>> {
     ensure!(expected.eq(usages.iter().map(|usage| usage.rests.len())), "the oracle expects other rests");
     Ok(usages)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::recipe::{Feature::*, Profile, Recipe};
+
+    /// At -O0, stock clang puts every frame on the heap, and every local in its frame.
+    fn plain_clang() -> Compiler {
+        Compiler { command: "clang++-22".into(), plugin: None, level: "0".into(), flags: Vec::new() }
+    }
+
+    /// Bulky cases that share a build, and that stock clang gets right.
+    fn cases(count: usize) -> Vec<Case> {
+        let recipe =
+            Recipe { profile: Profile::Bulky, without: vec![Rethrow, OverAlignment], ..Recipe::default() };
+        (0..).step_by(10).take(count).map(|seed| Case::generate(seed, &recipe)).collect()
+    }
+
+    #[test]
+    fn the_meter_sees_the_calls_and_the_frames_that_the_oracle_does() {
+        const RETURN_ADDRESS_AND_FRAME_POINTER: u64 = 16;
+        let (cases, [compiler, _]) = (cases(10), measuring(&plain_clang()));
+        let passed = compiler.run(&cases).unwrap().passed;
+        let (mut deepest_nesting, mut most_blocks) = (0, 0);
+        for case in &cases {
+            for (run, usage) in case.runs.iter().zip(usages(case, &passed[&case.seed]).unwrap()) {
+                assert!(usage.deepest_stack >= run.course.nesting * RETURN_ADDRESS_AND_FRAME_POINTER);
+                deepest_nesting = deepest_nesting.max(run.course.nesting);
+                for rest in &usage.rests {
+                    assert!(rest.heap() <= usage.peak_heap && rest.driver_stack < usage.deepest_stack);
+                    most_blocks = most_blocks.max(rest.blocks.iter().map(|blocks| blocks.count).sum());
+                }
+            }
+        }
+        assert!(deepest_nesting > 900 && most_blocks >= 8, "{deepest_nesting} calls, {most_blocks} blocks");
+    }
+
+    #[test]
+    fn a_program_that_stock_gets_wrong_has_no_baseline() {
+        let mut cases = cases(2);
+        cases[1].runs[1].events.push(1);
+        let Verdicts { failures, without_baseline } = check(&plain_clang(), &cases).unwrap();
+        let [failure] = &failures[..] else { panic!("{failures:?}") };
+        assert_eq!((failure.symptom, without_baseline), (Symptom::RunFailed, 1));
+        assert!(failure.output.starts_with("input "), "{}", failure.output);
+    }
+}

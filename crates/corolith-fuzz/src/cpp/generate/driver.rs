@@ -50,6 +50,9 @@ impl Builder<'_> {
     }
 
     fn run_root(&mut self, root: usize) {
+        if root == 0 && self.multiplies() {
+            return self.run_many();
+        }
         if let Design::Detached(_) = self.signatures[root].design {
             let call = self.call(root);
             self.emit(Stmt::Spawn(call));
@@ -63,13 +66,10 @@ impl Builder<'_> {
 
     fn drive(&mut self, owner: Owner) {
         let limit = Expr::load(INPUT);
-        let design = self.signatures[owner.maker].design;
-        if let Design::Generator(_) = design {
+        if let Design::Generator(_) = self.signatures[owner.maker].design {
             return self.for_each(owner, Some(limit));
         }
-        if design.is_lazy() {
-            self.emit(Stmt::Step(owner.var));
-        }
+        self.start(owner);
         if self.tries(Feature::Inspection, 30) {
             self.inspect();
         }
@@ -84,7 +84,13 @@ impl Builder<'_> {
         self.emit(Stmt::Trace(Expr::Outcome(owner.var)));
     }
 
-    fn drain(&mut self, limit: Expr) {
+    pub(super) fn start(&mut self, task: Owner) {
+        if self.signatures[task.maker].design.is_lazy() {
+            self.emit(Stmt::Step(task.var));
+        }
+    }
+
+    pub(super) fn drain(&mut self, limit: Expr) {
         let on_thread = self.tries(Feature::Threads, 50);
         self.emit(Stmt::Drain { limit, on_thread });
     }

@@ -3,6 +3,7 @@
 //! They always compile, and are mostly well defined. The oracle has the last word on that, so the
 //! rules here only need to keep its rate of refusal low.
 
+mod bulk;
 mod calls;
 mod control;
 mod driver;
@@ -31,6 +32,7 @@ pub fn generate(rng: &mut Rng, plan: &Plan) -> Program {
         current: None,
         budget: 0,
         has_called: false,
+        bulk: 0,
         context: Context::default(),
         visible: Vec::new(),
         block: Vec::new(),
@@ -44,6 +46,8 @@ pub fn generate(rng: &mut Rng, plan: &Plan) -> Program {
         (plan.has(Feature::Longjmp), Goal::Land),
         (abandons, Goal::Recover),
         (plan.has(Feature::Interrupts), Goal::Interrupt),
+        (plan.has(Feature::Crowds), Goal::Crowd),
+        (plan.has(Feature::Descents) || plan.has(Feature::Relays), Goal::Nest),
     ];
     let goals = goals.into_iter().filter_map(|(wanted, goal)| wanted.then_some(goal)).collect();
     Program {
@@ -55,6 +59,7 @@ pub fn generate(rng: &mut Rng, plan: &Plan) -> Program {
         coroutines,
         input: INPUT,
         driver: builder.driver(),
+        bulk: builder.bulk,
     }
 }
 
@@ -71,6 +76,8 @@ struct Builder<'a> {
     budget: u32,
     /// Whether the current function calls a coroutine.
     has_called: bool,
+    /// The bytes of the large locals so far.
+    bulk: u64,
     context: Context,
     /// The variables in scope, oldest first.
     visible: Vec<Visible>,

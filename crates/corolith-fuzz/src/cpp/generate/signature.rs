@@ -75,6 +75,8 @@ impl Builder<'_> {
 
     fn synchronous_rate(&self, is_root: bool) -> u32 {
         match () {
+            // Of the coroutines that a driver multiplies, only a crowd waits for it.
+            _ if self.signatures.is_empty() && self.multiplies() => when(!self.allows(Feature::Crowds), 100),
             // An interrupted parent pauses.
             _ if is_root && self.allows(Feature::Interrupts) => 0,
             // A child that parks is not fused, and its parent keeps a suspend.
@@ -118,7 +120,8 @@ impl Builder<'_> {
         let errors = if design.errors() == Errors::Rethrow { with(Feature::Rethrow, 1) } else { 1 };
         let allocator =
             if design.allocator() == Allocator::Hooked { with(Feature::Allocators, 1) } else { 1 };
-        kind * ending * errors * allocator
+        let fitness = if self.signatures.is_empty() { self.fitness_to_multiply(design) } else { 1 };
+        kind * ending * errors * allocator * fitness
     }
 
     fn plain_params(&mut self, design: Design) -> Vec<Param> {
@@ -126,7 +129,7 @@ impl Builder<'_> {
         if self.tries(Feature::Recursion, 55) {
             params.push(Param::Depth(self.single(Scalar::U64)));
         }
-        let can_borrow = !design.detaches();
+        let can_borrow = !design.detaches() && !self.is_gathered(self.signatures.len());
         for _ in 0..self.weighted(&[(5, 1), (3, 2), (1, 3)]) {
             let choices: &[(u32, Rule<Self, Scalar, Param>)] = &[
                 (12, |this, element| Param::Value(this.single(element))),
@@ -146,9 +149,9 @@ impl Builder<'_> {
     /// Makes `user` receive the coroutine from its caller, instead of calling it.
     fn pass_as_parameter(&mut self, maker: usize, user: usize) {
         let var = self.var();
-        let detached_user = self.signatures[user].design.detaches();
-        let can_move = !detached_user || self.signatures[maker].self_contained();
-        let lend = !detached_user && self.chance(40);
+        let outlives_caller = self.signatures[user].design.detaches() || self.is_gathered(user);
+        let can_move = !outlives_caller || self.signatures[maker].self_contained();
+        let lend = !outlives_caller && self.chance(40);
         let param = match self.signatures[maker].design {
             Design::Generator(_) if lend => Param::Lent { var, maker },
             Design::Generator(_) | Design::Task(_) if can_move => Param::Owned { var, maker },

@@ -41,10 +41,33 @@ impl Builder<'_> {
     ];
 
     pub(super) fn body(&mut self, signature: &Signature) {
+        if self.current == Some(0) && self.allows(Feature::Relays) {
+            self.relay_stage(|this| this.do_duties(signature));
+        } else {
+            self.do_duties(signature);
+        }
+        if self.current == Some(0) && self.tries(Feature::Crowds, 75) {
+            self.linger();
+        }
+        if signature.endless {
+            self.repeat(Expr::Const(ENDLESS), Self::yield_value);
+        }
+        self.trace_locals(0);
+        if matches!(signature.design, Design::Task(_)) {
+            self.leave();
+        }
+    }
+
+    fn do_duties(&mut self, signature: &Signature) {
         let mut duties: Vec<_> = self.dependants().into_iter().map(Duty::Use).collect();
         duties.extend(signature.depth().map(Duty::Recurse));
         let generator = matches!(signature.design, Design::Generator(_));
-        if generator || !signature.synchronous && (duties.is_empty() || self.chance(40)) {
+        let bulky = self.allows(Feature::LargeLocals);
+        // A large parent hides what it wastes on a child.
+        if self.tries(Feature::LargeLocals, if duties.is_empty() { 90 } else { 25 }) {
+            duties.push(Duty::Show(Self::use_large_local));
+        }
+        if generator || !signature.synchronous && (bulky || duties.is_empty() || self.chance(40)) {
             duties.push(Duty::Suspend);
         }
         // About one coroutine of the program shows each, which keeps programs small. It is more often
@@ -61,6 +84,7 @@ impl Builder<'_> {
         for duty in duties {
             self.statements(0..3);
             match duty {
+                Duty::Use(callee) if bulky => self.use_at_times(callee),
                 Duty::Use(callee) => self
                     .with_twin(callee, |this| this.maybe_in_loop(repeats, |this| this.use_coroutine(callee))),
                 Duty::Show(show) => show(self),
@@ -70,13 +94,6 @@ impl Builder<'_> {
         }
         while self.budget > 0 {
             self.statements(1..2);
-        }
-        if signature.endless {
-            self.repeat(Expr::Const(ENDLESS), Self::yield_value);
-        }
-        self.trace_locals(0);
-        if matches!(signature.design, Design::Task(_)) {
-            self.leave();
         }
     }
 

@@ -8,7 +8,7 @@ use super::owners::Owner;
 use super::{Exception, Exit, Flow, require};
 use crate::case::Observation;
 use crate::cpp::design::{Design, Ending};
-use crate::cpp::syntax::{Goal, Program, SLOTS, Var};
+use crate::cpp::syntax::{Goal, MANY, Program, SLOTS, Var};
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::pin::Pin;
@@ -17,6 +17,10 @@ use std::task::{Context, Poll, Waker};
 
 const MAX_STEPS: u32 = 2000;
 const MAX_DEPTH: u32 = 32;
+/// For a program that must have many frames or calls at once.
+const MAX_STEPS_OF_MULTITUDE: u32 = 40_000;
+/// Bounds a run's frames times the program's bulk, so that it fits the arena and the native stack.
+const MAX_BULK: u64 = 7 << 20;
 
 pub type Task<'a, T = ()> = Pin<Box<dyn Future<Output = Flow<T>> + 'a>>;
 
@@ -29,6 +33,8 @@ pub enum Then {
     /// `None` returns to the resumer.
     Transfer(Option<Handle>),
     Resume(Option<Handle>),
+    /// As `Resume`, but to any depth, and with an event afterwards.
+    PassOn(Option<Handle>),
     ResumeOnThread,
     DestroyAndTransfer(Option<Handle>),
     Throw(Exception),
@@ -128,8 +134,12 @@ impl<'p> Machine<'p> {
     pub fn finish(&self) -> Option<Observation> {
         let frames = self.frames.take();
         let all_freed = frames.iter().all(|(_, state)| matches!(state, State::Freed));
+        let course = self.log.finish();
+        if course.nesting >= MANY {
+            self.meet(Goal::Nest);
+        }
         let reached = [self.entered.take(), self.goals_met.take()].concat();
-        all_freed.then(|| Observation { events: self.events.take(), reached, course: self.log.finish() })
+        all_freed.then(|| Observation { events: self.events.take(), reached, course })
     }
 
     pub fn meet(&self, goal: Goal) {
@@ -144,7 +154,9 @@ impl<'p> Machine<'p> {
 
     pub fn count_step(&self) -> Flow {
         self.steps.set(self.steps.get() + 1);
-        require(self.steps.get() <= MAX_STEPS)
+        let is_multitude = self.program.goals.iter().any(|goal| matches!(goal, Goal::Crowd | Goal::Nest));
+        require(self.steps.get() <= if is_multitude { MAX_STEPS_OF_MULTITUDE } else { MAX_STEPS })?;
+        require(self.frames.borrow().len() as u64 * self.program.bulk <= MAX_BULK)
     }
 
     pub fn static_storage(&self, var: Var) -> Option<Storage> {
@@ -247,6 +259,7 @@ impl<'p> Machine<'p> {
                 }
                 Then::Transfer(None) | Then::Resume(None) => Ok(()),
                 Then::Resume(Some(other)) => self.resume_and_catch(other),
+                Then::PassOn(next) => self.pass_on(next),
                 Then::ResumeOnThread => self.resume_on_thread(handle),
                 Then::DestroyAndTransfer(next) => {
                     self.destroy(Some(handle))?;
@@ -290,7 +303,17 @@ impl<'p> Machine<'p> {
     }
 
     fn resume_and_catch(self: &Rc<Self>, handle: Handle) -> Flow {
-        match self.resume(handle) {
+        self.catch(self.resume(handle))
+    }
+
+    fn pass_on(self: &Rc<Self>, next: Option<Handle>) -> Flow {
+        next.map_or(Ok(()), |next| self.catch(self.log.nested(|| self.follow_transfers(next))))?;
+        self.record(0);
+        Ok(())
+    }
+
+    fn catch(self: &Rc<Self>, resumption: Flow) -> Flow {
+        match resumption {
             Err(Exit::Throw(exception)) => {
                 self.record(exception.code);
                 self.end_catch(exception)
@@ -334,9 +357,13 @@ impl<'p> Machine<'p> {
     /// Before and after its body, a frame may have room for children that are not alive.
     fn rest(&self) {
         let frames = self.frames.borrow();
-        let mut live = frames.iter().filter(|(_, state)| !matches!(state, State::Freed));
+        let live = frames.iter().filter(|(_, state)| !matches!(state, State::Freed));
         let is_in_body = |frame: &Frame| frame.started.get() && !frame.done.get();
-        self.log.note_rest(live.all(|(frame, _)| is_in_body(frame) || !frame.has_children.get()));
+        let is_bounded = live.clone().all(|(frame, _)| is_in_body(frame) || !frame.has_children.get());
+        self.log.note_rest(is_bounded);
+        if is_bounded && live.count() as u64 >= MANY {
+            self.meet(Goal::Crowd);
+        }
     }
 
     pub fn poke(&self) -> Flow {

@@ -12,6 +12,7 @@ mod jumps;
 mod latch;
 mod machine;
 mod memory;
+mod multitudes;
 mod owners;
 mod stmt;
 

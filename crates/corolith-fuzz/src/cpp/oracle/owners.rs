@@ -52,7 +52,7 @@ impl<'p> Activation<'p> {
         Ok(self.own(handle))
     }
 
-    fn allocate_for_scope(&mut self) {
+    pub fn allocate_for_scope(&mut self) {
         self.cleanups.push(Cleanup::Free(self.machine.heap.allocate()));
     }
 

@@ -11,14 +11,19 @@ impl<'p> Activation<'p> {
     pub fn block<'a>(&'a mut self, block: &'p Block) -> Task<'a> {
         Box::pin(async move {
             let mark = self.cleanups.len();
-            let mut flow = self.machine.count_step();
-            for stmt in block {
-                if flow.is_err() {
-                    break;
-                }
-                flow = self.statement(stmt).await;
-            }
+            let flow = self.statements(block).await;
             self.unwind(mark, flow)
+        })
+    }
+
+    /// Runs a block, and leaves its locals alive.
+    pub fn statements<'a>(&'a mut self, block: &'p Block) -> Task<'a> {
+        Box::pin(async move {
+            self.machine.count_step()?;
+            for stmt in block {
+                self.statement(stmt).await?;
+            }
+            Ok(())
         })
     }
 
@@ -124,6 +129,11 @@ impl<'p> Activation<'p> {
                 let index = self.evaluate(index).await? % group.len as u64;
                 self.pick(*group, index, *member)?;
             }
+            Stmt::DeclareCrowd { var, capacity, .. } => {
+                let capacity = self.evaluate(capacity).await?;
+                self.declare_crowd(*var, capacity);
+            }
+            Stmt::Enlist { crowd, member } => self.enlist(*crowd, *member)?,
             Stmt::DeclareLatch { var, .. } => self.declare_latch(*var)?,
             Stmt::Launch { latch, task, is_lazy } => self.launch(*latch, *task, *is_lazy)?,
             Stmt::Signal(latch) => self.signal(*latch)?,
@@ -170,6 +180,11 @@ impl<'p> Activation<'p> {
                 Err(Exit::Throw(_)) if *noexcept => return Err(Exit::Invalid),
                 other => other?,
             },
+            Stmt::Descend { level, count, body, .. } => {
+                let count = self.evaluate(count).await?;
+                self.descend(*level, count, body).await?;
+            }
+            Stmt::PassOn(handle) => self.pass_on(*handle).await?,
             Stmt::Defer(_, body) => self.cleanups.push(Cleanup::Run(body)),
             Stmt::PlacementNew => machine.call_hook()?,
             Stmt::Arena(_) => self.cleanups.push(Cleanup::ResetArena(machine.heap.next_block())),

@@ -19,6 +19,7 @@ const LIBRARY: &str = concat!(
     include_str!("../library/containers.hpp"),
     include_str!("../library/latches.hpp"),
     include_str!("../library/user_code.hpp"),
+    include_str!("../library/nesting.hpp"),
 );
 
 /// A self-contained C++ program that checks each case, and prints a verdict for its seed.

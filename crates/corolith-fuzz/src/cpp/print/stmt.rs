@@ -93,6 +93,12 @@ impl Printer<'_> {
             Stmt::Pick { group, index, member } => {
                 format!("auto& {member} = {};", self.member(*group, index))
             }
+            Stmt::DeclareCrowd { var, maker, capacity } => {
+                format!("Vector<R{maker}> {var}({});", self.expr(capacity))
+            }
+            Stmt::Enlist { crowd, member } => {
+                format!("if (!{member}.handle().done()) {crowd}.push(MOVE({member}));")
+            }
             Stmt::DeclareLatch { var, handmade: true } => format!("HandmadeLatch {var};"),
             Stmt::DeclareLatch { var, handmade: false } => format!("CoroutineLatch {var};"),
             Stmt::Launch { latch, task, is_lazy } => format!("{latch}.launch({task}.handle(), {is_lazy});"),
@@ -130,6 +136,15 @@ impl Printer<'_> {
                 self.block(format_args!("[&]{noinline}() noexcept({noexcept})"), body);
                 "();".into()
             }
+            Stmt::Descend { level: Object { var, .. }, count, by_callback, body } => {
+                let descend = format!("descend<{by_callback}>");
+                self.braces(format_args!("{descend}([&](auto& self, u64 {var}) -> void"), |this| {
+                    this.statements(body);
+                    this.line(format_args!("{descend}(self, {var} - 1);"));
+                });
+                format!(", {});", self.expr(count))
+            }
+            Stmt::PassOn(handle) => format!("co_await PassOn{{{{}}, {handle}}};"),
             Stmt::Defer(var, body) => {
                 self.block(format_args!("Deferred {var}{{[&]() noexcept"), body);
                 "};".into()

@@ -20,6 +20,8 @@ pub const DETACHED_SLOT: usize = SLOTS - 1;
 pub const RECORD_LEN: usize = 4;
 /// The count of a [`Stmt::Loop`] that is printed without a condition.
 pub const ENDLESS: u64 = u64::MAX;
+/// The fewest coroutines that make a crowd, and the fewest calls that make a deep stack.
+pub const MANY: u64 = 8;
 
 #[derive(Clone, Debug)]
 pub struct Program {
@@ -38,6 +40,8 @@ pub struct Program {
     pub driver: Block,
     /// What some run must do, for the program to be worth compiling.
     pub goals: Vec<Goal>,
+    /// The bytes of all its large locals.
+    pub bulk: u64,
 }
 
 /// Something that the oracle refuses so often that most programs which pass would never do it.
@@ -49,6 +53,10 @@ pub enum Goal {
     Recover,
     /// Resumes a coroutine that listens.
     Interrupt,
+    /// Has [`MANY`] coroutines asleep at a moment when the heap is bounded.
+    Crowd,
+    /// Has [`MANY`] calls on the native stack.
+    Nest,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -154,6 +162,7 @@ impl Tree for Program {
             | Stmt::Loop(_, _, body)
             | Stmt::ForEach { body, .. }
             | Stmt::Walk { body, .. }
+            | Stmt::Descend { body, .. }
             | Stmt::Function { body, .. }
             | Stmt::Defer(_, body) => vec![body],
             Stmt::Try { body, handler, .. } | Stmt::Landing { body, handler, .. } => vec![body, handler],

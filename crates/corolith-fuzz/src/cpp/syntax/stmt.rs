@@ -72,6 +72,17 @@ pub enum Stmt {
         index: Expr,
         member: Var,
     },
+    /// An empty vector for owners of the type that coroutine `maker` returns. The capacity is pure.
+    DeclareCrowd {
+        var: Var,
+        maker: usize,
+        capacity: Expr,
+    },
+    /// Moves an owner into a crowd, unless its coroutine is done.
+    Enlist {
+        crowd: Var,
+        member: Var,
+    },
     DeclareLatch {
         var: Var,
         handmade: bool,
@@ -121,6 +132,16 @@ pub enum Stmt {
         noexcept: bool,
         body: Block,
     },
+    /// Calls an ordinary function that ends by calling itself, down to level 1. The count is pure.
+    Descend {
+        level: Object,
+        count: Expr,
+        /// Whether each call goes through opaque code.
+        by_callback: bool,
+        body: Block,
+    },
+    /// Suspends, and resumes the handle in the variable inside `await_suspend`, unless it is null.
+    PassOn(Var),
     /// A local whose destructor runs the block.
     Defer(Var, Block),
     /// Calls a placement `operator new`, which calls the hook.
