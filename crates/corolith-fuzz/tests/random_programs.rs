@@ -8,6 +8,8 @@ use std::path::PathBuf;
 
 const SEEDS_PER_PROFILE: u64 = 500;
 const SEEDS_PER_IR_ABI: u64 = 100;
+/// They share a build, to keep the test quick.
+const BULKY_PROGRAMS: usize = 40;
 /// The distance between seeds that share a build.
 const SAME_STYLE: usize = 10;
 
@@ -57,6 +59,19 @@ fn mixed_programs_agree_with_the_oracle() {
 #[test]
 fn fusable_programs_agree_with_the_oracle() {
     check_with_plugin(Recipe { profile: Profile::Fusable, ..Recipe::default() }, SEEDS_PER_PROFILE);
+}
+
+#[test]
+fn bulky_programs_keep_to_the_bounds_on_heap_and_stack() {
+    let recipe = Recipe { profile: Profile::Bulky, ..Recipe::default() };
+    let campaign = Campaign {
+        seeds: (0..(BULKY_PROGRAMS * SAME_STYLE) as u64).step_by(SAME_STYLE),
+        compares_resources: true,
+        ..campaign(recipe, 0, vec![clang(Some(plugin()), "2")])
+    };
+    let tally = campaign.run(|finding| eprintln!("{finding}")).unwrap();
+    assert_eq!((tally.programs, tally.failures), (BULKY_PROGRAMS, 0), "the failing seeds are printed above");
+    assert!(tally.without_baseline <= BULKY_PROGRAMS / 4, "too few programs were compared: {tally:?}");
 }
 
 #[test]
