@@ -1,13 +1,14 @@
 //! Global state, and the operations on coroutine handles.
 
 use super::coroutine::Activation;
+use super::course::Log;
 use super::jumps::Landing;
 use super::memory::{Heap, HeapBlock, Storage};
 use super::owners::Owner;
 use super::{Exception, Exit, Flow, require};
 use crate::case::Observation;
 use crate::cpp::design::{Design, Ending};
-use crate::cpp::syntax::{Goal, Program, SLOTS, Var};
+use crate::cpp::syntax::{Goal, MANY, Program, SLOTS, Var};
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::pin::Pin;
@@ -16,6 +17,10 @@ use std::task::{Context, Poll, Waker};
 
 const MAX_STEPS: u32 = 2000;
 const MAX_DEPTH: u32 = 32;
+/// For a program that must have many frames or calls at once.
+const MAX_STEPS_OF_MULTITUDE: u32 = 40_000;
+/// Bounds a run's frames times the program's bulk, so that it fits the arena and the native stack.
+const MAX_BULK: u64 = 7 << 20;
 
 pub type Task<'a, T = ()> = Pin<Box<dyn Future<Output = Flow<T>> + 'a>>;
 
@@ -28,6 +33,8 @@ pub enum Then {
     /// `None` returns to the resumer.
     Transfer(Option<Handle>),
     Resume(Option<Handle>),
+    /// As `Resume`, but to any depth, and with an event afterwards.
+    PassOn(Option<Handle>),
     ResumeOnThread,
     DestroyAndTransfer(Option<Handle>),
     Throw(Exception),
@@ -42,6 +49,10 @@ pub struct Frame {
     /// Set while a generator is suspended in `co_yield`.
     pub item: Cell<Option<u64>>,
     pub done: Cell<bool>,
+    /// Whether it has left its initial suspend.
+    pub started: Cell<bool>,
+    /// Whether its body calls a coroutine.
+    pub has_children: Cell<bool>,
     /// Whether its owner has left it to free itself.
     pub detached: Cell<bool>,
     /// The awaiter that owns a task which frees itself.
@@ -82,6 +93,7 @@ pub struct Machine<'p> {
     pub listener: Cell<Option<Handle>>,
     pub landing: Landing,
     pub heap: Heap,
+    pub log: Log,
     pub exposed: RefCell<Option<Storage>>,
     pub thread: Cell<u64>,
     pub entered: RefCell<Vec<bool>>,
@@ -104,6 +116,7 @@ impl<'p> Machine<'p> {
             listener: Cell::default(),
             landing: Landing::default(),
             heap: Heap::default(),
+            log: Log::default(),
             exposed: RefCell::default(),
             thread: Cell::default(),
             entered: RefCell::new(vec![false; program.coroutines.len()]),
@@ -121,8 +134,12 @@ impl<'p> Machine<'p> {
     pub fn finish(&self) -> Option<Observation> {
         let frames = self.frames.take();
         let all_freed = frames.iter().all(|(_, state)| matches!(state, State::Freed));
+        let course = self.log.finish();
+        if course.nesting >= MANY {
+            self.meet(Goal::Nest);
+        }
         let reached = [self.entered.take(), self.goals_met.take()].concat();
-        all_freed.then(|| Observation { events: self.events.take(), reached })
+        all_freed.then(|| Observation { events: self.events.take(), reached, course })
     }
 
     pub fn meet(&self, goal: Goal) {
@@ -137,7 +154,9 @@ impl<'p> Machine<'p> {
 
     pub fn count_step(&self) -> Flow {
         self.steps.set(self.steps.get() + 1);
-        require(self.steps.get() <= MAX_STEPS)
+        let is_multitude = self.program.goals.iter().any(|goal| matches!(goal, Goal::Crowd | Goal::Nest));
+        require(self.steps.get() <= if is_multitude { MAX_STEPS_OF_MULTITUDE } else { MAX_STEPS })?;
+        require(self.frames.borrow().len() as u64 * self.program.bulk <= MAX_BULK)
     }
 
     pub fn static_storage(&self, var: Var) -> Option<Storage> {
@@ -167,6 +186,8 @@ impl<'p> Machine<'p> {
             error: Cell::default(),
             item: Cell::default(),
             done: Cell::default(),
+            started: Cell::default(),
+            has_children: Cell::default(),
             detached: Cell::default(),
             receiver: Cell::default(),
             block: self.heap.allocate(),
@@ -223,7 +244,7 @@ impl<'p> Machine<'p> {
         let depth = self.depth.get();
         require(depth < MAX_DEPTH)?;
         self.depth.set(depth + 1);
-        let result = call();
+        let result = self.log.nested(call);
         self.depth.set(depth);
         result
     }
@@ -238,6 +259,7 @@ impl<'p> Machine<'p> {
                 }
                 Then::Transfer(None) | Then::Resume(None) => Ok(()),
                 Then::Resume(Some(other)) => self.resume_and_catch(other),
+                Then::PassOn(next) => self.pass_on(next),
                 Then::ResumeOnThread => self.resume_on_thread(handle),
                 Then::DestroyAndTransfer(next) => {
                     self.destroy(Some(handle))?;
@@ -281,7 +303,17 @@ impl<'p> Machine<'p> {
     }
 
     fn resume_and_catch(self: &Rc<Self>, handle: Handle) -> Flow {
-        match self.resume(handle) {
+        self.catch(self.resume(handle))
+    }
+
+    fn pass_on(self: &Rc<Self>, next: Option<Handle>) -> Flow {
+        next.map_or(Ok(()), |next| self.catch(self.log.nested(|| self.follow_transfers(next))))?;
+        self.record(0);
+        Ok(())
+    }
+
+    fn catch(self: &Rc<Self>, resumption: Flow) -> Flow {
+        match resumption {
             Err(Exit::Throw(exception)) => {
                 self.record(exception.code);
                 self.end_catch(exception)
@@ -304,6 +336,7 @@ impl<'p> Machine<'p> {
     }
 
     pub fn drain(self: &Rc<Self>, mut limit: u64, on_thread: bool) -> Flow {
+        self.rest();
         for slot in self.slots.iter().cycle() {
             if limit == 0 || self.slots.iter().all(|slot| slot.get().is_none()) {
                 break;
@@ -316,8 +349,21 @@ impl<'p> Machine<'p> {
             } else {
                 self.resume_and_catch(handle)?;
             }
+            self.rest();
         }
         Ok(())
+    }
+
+    /// Before and after its body, a frame may have room for children that are not alive.
+    fn rest(&self) {
+        let frames = self.frames.borrow();
+        let live = frames.iter().filter(|(_, state)| !matches!(state, State::Freed));
+        let is_in_body = |frame: &Frame| frame.started.get() && !frame.done.get();
+        let is_bounded = live.clone().all(|(frame, _)| is_in_body(frame) || !frame.has_children.get());
+        self.log.note_rest(is_bounded);
+        if is_bounded && live.count() as u64 >= MANY {
+            self.meet(Goal::Crowd);
+        }
     }
 
     pub fn poke(&self) -> Flow {
