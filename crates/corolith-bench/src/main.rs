@@ -3,6 +3,7 @@
 //! compiling instead.
 
 mod build;
+mod compiler;
 mod filter;
 mod measure;
 mod memory;

@@ -1,7 +1,8 @@
 //! Presents the costs of compiling as Markdown tables.
 
-use super::measure::{Comparison, Cost, Row};
+use super::measure::{Comparison, Row};
 use super::shape::Shape;
+use crate::compiler::Cost;
 use crate::report::{NO_VALUE, ratio};
 use crate::results::geometric_mean;
 use crate::table;

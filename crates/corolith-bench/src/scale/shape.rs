@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 
 use crate::filter;
 
@@ -28,10 +28,7 @@ impl Shape {
 
     /// Those whose name contains a filter. No filters select them all.
     pub fn select(filters: &[String]) -> Result<Vec<Self>> {
-        filter::select(Self::ALL.into(), filters, Self::to_string).map_err(|filter| {
-            let names = Self::ALL.map(|shape| shape.to_string()).join(", ");
-            anyhow!("no shape matches `{filter}`: there are {names}")
-        })
+        filter::shapes(&Self::ALL, filters)
     }
 
     pub fn source(self, size: u64) -> String {
