@@ -2,12 +2,12 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek};
-use std::mem;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Duration;
+use std::{fmt, mem};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use nix::libc;
 use nix::sys::resource::{Resource, setrlimit};
 use nix::sys::time::{TimeVal, TimeValLike};
@@ -24,20 +24,39 @@ pub struct Finished {
     pub peak_resident_bytes: u64,
 }
 
-/// Fails unless the command succeeds within the limit on CPU time.
+/// The error of a command that was ended at its limit, in seconds of CPU time.
+#[derive(Debug)]
+pub struct OutOfTime(pub u64);
+
+impl fmt::Display for OutOfTime {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "over {} s", self.0)
+    }
+}
+
+/// Fails unless the command succeeds within the usual limit on CPU time.
 pub fn run(command: &mut Command) -> Result<Finished> {
-    let limit_cpu_time = || {
+    run_within(command, CPU_SECONDS_LIMIT)
+}
+
+/// Fails unless the command succeeds, and with `OutOfTime` if it needs more CPU time.
+pub fn run_within(command: &mut Command, seconds: u64) -> Result<Finished> {
+    let limit_cpu_time = move || {
         // This fails only under a stricter limit, which serves as well.
-        let _ = setrlimit(Resource::RLIMIT_CPU, CPU_SECONDS_LIMIT, CPU_SECONDS_LIMIT);
+        let _ = setrlimit(Resource::RLIMIT_CPU, seconds, seconds);
         Ok(())
     };
     // SAFETY: between fork and exec, the closure makes one system call and takes no lock.
     unsafe { command.pre_exec(limit_cpu_time) };
-    run_without_limit(command)
+    run_to_end(command, Some(seconds))
 }
 
 /// Fails unless the command succeeds.
 pub fn run_without_limit(command: &mut Command) -> Result<Finished> {
+    run_to_end(command, None)
+}
+
+fn run_to_end(command: &mut Command, limit: Option<u64>) -> Result<Finished> {
     // Files, because a pipe would fill up while this process waits.
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
     command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
@@ -45,12 +64,23 @@ pub fn run_without_limit(command: &mut Command) -> Result<Finished> {
     let (status, usage) = wait(child)?;
 
     let stderr = text_of(stderr)?;
-    ensure!(status.success(), "{status} from {command:?}\n{stderr}");
     let cpu_time = TimeVal::from(usage.ru_utime) + TimeVal::from(usage.ru_stime);
+    let cpu_time = Duration::from_micros(cpu_time.num_microseconds().try_into()?);
+    if !status.success() {
+        let error = anyhow!("{status} from {command:?}\n{stderr}");
+        // A lack of memory sends the same signal. The limit counts whole ticks, so it can strike early.
+        let was_reached = |&seconds: &u64| {
+            status.signal() == Some(libc::SIGKILL) && cpu_time >= Duration::from_secs(seconds) / 2
+        };
+        return Err(match limit.filter(was_reached) {
+            Some(seconds) => error.context(OutOfTime(seconds)),
+            None => error,
+        });
+    }
     Ok(Finished {
         stdout: text_of(stdout)?.trim().to_owned(),
         stderr,
-        cpu_time: Duration::from_micros(cpu_time.num_microseconds().try_into()?),
+        cpu_time,
         peak_resident_bytes: u64::try_from(usage.ru_maxrss)? * 1024,
     })
 }
@@ -88,6 +118,13 @@ mod tests {
     fn a_failure_carries_the_diagnostics() {
         let message = shell("echo $((6 * 7)) >&2; exit 3").err().unwrap().to_string();
         assert!(message.starts_with("exit status: 3") && message.ends_with("42\n"), "{message}");
+    }
+
+    #[test]
+    fn the_limit_is_told_from_another_kill() {
+        let endless = run_within(Command::new("sh").args(["-c", "while :; do :; done"]), 1);
+        assert!(endless.err().unwrap().is::<OutOfTime>());
+        assert!(!shell("kill -KILL $$").err().unwrap().is::<OutOfTime>());
     }
 
     #[test]
