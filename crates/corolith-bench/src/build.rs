@@ -84,7 +84,7 @@ impl Builder {
 }
 
 /// Sums `.text` and the sections of their own that inline functions and cold code get.
-fn code_bytes(object: &Path) -> Result<u64> {
+pub fn code_bytes(object: &Path) -> Result<u64> {
     let bytes = fs::read(object)?;
     let file = object::File::parse(bytes.as_slice())?;
     let code = file.sections().filter(|section| section.kind() == SectionKind::Text);

@@ -1,8 +1,9 @@
 //! Builds the programs under `bench/` in several ways, checks that the builds agree, and prints
-//! their speed, memory use, frame sizes and code size as Markdown. The suite `scale` measures
-//! compiling instead.
+//! their speed, memory use, frame sizes and code size as Markdown. The suites `scale` and
+//! `children` measure compiling instead.
 
 mod build;
+mod children;
 mod compiler;
 mod filter;
 mod measure;
@@ -27,7 +28,7 @@ use clap::Parser;
 
 use crate::build::Builder;
 use crate::memory::MemoryProbe;
-use crate::options::{Options, ScaleOptions};
+use crate::options::{ChildrenOptions, Options, ScaleOptions};
 use crate::suite::Suite;
 
 fn main() -> ExitCode {
@@ -42,14 +43,26 @@ fn run(options: &Options) -> Result<ExitCode> {
     let output = options.keep.as_deref().unwrap_or(scratch.path());
     fs::create_dir_all(output).with_context(|| format!("cannot create {}", output.display()))?;
 
-    if options.is_scale() {
-        ensure!(!options.quick, "the suite `scale` has no --quick; --no-stock makes it faster");
+    ensure!(
+        !(options.quick && options.measures_compiling()),
+        "the suite `{}` has no --quick; --no-stock makes it faster",
+        options.suite
+    );
+    if options.is_suite(children::SUITE) {
+        ensure!(options.scale.corolith.is_none(), "--corolith needs `--suite scale`");
+        return children::run(options, output);
+    }
+    ensure!(
+        options.children == ChildrenOptions::default(),
+        "--timeout and --only-stock need `--suite children`"
+    );
+    if options.is_suite(scale::SUITE) {
         scale::run(options, output)?;
         return Ok(ExitCode::SUCCESS);
     }
     ensure!(
         options.scale == ScaleOptions::default(),
-        "--size, --debug, --no-stock and --corolith need `--suite scale`"
+        "--size, --debug and --no-stock need `--suite scale` or `children`, and --corolith the former"
     );
     run_programs(options, scratch.path(), output)
 }
@@ -68,14 +81,5 @@ fn run_programs(options: &Options, scratch: &Path, output: &Path) -> Result<Exit
 
     println!("## Suite `{}` at -O{}, best of {}", options.suite, options.level, options.runs());
     print!("{}", report::render(&rows));
-
-    let mut status = ExitCode::SUCCESS;
-    for problem in rows.iter().flat_map(results::Row::problems) {
-        let severity = if problem.is_fatal { "error" } else { "warning" };
-        eprintln!("{severity}: {}", problem.message);
-        if problem.is_fatal {
-            status = ExitCode::FAILURE;
-        }
-    }
-    Ok(status)
+    Ok(results::report_problems(rows.iter().flat_map(results::Row::problems)))
 }

@@ -8,7 +8,7 @@ use std::path::{self, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Parser, value_parser};
 
-use crate::scale;
+use crate::{children, scale};
 
 /// Measures Corolith beside stock clang, g++ and hand-written code.
 #[derive(Parser)]
@@ -17,7 +17,7 @@ pub struct Options {
     #[arg(value_name = "NAME")]
     pub filters: Vec<String>,
 
-    /// A directory under bench/, or the absolute path of another; `scale` measures compiling
+    /// A directory under bench/, or the absolute path of another; `scale` and `children` measure compiling
     #[arg(long, default_value = "core")]
     pub suite: String,
 
@@ -25,7 +25,7 @@ pub struct Options {
     #[arg(short = 'O', default_value = "2", value_parser = ["0", "1", "2", "3", "s", "z"])]
     pub level: String,
 
-    /// Timed runs of each build; the fastest counts [default: 5, or 1 for `scale`]
+    /// Timed runs of each build; the fastest counts [default: 5, or 1 for `scale` and `children`]
     #[arg(long, value_name = "N")]
     runs: Option<NonZeroU32>,
 
@@ -47,12 +47,16 @@ pub struct Options {
 
     #[command(flatten)]
     pub scale: ScaleOptions,
+
+    #[command(flatten)]
+    pub children: ChildrenOptions,
 }
 
 #[derive(Args, Default, PartialEq)]
-#[command(next_help_heading = "For --suite scale (shapes: temps, live, scoped, switch, many)")]
+#[command(next_help_heading = "For --suite scale (shapes: temps, live, scoped, switch, many) and children")]
 pub struct ScaleOptions {
-    /// Suspends in the one coroutine, or coroutines in `many`; repeatable [default: 1000 and 3000]
+    /// Suspends in the one coroutine, coroutines in `many`, or children; repeatable [default: 1000 and 3000,
+    /// or 20, 200 and 2000 for `children`]
     #[arg(long = "size", value_name = "N", value_parser = value_parser!(u64).range(1..))]
     sizes: Vec<u64>,
 
@@ -64,25 +68,48 @@ pub struct ScaleOptions {
     #[arg(long)]
     pub no_stock: bool,
 
-    /// The command, which loads the plugin beside it, not --plugin [default: corolith beside this executable]
+    /// For `scale`, the command, which loads the plugin beside it, not --plugin [default: corolith beside
+    /// this executable]
     #[arg(long, value_name = "PATH")]
-    corolith: Option<PathBuf>,
+    pub corolith: Option<PathBuf>,
 }
 
 impl ScaleOptions {
-    pub fn sizes(&self) -> BTreeSet<u64> {
-        if self.sizes.is_empty() { [1000, 3000].into() } else { self.sizes.iter().copied().collect() }
+    pub fn sizes(&self, default: &[u64]) -> BTreeSet<u64> {
+        if self.sizes.is_empty() { default } else { &self.sizes }.iter().copied().collect()
+    }
+}
+
+#[derive(Args, Default, PartialEq)]
+#[command(next_help_heading = "For --suite children")]
+pub struct ChildrenOptions {
+    /// The CPU time at which a compile is ended, and its shape's larger sizes are skipped [default: 120]
+    #[arg(long, value_name = "SECONDS", value_parser = value_parser!(u64).range(1..))]
+    timeout: Option<u64>,
+
+    /// Skip Corolith
+    #[arg(long, conflicts_with_all = ["no_stock", "plugin"])]
+    pub only_stock: bool,
+}
+
+impl ChildrenOptions {
+    pub fn timeout(&self) -> u64 {
+        self.timeout.unwrap_or(120)
     }
 }
 
 impl Options {
-    pub fn is_scale(&self) -> bool {
-        self.suite.trim_end_matches('/') == scale::SUITE
+    pub fn is_suite(&self, name: &str) -> bool {
+        self.suite.trim_end_matches('/') == name
+    }
+
+    pub fn measures_compiling(&self) -> bool {
+        self.is_suite(scale::SUITE) || self.is_suite(children::SUITE)
     }
 
     pub fn runs(&self) -> NonZeroU32 {
         const FOR_PROGRAMS: NonZeroU32 = NonZeroU32::new(5).unwrap();
-        self.runs.unwrap_or(if self.is_scale() { NonZeroU32::MIN } else { FOR_PROGRAMS })
+        self.runs.unwrap_or(if self.measures_compiling() { NonZeroU32::MIN } else { FOR_PROGRAMS })
     }
 
     pub fn plugin(&self) -> Result<PathBuf> {

@@ -100,7 +100,7 @@ pub fn ratio(value: Option<f64>) -> String {
 }
 
 /// Writes `1234567` as `1,234,567`.
-fn grouped(number: u64) -> String {
+pub fn grouped(number: u64) -> String {
     match number / 1000 {
         0 => number.to_string(),
         thousands => format!("{},{:03}", grouped(thousands), number % 1000),

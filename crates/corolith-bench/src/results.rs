@@ -1,6 +1,7 @@
 //! What was measured, and what follows from it: speed ratios and problems.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::process::ExitCode;
 
 use anyhow::Result;
 
@@ -33,6 +34,19 @@ pub enum Outcome<'a> {
 pub struct Problem {
     pub message: String,
     pub is_fatal: bool,
+}
+
+/// Prints them all, and fails if one is fatal.
+pub fn report_problems(problems: impl Iterator<Item = Problem>) -> ExitCode {
+    let mut status = ExitCode::SUCCESS;
+    for problem in problems {
+        let severity = if problem.is_fatal { "error" } else { "warning" };
+        eprintln!("{severity}: {}", problem.message);
+        if problem.is_fatal {
+            status = ExitCode::FAILURE;
+        }
+    }
+    status
 }
 
 impl Row {

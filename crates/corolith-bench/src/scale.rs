@@ -25,7 +25,7 @@ pub fn run(options: &Options, output: &Path) -> Result<()> {
     };
 
     let mut rows = Vec::new();
-    for size in options.scale.sizes() {
+    for size in options.scale.sizes(&[1000, 3000]) {
         for &shape in &shapes {
             eprintln!("Compiling {shape} at size {size}");
             rows.push(measurer.measure(shape, size).with_context(|| format!("{shape} at size {size}"))?);
