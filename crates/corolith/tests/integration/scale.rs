@@ -1,14 +1,26 @@
 //! Coroutines that are too large to keep as files.
 
+#[path = "../../../corolith-bench/src/children/shape.rs"]
+mod children;
+
 use libtest_mimic::Trial;
 use xshell::{Shell, cmd};
 
-use crate::support::{COROLITH, Outcome, assert_ir_passes, fixture};
+use crate::support::{COROLITH, Compiler, Outcome, assert_contains, assert_ir_passes, fixture, trial};
 
 const SIZE: usize = 20_000;
 
 pub fn trials() -> Vec<Trial> {
-    trials![lowers_on_a_small_stack("deep"), lowers_on_a_small_stack("wide"), keeps_a_path_that_has_no_frame]
+    let mut trials = trials![
+        lowers_on_a_small_stack("deep"),
+        lowers_on_a_small_stack("wide"),
+        keeps_a_path_that_has_no_frame
+    ];
+    trials.extend(children::SHAPES.into_iter().map(|shape| {
+        let name = format!("children_agree_with_stock {shape}");
+        trial(module_path!(), &name, move |sh| children_agree_with_stock(sh, shape))
+    }));
+    trials
 }
 
 /// Branches nested `SIZE` deep, or a switch with `SIZE` arms, that yield `%n + 1` in `%out`.
@@ -49,4 +61,15 @@ fn keeps_a_path_that_has_no_frame(sh: &Shell) {
     let line = template.lines().find(|line| line.ends_with("; repeated")).unwrap();
     let lower = cmd!(sh, "{COROLITH} lower -O2").stdin(template.replace(line, &[line; 5000].join("\n")));
     assert_ir_passes(sh, &lower.succeeds().stdout, Some(fixture("support/check.ll")));
+}
+
+/// A program of the benchmark suite `children`, at a size that compiles quickly.
+fn children_agree_with_stock(sh: &Shell, shape: children::Shape) {
+    sh.write_file("in.cpp", shape.source(6)).unwrap();
+    let [stock, corolith] = [Compiler::Stock, Compiler::Corolith].map(|compiler| {
+        compiler.cxx(sh, "-O2 in.cpp").succeeds();
+        cmd!(sh, "timeout 120 ./a.out").succeeds().stdout
+    });
+    assert_contains(&stock, "checksum=");
+    assert_eq!(corolith, stock);
 }
