@@ -65,9 +65,17 @@ fn held_generators(size: u64) -> String {
 
 /// N calls of one generator, each of which owns the one before as its parameter.
 fn pipeline(size: u64) -> String {
+    // Clang's front end crashes on calls that are nested 1,500 deep.
+    const DEPTH: u64 = 250;
     let stage = "Generator stage(Generator input) { for (u64 v : input) co_yield work(v); }\n";
-    let stages = format!("{}numbers(5){}", each(size, |_| "stage(".into()), each(size, |_| ")".into()));
-    stage.to_owned() + &top_function(&format!("for (u64 v : {stages}) x += v;\n"))
+    let groups = size.div_ceil(DEPTH);
+    let made = each(groups, |i| {
+        let depth = DEPTH.min(size - i * DEPTH);
+        let input = i.checked_sub(1).map_or("numbers(5)".into(), |before| format!("(Generator&&)g{before}"));
+        let (open, close) = (each(depth, |_| "stage(".into()), each(depth, |_| ")".into()));
+        format!("Generator g{i} = {open}{input}{close};")
+    });
+    stage.to_owned() + &top_function(&format!("{made}for (u64 v : g{}) x += v;\n", groups - 1))
 }
 
 /// N generators, each of which makes and reads the one before.
