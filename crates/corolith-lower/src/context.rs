@@ -1,6 +1,7 @@
 //! What every stage is handed: LLVM's services and cached analyses, the options, and all that lasts from one
 //! pass to the next.
 
+use crate::ledger::Ledger;
 use crate::options::Options;
 use corolith_llvm::{Function, Host};
 use corolith_report::Report;
@@ -16,16 +17,6 @@ pub struct Shared {
     pub(crate) ledger: RefCell<Ledger>,
     /// How many rewrites have been made.
     rewrites: Cell<u64>,
-}
-
-/// What placing has cost in one module so far, in instructions.
-#[derive(Default)]
-pub struct Ledger {
-    /// The code of the coroutines and creators that have been visited, as it was before.
-    pub visited: i64,
-    pub growth: i64,
-    /// The code that has been simplified again.
-    pub tidied: i64,
 }
 
 impl Shared {

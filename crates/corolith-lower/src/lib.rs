@@ -25,6 +25,7 @@ mod collections;
 mod context;
 mod finish;
 mod ir;
+mod ledger;
 mod limits;
 pub mod options;
 pub mod pipeline;

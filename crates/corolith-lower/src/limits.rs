@@ -22,11 +22,11 @@ pub const REENTRANT_STACK: u64 = 512;
 // Code. A module may grow by a share of the code of the coroutines and creators that have been visited so far.
 
 /// The share, in percent, for code that a loop or a recursion runs. It keeps any file below twice stock's size.
-pub const HOT_GROWTH: u64 = 60;
+pub const HOT_GROWTH: i64 = 40;
 /// The share for other code. It keeps large programs, which are mostly such code, near stock's size.
-pub const COLD_GROWTH: u64 = 15;
+pub const COLD_GROWTH: i64 = 8;
 /// What any module may gain besides, since a copy is at its largest before it is simplified.
-pub const FREE_GROWTH: u64 = 600;
+pub const FREE_GROWTH: i64 = 200;
 
 /// The largest ramp that is inlined so that its frame can be embedded. It runs once for each frame.
 pub const RAMP_SIZE: u64 = 1500;
@@ -46,14 +46,20 @@ pub const DESTROY_SIZE: usize = 1500;
 pub const RELOCATED_BYTES: u64 = 512;
 /// The most frames that are fused at one await. Each takes two copies of its code.
 pub const RELAY_FRAMES: usize = 6;
+/// The largest coroutine that gets a resume function for each state. In a larger one the dispatch hardly counts.
+pub const SPECIALIZED_SIZE: usize = 1500;
+/// What each of those may repeat, besides half of the whole: about what its dispatch would take.
+pub const SPECIALIZED_ALLOWANCE: usize = 12;
 
 // Compile time.
 
 /// How often the code that has been visited may be simplified again, on average. Each time costs about a tenth
 /// of what compiling it does.
-pub const TIDYING: u64 = 4;
+pub const TIDYING: i64 = 2;
 /// The instructions that any module may have simplified besides. They take about as long as a standard header.
-pub const FREE_TIDYING: u64 = 8000;
+pub const FREE_TIDYING: i64 = 2000;
+/// How often fusing a child mostly takes that: after its resumes, its fields and its destroys.
+pub const TIDYINGS_TO_FUSE: i64 = 3;
 /// How often one function is worked on. In a cycle of calls, each inlining uncovers another.
 pub const VISITS: u32 = 3;
 /// How many objects and calls may lie between a function and a handle that it owns.

@@ -127,9 +127,7 @@ fn optimize(cx: Context, coroutine: Function) -> Result<()> {
     if !is_of_switch_abi(coroutine) {
         return Ok(());
     }
-    if place::function(cx, coroutine) {
-        cx.simplify(coroutine);
-    }
+    place::function(cx, coroutine);
     registration::skip_repeats(cx, coroutine);
     Ok(())
 }

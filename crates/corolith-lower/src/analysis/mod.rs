@@ -1,6 +1,7 @@
 //! Questions about code. Nothing here changes the module.
 
 pub mod budget;
+pub mod code_size;
 pub mod constants;
 pub mod effects;
 pub mod footprint;

@@ -67,6 +67,9 @@ pub struct Summary {
     /// Present if no other code can get at it until it has returned or transferred. The proof has looked into
     /// these inline functions.
     pub suspends_quietly: Option<Vec<String>>,
+    /// Present if each state has a resume function of its own, so that the general one serves only to be fused:
+    /// the weight of the code that they repeat.
+    pub repeated: Option<u64>,
     /// The offsets of the pointer-sized slots that only continuations touch.
     pub private_slots: Vec<u64>,
     /// What its frame holds if and only if it has finished.

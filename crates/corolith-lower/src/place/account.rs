@@ -1,11 +1,13 @@
 //! Keeps count of what placing costs one function, and of what the module can still afford.
 
 use crate::Set;
+use crate::analysis::code_size::weight;
 use crate::analysis::{heat, stack};
-use crate::context::{Context, Ledger};
+use crate::context::Context;
 use crate::ir::intrinsic::UNSPLIT;
 use crate::ir::tags::{CONFINED, HOLDINGS, Holdings};
-use crate::limits::{COLD_GROWTH, FREE_GROWTH, FREE_TIDYING, HOT_GROWTH, RECURSIVE_STACK, TIDYING, VISITS};
+use crate::ledger::Ledger;
+use crate::limits::{RECURSIVE_STACK, VISITS};
 use crate::prepare::{numbered_addresses, thread_identity};
 use corolith_llvm::{Call, Function};
 use corolith_place::{Choices, Placement, Run, Runs};
@@ -15,16 +17,12 @@ pub struct Account<'a> {
     pub cx: Context<'a>,
     pub function: Function,
     pub holdings: Holdings,
-    /// Its instructions, as far as the ledger knows.
+    /// Its weight, as far as the ledger knows.
     size: i64,
     is_first_visit: bool,
     is_repeated: OnceCell<bool>,
     /// The functions that nothing will need any more, and that the ledger has been told of.
     written_off: Set<Function>,
-}
-
-pub fn size(function: Function) -> u64 {
-    function.instructions().count() as u64
 }
 
 impl<'a> Account<'a> {
@@ -47,7 +45,7 @@ impl<'a> Account<'a> {
     fn new(cx: Context<'a>, function: Function, holdings: Holdings, is_first_visit: bool) -> Account<'a> {
         HOLDINGS.set(function.attributes(), &holdings);
         cx.invalidate(function);
-        let size = size(function) as i64;
+        let size = weight(function) as i64;
         Account {
             cx,
             function,
@@ -77,13 +75,13 @@ impl<'a> Account<'a> {
     }
 
     fn settle(&mut self) {
-        self.grow(size(self.function) as i64 - self.size);
+        self.grow(weight(self.function) as i64 - self.size);
     }
 
-    /// Tells the ledger that `unused` will not be in the output.
-    pub fn write_off(&mut self, unused: Function) {
+    /// Tells the ledger that `unused` will not be in the output, which saves `weight`.
+    pub fn write_off(&mut self, unused: Function, weight: u64) {
         if self.written_off.insert(unused) {
-            self.ledger().growth -= size(unused) as i64;
+            self.ledger().growth -= weight as i64;
         }
     }
 
@@ -91,12 +89,12 @@ impl<'a> Account<'a> {
         self.written_off.contains(&function)
     }
 
-    /// Runs LLVM's simplification, ahead of its turn. What that removes was never the function's own code.
-    pub fn simplify(&mut self) {
+    /// Tidies a function that LLVM has not simplified yet. What that removes was never the function's own code.
+    pub fn tidy_first(&mut self) {
         self.repin();
-        self.cx.simplify(self.function);
+        tidy(self.cx, self.function);
         self.ledger().tidied += self.size;
-        let before = std::mem::replace(&mut self.size, size(self.function) as i64);
+        let before = std::mem::replace(&mut self.size, weight(self.function) as i64);
         if self.is_first_visit {
             self.ledger().visited += self.size - before;
         }
@@ -105,9 +103,19 @@ impl<'a> Account<'a> {
     /// Cleans up after inlining, enough to see through the inlined code.
     pub fn tidy(&mut self) {
         self.repin();
-        self.ledger().tidied += size(self.function) as i64;
+        self.ledger().tidied += weight(self.function) as i64;
         tidy(self.cx, self.function);
         self.settle();
+    }
+
+    /// Readies a coroutine for its split. Fused code gains from all of LLVM's simplification.
+    pub fn finish_coroutine(&mut self, has_fused: bool) {
+        if !has_fused {
+            return self.tidy();
+        }
+        self.repin();
+        self.ledger().tidied += 2 * weight(self.function) as i64;
+        self.cx.simplify(self.function);
     }
 
     /// Tells the optimiser of the suspends that code which was inlined into a coroutine now lies between.
@@ -118,16 +126,14 @@ impl<'a> Account<'a> {
         }
     }
 
-    /// Whether the function can be tidied once more.
-    pub fn has_time(&self) -> bool {
-        let ledger = self.ledger();
-        ledger.tidied + self.size <= FREE_TIDYING as i64 + TIDYING as i64 * ledger.visited
+    /// Whether the function can be tidied `times` more.
+    pub fn has_time(&self, times: i64) -> bool {
+        self.ledger().can_tidy(times * self.size)
     }
 
     /// The instructions that the function may still gain.
     pub fn room(&self, is_hot: bool) -> u64 {
-        let (ledger, share) = (self.ledger(), if is_hot { HOT_GROWTH } else { COLD_GROWTH });
-        (FREE_GROWTH as i64 + ledger.visited * share as i64 / 100 - ledger.growth).max(0) as u64
+        self.ledger().room(is_hot)
     }
 
     pub fn is_hot(&self, call: Call) -> bool {
@@ -175,6 +181,13 @@ pub fn tidy(cx: Context, function: Function) {
         "sroa<modify-cfg>,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,jump-threading,\
          gvn,sccp,instcombine<no-verify-fixpoint>,jump-threading,adce,simplifycfg,sroa<modify-cfg>",
     );
+}
+
+/// Notes a function that needs no placing. It takes time to compile too.
+pub fn pass_over(cx: Context, function: Function) {
+    if !HOLDINGS.is_on(function.attributes()) {
+        cx.shared.ledger.borrow_mut().passed_over += weight(function) as i64;
+    }
 }
 
 /// Marks a coroutine as visited, so that its parts do not count as new code.

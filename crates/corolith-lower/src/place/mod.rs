@@ -17,6 +17,7 @@ use crate::ir::header::Slot;
 use crate::ir::intrinsic::UNSPLIT;
 use crate::ir::marker::Marker;
 use crate::ir::tags::{PART_OF, RAMP, REFUSAL};
+use crate::limits::TIDYINGS_TO_FUSE;
 use crate::prepare::{self, pending_destructors};
 use crate::report::calls::{self, note_obstacle};
 use crate::report::obstacle::Obstacle;
@@ -27,7 +28,7 @@ use corolith_llvm::{Call, Function, Instruction};
 use corolith_place::{Choices, Fault, Home, Placement, Reason, Runs};
 use read::children::Children;
 
-/// Returns whether anything changed. An unsplit coroutine has been simplified already.
+/// Returns whether anything changed. An unsplit coroutine has been simplified already, and is left so.
 pub fn function(cx: Context, function: Function) -> bool {
     let is_coroutine = function.attributes().has(UNSPLIT);
     let is_part = function.attributes().has(RAMP) || PART_OF.is_on(function.attributes());
@@ -36,13 +37,14 @@ pub fn function(cx: Context, function: Function) -> bool {
     let Some(mut account) =
         (is_coroutine || is_creator(function, is_part)).then(|| Account::open(cx, function)).flatten()
     else {
+        account::pass_over(cx, function);
         return tagged;
     };
 
     let inlined = inline_ramps(&mut account, is_part);
     let has_frames = function.instructions().any(|instruction| Known::at(*instruction).is_some());
     if inlined || has_frames && !is_coroutine && !is_part {
-        account.simplify();
+        account.tidy_first();
     }
     let exposed = (is_coroutine || has_frames) && expose::handles(&mut account);
     let placed = has_frames && place_levels(&mut account);
@@ -95,32 +97,50 @@ fn inline_ramps(account: &mut Account, is_part: bool) -> bool {
 fn place_levels(account: &mut Account) -> bool {
     let (cx, function) = (account.cx, account.function);
     let mut fusing = Fusing::default();
-    let mut changed = false;
+    let (mut changed, mut is_tidy) = (false, true);
+    // Fusion that is broken off has cost much and gained little.
+    let mut has_time = account.has_time(TIDYINGS_TO_FUSE);
     loop {
         expose::note_harmless_calls(function);
+        let embedded = embed(account);
         // The life of a frame, which fusing a transfer relies on, is known only while its destroy is a marker.
-        let progressed = embed(account)
-            | (fusing.level(account, Slot::Resume)
+        let fused = has_time
+            && (fusing.level(account, Slot::Resume)
                 || expose::identity::decide_comparisons(cx, function)
-                || fusing.level(account, Slot::Destroy))
-            | apply::embed::resolve_markers(function);
-        if !progressed {
+                || fusing.level(account, Slot::Destroy));
+        let progressed = embedded | fused | apply::embed::resolve_markers(function);
+        changed |= progressed;
+        if !progressed || !has_time || !has_open_markers(function) {
+            is_tidy = !progressed;
             break;
         }
-        changed = true;
         account.tidy();
-        if !account.has_time() {
-            fusing.run_out_of_time(function);
-            break;
-        }
         expose::handles(account);
+        has_time = account.has_time(1);
+    }
+    // The split keeps whatever is left in the frame. Any other function is simplified next in any case.
+    if function.attributes().has(UNSPLIT) && !is_tidy | fusing.has_fused {
+        account.finish_coroutine(fusing.has_fused);
+    }
+    if !has_time {
+        fusing.run_out_of_time(function);
     }
     fusing.report(cx, function);
-    if apply::direct::call_known_frames(cx, function) || changed {
+    if apply::direct::call_known_frames(cx, function) {
         cx.revisit();
         changed = true;
     }
     changed
+}
+
+fn has_open_markers(function: Function) -> bool {
+    let is_open = |call: &Call| {
+        matches!(
+            Marker::of(call.value()),
+            Some(Marker::Resume | Marker::Destroy | Marker::Transfer | Marker::Allocated)
+        )
+    };
+    function.calls().iter().any(is_open)
 }
 
 /// Returns whether any frame has moved.
@@ -175,6 +195,7 @@ struct Fusing {
     reported: Set<(Instruction, String)>,
     refused: Map<String, Obstacle>,
     copies: apply::finished::Copies,
+    has_fused: bool,
 }
 
 impl Fusing {
@@ -205,6 +226,7 @@ impl Fusing {
                 Err(_) => {}
             }
         }
+        self.has_fused |= changed;
         changed
     }
 

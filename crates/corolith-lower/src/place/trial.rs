@@ -19,8 +19,8 @@ pub fn embeddable(account: &Account, calls: &[Call]) -> Vec<Call> {
     let function = account.function;
     // A copy would jump to the original's labels.
     let can_be_copied = || function.blocks().all(|block| block.address().is_none());
-    if calls.is_empty() || !account.has_time() || !can_be_copied() {
-        let obstacle = if account.has_time() { Obstacle::NotInlined } else { Obstacle::CompileTime };
+    if calls.is_empty() || !account.has_time(2) || !can_be_copied() {
+        let obstacle = if account.has_time(2) { Obstacle::NotInlined } else { Obstacle::CompileTime };
         calls.iter().for_each(|&call| note_obstacle(call, obstacle, None));
         return Vec::new();
     }

@@ -25,7 +25,9 @@ pub fn call_known_frames(cx: Context, function: Function) -> bool {
         }
     }
     for marker in Marker::Transfer.calls_in(function) {
-        let Some(next) = Known::behind(marker.operand(0)) else { continue };
+        let Some(next) = Known::behind(marker.operand(0)).filter(|&next| pays(next, Slot::Resume)) else {
+            continue;
+        };
         cx.rewrite(
             function,
             || format!("transfer directly to '{}'", next.symbol()),
@@ -41,16 +43,22 @@ pub fn call_known_frames(cx: Context, function: Function) -> bool {
     changed
 }
 
-/// [`call`], as a rewrite of its own.
+/// A call of a resume function that no header holds would keep the coroutine's code in the output twice.
+fn pays(frame: Known, slot: Slot) -> bool {
+    slot == Slot::Destroy || frame.summary().is_some_and(|summary| summary.repeated.is_none())
+}
+
+/// [`call`], as a rewrite of its own, where it pays.
 pub fn rewrite(cx: Context, marker: Call, frame: Known, slot: Slot) -> bool {
-    cx.rewrite(
-        marker.function(),
-        || format!("call '{}' directly", frame.function(slot).name()),
-        || {
-            call(cx, marker, frame, slot);
-            true
-        },
-    )
+    pays(frame, slot)
+        && cx.rewrite(
+            marker.function(),
+            || format!("call '{}' directly", frame.function(slot).name()),
+            || {
+                call(cx, marker, frame, slot);
+                true
+            },
+        )
 }
 
 pub fn call(cx: Context, marker: Call, frame: Known, slot: Slot) {

@@ -54,7 +54,7 @@ pub fn fuse(account: &mut Account, Way { frame, edit, replaces }: Way) -> bool {
             true
         },
     );
-    replaces.filter(|_| changed).into_iter().for_each(|unused| account.write_off(unused));
+    replaces.filter(|_| changed).into_iter().for_each(|(unused, weight)| account.write_off(unused, weight));
     changed
 }
 

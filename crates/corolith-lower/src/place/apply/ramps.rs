@@ -1,8 +1,9 @@
 //! Inlines a ramp, so that its frame marker comes to lie in the creator.
 
+use crate::analysis::code_size::weight;
 use crate::analysis::frames::Site;
 use crate::ir::tags::VOUCHED;
-use crate::place::account::{Account, size};
+use crate::place::account::Account;
 use crate::place::read::ramps::is_only_call_of;
 use corolith_llvm::Call;
 
@@ -15,10 +16,10 @@ pub fn inline(account: &mut Account, call: Call, is_vouched: bool) -> bool {
     let changed =
         account.cx.rewrite(account.function, || format!("inline the ramp of '{}'", ramp.name()), edit);
     if changed {
-        account.grow(size(ramp) as i64);
+        account.grow(weight(ramp) as i64);
     }
     if changed && is_last {
-        account.write_off(ramp);
+        account.write_off(ramp, weight(ramp));
     }
     changed
 }

@@ -26,8 +26,7 @@ pub fn handles(account: &mut Account) -> bool {
         let retype = || {
             cx.rewrite(function, || "give handles their pointer type".into(), || integers::retype(function))
         };
-        let changed = account.has_time()
-            && (owners::open(account) | retype() || promote::all(cx, function, has_embedded));
+        let changed = owners::open(account) | retype() || promote::all(cx, function, has_embedded);
         changed.then(|| account.tidy()).is_some()
     };
     (0..OWNER_DEPTH).take_while(|_| step()).count() > 0

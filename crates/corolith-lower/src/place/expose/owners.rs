@@ -6,6 +6,7 @@
 //! Assumes that any definition of an inline function may be inlined, as C++ allows.
 
 use crate::Set;
+use crate::analysis::code_size::weight;
 use crate::analysis::effects::is_trusted;
 use crate::analysis::pointers::{all_uses, role};
 use crate::analysis::stack;
@@ -13,7 +14,7 @@ use crate::context::Context;
 use crate::ir::intrinsic::UNSPLIT;
 use crate::ir::marker::Marker;
 use crate::limits::{OWNER_SIZE, RECURSIVE_STACK, SMALL_OWNER_SIZE};
-use crate::place::account::{Account, size};
+use crate::place::account::Account;
 use crate::place::apply::promote::holders;
 use corolith_llvm::{Call, Function, Instruction, Opcode, Value};
 
@@ -29,7 +30,7 @@ pub fn open(account: &mut Account) -> bool {
     for call in calls {
         let callee = call.called_function().expect("a direct call");
         let (growth, title) =
-            (size(callee), || format!("inline '{}', which is given an owner", callee.name()));
+            (weight(callee), || format!("inline '{}', which is given an owner", callee.name()));
         if growth <= account.room(true)
             && stack::bytes(callee) <= RECURSIVE_STACK
             && cx.rewrite(function, title, || call.inline())

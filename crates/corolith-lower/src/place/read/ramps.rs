@@ -1,10 +1,11 @@
 //! Reads the calls of ramps. A frame can be embedded only where its ramp is inlined.
 
 use super::is_discardable;
+use crate::analysis::code_size::weight;
 use crate::analysis::stack;
 use crate::ir::tags::{HELD, is_noinline};
 use crate::limits::{RAMP_SIZE, SMALL_RAMP_SIZE};
-use crate::place::account::{Account, size};
+use crate::place::account::Account;
 use crate::report::obstacle::Obstacle;
 use corolith_llvm::{Call, Function};
 use corolith_place::{Form, Reason, Run, Runs};
@@ -34,8 +35,8 @@ pub fn read(account: &Account, all: &[Call]) -> Ramps {
             }
             _ if !is_vouched && is_returned(call) => Obstacle::Placer(Reason::Escapes),
             _ => {
-                let largest = size(ramp);
-                let growth = if is_only_call_of(ramp) { 0 } else { largest };
+                let largest = ramp.instructions().count() as u64;
+                let growth = if is_only_call_of(ramp) { 0 } else { weight(ramp) };
                 let forms = vec![Form { growth, largest, stack: stack::bytes(ramp), displaced: 0 }];
                 runs.push(Run { is_hot: is_vouched || account.is_hot(call), forms });
                 calls.push(call);

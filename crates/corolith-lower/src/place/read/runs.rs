@@ -6,6 +6,7 @@
 use super::is_discardable;
 use super::relay::{Relay, Search};
 use crate::Map;
+use crate::analysis::code_size::weight;
 use crate::analysis::footprint::Surveyor;
 use crate::analysis::frames::{Known, known_calls};
 use crate::analysis::paths::usual_blocks;
@@ -15,7 +16,7 @@ use crate::ir::intrinsic::UNSPLIT;
 use crate::ir::marker::Marker;
 use crate::ir::tags::{RAMP, is_never_inlined};
 use crate::limits::{CALL_SIZE, FINISHED_SIZE};
-use crate::place::account::{Account, size};
+use crate::place::account::Account;
 use crate::place::apply::finished::{Copies, Finished};
 use crate::place::apply::relocate::Relocation;
 use corolith_llvm::{Call, Function};
@@ -32,8 +33,8 @@ pub struct Reading {
 pub struct Way {
     pub frame: Known,
     pub edit: Edit,
-    /// A function that no other code needs.
-    pub replaces: Option<Function>,
+    /// A function that no other code needs, and the weight of what goes with it.
+    pub replaces: Option<(Function, u64)>,
 }
 
 pub enum Edit {
@@ -162,9 +163,14 @@ impl Reader<'_, '_> {
     fn cost(&mut self, callee: Function) -> Option<Form> {
         let (cx, function) = (self.account.cx, self.account.function);
         *self.costs.entry(callee).or_insert_with(|| {
-            let (growth, stack) = (size(callee), stack::bytes(callee));
+            let (growth, stack) = (weight(callee), stack::bytes(callee));
             let can_inline = !is_never_inlined(callee) && cx.can_inline(function, callee);
-            can_inline.then_some(Form { growth, largest: growth, stack, displaced: 0 })
+            can_inline.then_some(Form {
+                growth,
+                largest: callee.instructions().count() as u64,
+                stack,
+                displaced: 0,
+            })
         })
     }
 
@@ -176,6 +182,11 @@ impl Reader<'_, '_> {
     fn offer(&mut self, frame: Known, is_hot: bool, spares: Option<Slot>, edits: Vec<Edit>) -> bool {
         let spared =
             spares.map(|slot| frame.function(slot)).filter(|&function| self.is_last_user(frame, function));
+        let spared = spared.map(|function| {
+            let repeated =
+                frame.summary().and_then(|summary| summary.repeated).filter(|_| spares == Some(Slot::Resume));
+            (function, weight(function) + repeated.unwrap_or(0))
+        });
         let (mut forms, mut ways) = (Vec::new(), Vec::new());
         for (position, edit) in edits.into_iter().enumerate() {
             let way = Way { frame, edit, replaces: spared.filter(|_| position == 0) };
@@ -199,7 +210,7 @@ impl Reader<'_, '_> {
             form.growth += cost.growth;
             (form.largest, form.stack) = (form.largest.max(cost.largest), form.stack.max(cost.stack));
         }
-        form.growth = form.growth.saturating_sub(way.replaces.map_or(0, size));
+        form.growth = form.growth.saturating_sub(way.replaces.map_or(0, |(_, weight)| weight));
         let bytes = |frame: Known| frame.origin.allocated_size().unwrap_or(0);
         match way.edit {
             Edit::Transfer(..) => {

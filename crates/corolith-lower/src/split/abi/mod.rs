@@ -39,8 +39,8 @@ pub enum Division {
     States,
     /// One that resumes and one that destroys.
     Outcomes,
-    /// The same, and one more to resume each state, unless they would repeat too much code.
-    Both,
+    /// The same, and one more to resume each state, unless they would repeat too much code, or more than `room`.
+    Both { room: u64 },
 }
 
 /// The methods are called in the order in which they stand here. The defaults suit an ABI that has a

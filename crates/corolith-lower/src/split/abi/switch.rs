@@ -8,8 +8,9 @@
 
 use super::state::{Index, States};
 use super::{Abi, Continuation, Division, Entry, continuations};
+use crate::analysis::code_size::weight;
 use crate::analysis::effects::{Contained, calls_setjmp};
-use crate::analysis::sleeps;
+use crate::analysis::{heat, sleeps};
 use crate::context::Context;
 use crate::ir::header::{self, Slot};
 use crate::ir::intrinsic::{Intrinsic, RESUMED};
@@ -79,10 +80,21 @@ impl<'a> Switch<'a> {
         let ramp = self.shape.function;
         let only_returns = self.shape.suspends.values().all(|suspend| suspend.transfer.is_none());
         let is_called = ramp.call_sites().iter().any(|call| !call.is("noinline"));
-        only_returns
-            && is_called
-            && self.may_skip_allocation()
-            && self.shape.suspends.values().any(|suspend| self.cx.is_in_loop(suspend.call.block()))
+        only_returns && is_called && self.may_skip_allocation() && self.suspends_in_loop()
+    }
+
+    /// How much code the resume functions of the states may repeat. A generator's would compete with its fusion.
+    fn room_to_repeat(&self) -> u64 {
+        let is_hot = self.suspends_in_loop() || heat::is_repeated(self.cx, self.shape.function);
+        if self.may_become_loop() && crate::ledger::knob("G", 0) == 0 {
+            0
+        } else {
+            self.cx.shared.ledger.borrow().room(is_hot)
+        }
+    }
+
+    fn suspends_in_loop(&self) -> bool {
+        self.shape.suspends.values().any(|suspend| self.cx.is_in_loop(suspend.call.block()))
     }
 
     fn may_skip_allocation(&self) -> bool {
@@ -206,6 +218,7 @@ impl<'a> Switch<'a> {
             slack: slack.min(self.frame.size - header::size(self.module)),
             may_sleep: sleeps::may_sleep(&self.shape.calls),
             suspends_quietly: self.suspends_quietly(),
+            repeated: None,
             private_slots: self.private_slots(coroutine),
             signs_of_finishing: self.states.signs_of_finishing(),
             marks_death: self.cx.options().verify,
@@ -258,7 +271,7 @@ impl<'a> Switch<'a> {
 impl Abi for Switch<'_> {
     fn division(&self) -> Division {
         match self.optimizing && !self.shape.function.attributes().has("optsize") {
-            true => Division::Both,
+            true => Division::Both { room: self.room_to_repeat() },
             false => Division::Outcomes,
         }
     }
@@ -409,6 +422,10 @@ impl Abi for Switch<'_> {
         let (Some(cleanup), Some(resume), Some(destroy)) = (self.cleanup, self.resume, self.destroy) else {
             return;
         };
+        let resumers = self.states.resumers.values().map(|&resumer| weight(resumer));
+        let repeated = resumers.reduce(|sum, next| sum + next).map(|sum| sum.saturating_sub(weight(resume)));
+        self.cx.shared.ledger.borrow_mut().growth += repeated.unwrap_or(0) as i64;
+        self.summary.borrow_mut().repeated = repeated;
         SUMMARY.set(destroy.attributes(), &self.summary.borrow());
         // Debuggers find the types of a frame and its promise in the scope of this function.
         drop(Copier::new(self.shape.function, cleanup));

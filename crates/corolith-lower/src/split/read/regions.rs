@@ -7,19 +7,16 @@
 //! Assumes that a suspend yields only the outcomes that the ABI admits, and that a value is a part's constant
 //! only if no suspend lies between its definition and its use.
 
+use crate::analysis::code_size::weight_of;
 use crate::analysis::constants::{self, Premise, Premises};
 use crate::ir::graph::closure;
 use crate::ir::intrinsic::{DESTROYED, Intrinsic, RESUMED, SUSPENDED};
+use crate::limits::{SPECIALIZED_ALLOWANCE, SPECIALIZED_SIZE};
 use crate::split::abi::{Abi, Continuation, Division};
 use crate::split::shape::{Ending, Shape, StateId};
 use crate::{Map, Set};
 use corolith_llvm::{Block, Instruction, Opcode, Value};
 use std::collections::BTreeSet;
-
-/// The most instructions that a continuation may have, to be specialised for each state.
-const SPECIALIZED_SIZE_LIMIT: usize = 1500;
-/// The instructions that each such copy may repeat for free: about what its dispatch would cost.
-const SPECIALIZED_ALLOWANCE: usize = 12;
 
 /// Each block that can run, in reverse postorder, with the successors that it can go on to.
 pub type Region = Map<Block, Set<Block>>;
@@ -67,8 +64,8 @@ pub fn parts(shape: &Shape, abi: &dyn Abi) -> (Vec<Part>, Set<StateId>) {
             continuations.sort_by_key(|part| part.continuation.as_ref().map(|entry| entry.states[0]))
         }
         Division::Outcomes => {}
-        Division::Both => {
-            let specialized = continuations.first().and_then(|general| explorer.specialize(general));
+        Division::Both { room } => {
+            let specialized = continuations.first().and_then(|general| explorer.specialize(general, room));
             continuations.extend(specialized.into_iter().flatten());
         }
     }
@@ -139,14 +136,17 @@ impl Premises for Knowledge<'_, '_> {
 
 impl Explorer<'_> {
     /// A part for each state of `general`, unless they would repeat too much code.
-    fn specialize(&mut self, general: &Part) -> Option<Vec<Part>> {
+    fn specialize(&mut self, general: &Part, room: u64) -> Option<Vec<Part>> {
         let continuation = general.continuation.as_ref()?;
         let size = general.needed.len();
-        (continuation.states.len() > 1 && size <= SPECIALIZED_SIZE_LIMIT).then_some(())?;
+        (continuation.states.len() > 1 && size <= SPECIALIZED_SIZE).then_some(())?;
         let mut budget = size + size / 2 + SPECIALIZED_ALLOWANCE * continuation.states.len();
+        let weight = |part: &Part| part.needed.iter().copied().map(weight_of).sum::<u64>();
+        let mut room = room + weight(general);
         let part = |&state| {
             let part = self.part(general.outcome(), Some(state));
             budget = budget.checked_sub(part.needed.len())?;
+            room = room.checked_sub(weight(&part))?;
             Some(part)
         };
         continuation.states.iter().map(part).collect()
