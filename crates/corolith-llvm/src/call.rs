@@ -66,7 +66,7 @@ impl Call {
     pub fn is_intrinsic(self, name: &str) -> bool {
         self.called_function().is_some_and(|function| {
             // The name of one intrinsic may begin with that of another, and go on as if with types.
-            function.name_bytes().starts_with(name.as_bytes())
+            function.name_starts_with(name)
                 && llvm!(bridge_is_named_intrinsic(function.raw(), name.as_ptr(), name.len()))
         })
     }

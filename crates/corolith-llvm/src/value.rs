@@ -1,8 +1,7 @@
 use crate::bridge::*;
-use crate::{Call, Function, Instruction, Type, lent_bytes, list, message, non_null};
+use crate::{Call, Function, Instruction, Type, list, message, non_null};
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
-use std::borrow::Cow;
 use std::fmt;
 
 /// Anything that can be an operand.
@@ -34,23 +33,6 @@ impl Value {
 
     pub fn ty(self) -> Type {
         Type(llvm!(LLVMTypeOf(self.0)))
-    }
-
-    /// The borrow is good until the value is renamed or erased.
-    pub fn name(&self) -> Cow<'_, str> {
-        String::from_utf8_lossy(self.name_bytes())
-    }
-
-    pub fn name_bytes(&self) -> &[u8] {
-        let mut length = 0;
-        let start = llvm!(LLVMGetValueName2(self.0, &mut length));
-        // SAFETY: the name stays until the value is renamed or erased, as `name` tells its callers.
-        unsafe { lent_bytes(start, length) }
-    }
-
-    pub fn set_name(self, name: impl AsRef<[u8]>) {
-        let name = name.as_ref();
-        llvm!(LLVMSetValueName2(self.0, name.as_ptr().cast(), name.len()));
     }
 
     fn raw_uses(self) -> impl Iterator<Item = LLVMUseRef> {
