@@ -60,7 +60,7 @@ impl Intrinsic {
         if !function.is_intrinsic() {
             return None;
         }
-        Some(match function.name_bytes().strip_prefix(b"llvm.coro.")? {
+        Some(match &*function.name_after("llvm.coro.")? {
             b"id" => Id,
             b"alloc" => Alloc,
             b"begin" => Begin,

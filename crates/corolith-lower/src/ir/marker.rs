@@ -84,7 +84,7 @@ impl Marker {
 
     pub fn of(value: Value) -> Option<Marker> {
         let callee = value.as_call()?.called_function()?;
-        let suffix = callee.name_bytes().strip_prefix(PREFIX.as_bytes())?;
+        let suffix = &*callee.name_after(PREFIX)?;
         Marker::ALL.into_iter().find(|marker| marker.suffix().as_bytes() == suffix && callee.is_declaration())
     }
 

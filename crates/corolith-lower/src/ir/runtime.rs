@@ -68,7 +68,7 @@ const DELETE: [&str; 12] = [
 
 fn calls_any(instruction: Instruction, names: &[&str]) -> bool {
     let callee = instruction.as_call().and_then(Call::called_function);
-    callee.is_some_and(|callee| names.iter().any(|name| name.as_bytes() == callee.name_bytes()))
+    callee.is_some_and(|callee| callee.name_is_among(names))
 }
 
 /// Whether it is a call of the runtime that neither jumps, nor waits, nor runs the program's code.

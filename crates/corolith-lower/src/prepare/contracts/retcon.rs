@@ -37,7 +37,7 @@ pub fn shield_from_optimiser(id: Call) {
 fn detach_prototype(id: Call) {
     let prototype = id.operand(PROTOTYPE).as_function().expect("validated");
     if !prototype.is_declaration() {
-        let name = [prototype.name_bytes(), b".prototype"].concat();
+        let name = [&*prototype.name_bytes(), b".prototype"].concat();
         let declaration = id.module().add_function(name, prototype.signature());
         take_after(declaration, prototype);
         id.set_operand(PROTOTYPE, declaration.value());

@@ -101,7 +101,7 @@ impl<'a> Async<'a> {
     fn add_continuation(&self, state: StateId, number: usize) -> Function {
         let (ramp, suspend) = (self.shape.function, self.suspend(state));
         // Swift's tools know a continuation by these manglings.
-        let suffix = match suspend.operand(PROJECTION).name_bytes() {
+        let suffix = match &*suspend.operand(PROJECTION).name_bytes() {
             b"__swift_async_resume_project_context" => format!("TQ{number}_"),
             b"__swift_async_resume_get_context" => format!("TY{number}_"),
             _ => format!(".resume.{number}"),

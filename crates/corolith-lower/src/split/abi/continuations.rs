@@ -28,7 +28,7 @@ const RAMP_ONLY: [&str; 15] = [
 
 /// An empty function that is like `ramp` in all that a later call of the coroutine must be.
 pub fn add(ramp: Function, suffix: &str, signature: Type) -> Function {
-    let function = ramp.module().add_function([ramp.name_bytes(), suffix.as_bytes()].concat(), signature);
+    let function = ramp.module().add_function([&*ramp.name_bytes(), suffix.as_bytes()].concat(), signature);
     function.make_internal();
     function.copy_properties_of(ramp);
     prepare::unmark(function);

@@ -42,7 +42,7 @@ impl Emitter<'_> {
             Action::Reload(id) => {
                 let original = values.originals[id];
                 let reload = builder.load_aligned(stored_type(id), slot(self, id), extent(id).align);
-                reload.set_name([original.name_bytes(), b".reload"].concat());
+                reload.set_name([&*original.name_bytes(), b".reload"].concat());
                 let is_signed = values.is_signed.get(&id) == Some(&true);
                 self.define(original, builder.resize_as(reload, original.ty(), is_signed));
             }
