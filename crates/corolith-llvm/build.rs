@@ -5,7 +5,7 @@ use std::process::Command;
 
 const DEFAULT: &str = "22";
 const SUPPORTED: [&str; 2] = ["21", DEFAULT];
-const BRIDGE: [&str; 9] = [
+const BRIDGE: [&str; 10] = [
     "access_groups",
     "analysis",
     "copier",
@@ -15,6 +15,7 @@ const BRIDGE: [&str; 9] = [
     "edit",
     "passes",
     "settings",
+    "watchers",
 ];
 
 fn main() {

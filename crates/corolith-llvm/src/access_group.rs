@@ -11,7 +11,7 @@ pub struct AccessGroup(LLVMMetadataRef);
 impl AccessGroup {
     /// The group in the named metadata `name`, which is added if the module lacks it.
     pub fn named(module: Module, name: &str) -> AccessGroup {
-        AccessGroup(llvm!(bridge_access_group(module.0, name.as_ptr(), name.len())))
+        AccessGroup(llvm!(bridge_access_group(module.raw(), name.as_ptr(), name.len())))
     }
 
     pub fn contains(self, instruction: Instruction) -> bool {

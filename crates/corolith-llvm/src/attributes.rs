@@ -28,7 +28,7 @@ impl Attributes {
     }
 
     fn get(self, name: &str) -> Option<LLVMAttributeRef> {
-        let (holder, text, length) = (self.holder.0, name.as_ptr().cast(), name.len() as u32);
+        let (holder, text, length) = (self.holder.raw(), name.as_ptr().cast(), name.len() as u32);
         non_null(match (kind(name), self.on_function()) {
             (Some(kind), true) => llvm!(LLVMGetEnumAttributeAtIndex(holder, self.index, kind)),
             (Some(kind), false) => llvm!(LLVMGetCallSiteEnumAttribute(holder, self.index, kind)),
@@ -79,9 +79,9 @@ impl Attributes {
     /// Adds all that `other` has, which is a function's or one of its result's or parameters'.
     pub fn add_all(self, other: Attributes) {
         assert!(other.on_function());
-        let count = llvm!(LLVMGetAttributeCountAtIndex(other.holder.0, other.index));
+        let count = llvm!(LLVMGetAttributeCountAtIndex(other.holder.raw(), other.index));
         let mut all = vec![std::ptr::null_mut(); count as usize];
-        llvm!(LLVMGetAttributesAtIndex(other.holder.0, other.index, all.as_mut_ptr()));
+        llvm!(LLVMGetAttributesAtIndex(other.holder.raw(), other.index, all.as_mut_ptr()));
         all.into_iter().for_each(|attribute| self.attach(attribute));
     }
 
@@ -115,13 +115,13 @@ impl Attributes {
 
     fn attach(self, attribute: LLVMAttributeRef) {
         match self.on_function() {
-            true => llvm!(LLVMAddAttributeAtIndex(self.holder.0, self.index, attribute)),
-            false => llvm!(LLVMAddCallSiteAttribute(self.holder.0, self.index, attribute)),
+            true => llvm!(LLVMAddAttributeAtIndex(self.holder.raw(), self.index, attribute)),
+            false => llvm!(LLVMAddCallSiteAttribute(self.holder.raw(), self.index, attribute)),
         }
     }
 
     pub fn remove(self, name: &str) {
-        let (holder, text, length) = (self.holder.0, name.as_ptr().cast(), name.len() as u32);
+        let (holder, text, length) = (self.holder.raw(), name.as_ptr().cast(), name.len() as u32);
         match (kind(name), self.on_function()) {
             (Some(kind), true) => llvm!(LLVMRemoveEnumAttributeAtIndex(holder, self.index, kind)),
             (Some(kind), false) => llvm!(LLVMRemoveCallSiteEnumAttribute(holder, self.index, kind)),

@@ -228,3 +228,10 @@ unsafe extern "C" {
     pub fn bridge_option_error(option: Object, message: Text);
     pub fn bridge_set_upgrade_on_parse(upgrade: bool) -> bool;
 }
+
+// watchers.cpp
+#[cfg(debug_assertions)]
+unsafe extern "C" {
+    pub fn bridge_watcher(value: Value, tell: extern "C" fn(Value)) -> Object;
+    pub fn bridge_watcher_free(watcher: Object);
+}

@@ -1,14 +1,18 @@
 use crate::bridge::*;
-use crate::value::raw;
+use crate::handle::Array;
 use crate::{Block, Call, Function, Instruction, Location, Module, Predicate, Type, UNNAMED, Value};
 use llvm_sys::LLVMOpcode;
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
+use std::cell::Cell;
 
-/// Inserts instructions at one place.
+/// Inserts instructions at one place, which must not be erased or leave its block meanwhile.
 pub struct Builder {
     raw: LLVMBuilderRef,
     module: Module,
+    block: Cell<Block>,
+    /// What it builds before, unless that is the end of the block.
+    place: Cell<Option<Instruction>>,
 }
 
 impl Drop for Builder {
@@ -18,15 +22,16 @@ impl Drop for Builder {
 }
 
 fn made(raw: LLVMValueRef) -> Instruction {
-    Instruction(Value(raw))
+    Instruction(Value::of(raw))
 }
 
 impl Builder {
     /// What it builds has no source line.
     pub fn at_end(block: Block) -> Builder {
         let module = block.function().module();
-        let builder = Builder { raw: llvm!(LLVMCreateBuilderInContext(module.context())), module };
-        llvm!(LLVMPositionBuilderAtEnd(builder.raw, block.0));
+        let raw = llvm!(LLVMCreateBuilderInContext(module.context()));
+        let builder = Builder { raw, module, block: block.into(), place: None.into() };
+        llvm!(LLVMPositionBuilderAtEnd(builder.raw, block.raw()));
         builder.set_location(block.function().artificial_location());
         builder
     }
@@ -35,6 +40,7 @@ impl Builder {
     pub fn before(place: Instruction) -> Builder {
         let builder = Builder::at_end(place.block());
         llvm!(LLVMPositionBuilderBefore(builder.raw, place.raw()));
+        builder.place.set(Some(place));
         builder.set_location(place.location().or(place.function().artificial_location()));
         builder
     }
@@ -63,7 +69,19 @@ impl Builder {
     }
 
     pub fn move_to_end(&self, block: Block) {
-        llvm!(LLVMPositionBuilderAtEnd(self.raw, block.0));
+        llvm!(LLVMPositionBuilderAtEnd(self.raw, block.raw()));
+        self.block.set(block);
+        self.place.set(None);
+    }
+
+    /// For building, which follows the addresses that LLVM keeps of the block and the place.
+    fn raw(&self) -> LLVMBuilderRef {
+        self.block().value().check();
+        debug_assert!(
+            self.place.get().is_none_or(|place| place.block() == self.block()),
+            "a builder's place has left its block"
+        );
+        self.raw
     }
 
     pub fn module(&self) -> Module {
@@ -71,11 +89,11 @@ impl Builder {
     }
 
     pub fn block(&self) -> Block {
-        Block(llvm!(LLVMGetInsertBlock(self.raw)))
+        self.block.get()
     }
 
     pub fn alloca(&self, ty: Type, align: u64) -> Instruction {
-        let alloca = made(llvm!(LLVMBuildAlloca(self.raw, ty.0, UNNAMED)));
+        let alloca = made(llvm!(LLVMBuildAlloca(self.raw(), ty.0, UNNAMED)));
         alloca.set_alignment(align);
         alloca
     }
@@ -93,11 +111,11 @@ impl Builder {
     }
 
     pub fn insert(&self, aggregate: Value, field: Value, index: u32) -> Value {
-        Value(llvm!(LLVMBuildInsertValue(self.raw, aggregate.0, field.0, index, UNNAMED)))
+        Value::of(llvm!(LLVMBuildInsertValue(self.raw(), aggregate.raw(), field.raw(), index, UNNAMED)))
     }
 
     pub fn load(&self, ty: Type, pointer: Value) -> Instruction {
-        made(llvm!(LLVMBuildLoad2(self.raw, ty.0, pointer.0, UNNAMED)))
+        made(llvm!(LLVMBuildLoad2(self.raw(), ty.0, pointer.raw(), UNNAMED)))
     }
 
     /// An underaligned aggregate is loaded member by member: where LLVM narrows the load of an aggregate to
@@ -116,12 +134,12 @@ impl Builder {
     }
 
     pub fn store(&self, value: Value, pointer: Value) -> Instruction {
-        made(llvm!(LLVMBuildStore(self.raw, value.0, pointer.0)))
+        made(llvm!(LLVMBuildStore(self.raw(), value.raw(), pointer.raw())))
     }
 
     pub fn copy_memory(&self, to: Value, from: Value, size: u64, align: u64) {
         let size = self.module.address_integer().constant(size);
-        llvm!(LLVMBuildMemCpy(self.raw, to.0, align as u32, from.0, align as u32, size.0));
+        llvm!(LLVMBuildMemCpy(self.raw(), to.raw(), align as u32, from.raw(), align as u32, size.raw()));
     }
 
     /// The address `bytes` past `pointer`, in the same object.
@@ -129,11 +147,11 @@ impl Builder {
         if bytes == 0 {
             return pointer;
         }
-        let mut index = self.module.address_integer().constant(bytes as u64).0;
-        Value(llvm!(LLVMBuildInBoundsGEP2(
-            self.raw,
+        let mut index = self.module.address_integer().constant(bytes as u64).raw();
+        Value::of(llvm!(LLVMBuildInBoundsGEP2(
+            self.raw(),
             self.module.integer(8).0,
-            pointer.0,
+            pointer.raw(),
             &mut index,
             1,
             UNNAMED
@@ -141,8 +159,15 @@ impl Builder {
     }
 
     /// The address `bytes` past `pointer`, wherever that may be.
-    pub fn displace(&self, pointer: Value, mut bytes: Value) -> Value {
-        Value(llvm!(LLVMBuildGEP2(self.raw, self.module.integer(8).0, pointer.0, &mut bytes.0, 1, UNNAMED)))
+    pub fn displace(&self, pointer: Value, bytes: Value) -> Value {
+        Value::of(llvm!(LLVMBuildGEP2(
+            self.raw(),
+            self.module.integer(8).0,
+            pointer.raw(),
+            &mut bytes.raw(),
+            1,
+            UNNAMED
+        )))
     }
 
     /// The first address from `pointer` on that is a multiple of `align`.
@@ -153,12 +178,17 @@ impl Builder {
     }
 
     pub fn address_of(&self, pointer: Value) -> Value {
-        Value(llvm!(LLVMBuildPtrToInt(self.raw, pointer.0, self.module.address_integer().0, UNNAMED)))
+        Value::of(llvm!(LLVMBuildPtrToInt(
+            self.raw(),
+            pointer.raw(),
+            self.module.address_integer().0,
+            UNNAMED
+        )))
     }
 
     /// The same address in the address space of `ty`.
     pub fn cast_pointer(&self, pointer: Value, ty: Type) -> Value {
-        Value(llvm!(LLVMBuildPointerCast(self.raw, pointer.0, ty.0, UNNAMED)))
+        Value::of(llvm!(LLVMBuildPointerCast(self.raw(), pointer.raw(), ty.0, UNNAMED)))
     }
 
     /// Truncates or zero-extends.
@@ -168,11 +198,11 @@ impl Builder {
 
     /// Truncates or extends. Any value that has the type already is left as it is.
     pub fn resize_as(&self, integer: Value, ty: Type, is_signed: bool) -> Value {
-        Value(llvm!(LLVMBuildIntCast2(self.raw, integer.0, ty.0, is_signed.into(), UNNAMED)))
+        Value::of(llvm!(LLVMBuildIntCast2(self.raw(), integer.raw(), ty.0, is_signed.into(), UNNAMED)))
     }
 
     fn binary(&self, opcode: LLVMOpcode, left: Value, right: Value) -> Value {
-        Value(llvm!(LLVMBuildBinOp(self.raw, opcode, left.0, right.0, UNNAMED)))
+        Value::of(llvm!(LLVMBuildBinOp(self.raw(), opcode, left.raw(), right.raw(), UNNAMED)))
     }
 
     pub fn add(&self, left: Value, right: Value) -> Value {
@@ -184,7 +214,7 @@ impl Builder {
     }
 
     pub fn compare(&self, predicate: Predicate, left: Value, right: Value) -> Value {
-        Value(llvm!(LLVMBuildICmp(self.raw, predicate.raw(), left.0, right.0, UNNAMED)))
+        Value::of(llvm!(LLVMBuildICmp(self.raw(), predicate.raw(), left.raw(), right.raw(), UNNAMED)))
     }
 
     pub fn is_null(&self, value: Value) -> Value {
@@ -196,15 +226,15 @@ impl Builder {
     }
 
     pub fn select(&self, condition: Value, then: Value, otherwise: Value) -> Value {
-        Value(llvm!(LLVMBuildSelect(self.raw, condition.0, then.0, otherwise.0, UNNAMED)))
+        Value::of(llvm!(LLVMBuildSelect(self.raw(), condition.raw(), then.raw(), otherwise.raw(), UNNAMED)))
     }
 
     pub fn freeze(&self, value: Value) -> Value {
-        Value(llvm!(LLVMBuildFreeze(self.raw, value.0, UNNAMED)))
+        Value::of(llvm!(LLVMBuildFreeze(self.raw(), value.raw(), UNNAMED)))
     }
 
     pub fn phi(&self, ty: Type) -> Instruction {
-        made(llvm!(LLVMBuildPhi(self.raw, ty.0, UNNAMED)))
+        made(llvm!(LLVMBuildPhi(self.raw(), ty.0, UNNAMED)))
     }
 
     pub fn call(&self, callee: Function, arguments: &[Value]) -> Call {
@@ -214,20 +244,22 @@ impl Builder {
     }
 
     pub fn call_indirect(&self, signature: Type, callee: Value, arguments: &[Value]) -> Call {
-        let count = arguments.len() as u32;
-        Call(made(llvm!(LLVMBuildCall2(self.raw, signature.0, callee.0, raw(arguments), count, UNNAMED))))
+        let arguments = Array::of(arguments);
+        let (first, count) = (arguments.start(), arguments.count() as u32);
+        Call(made(llvm!(LLVMBuildCall2(self.raw(), signature.0, callee.raw(), first, count, UNNAMED))))
     }
 
     pub fn invoke(&self, callee: Function, arguments: &[Value], then: Block, unwind: Block) -> Call {
-        let (signature, count) = (callee.signature().0, arguments.len() as u32);
+        let arguments = Array::of(arguments);
+        let (signature, count) = (callee.signature().0, arguments.count() as u32);
         let invoke = llvm!(LLVMBuildInvoke2(
-            self.raw,
+            self.raw(),
             signature,
             callee.raw(),
-            raw(arguments),
+            arguments.start(),
             count,
-            then.0,
-            unwind.0,
+            then.raw(),
+            unwind.raw(),
             UNNAMED
         ));
         let invoke = Call(made(invoke));
@@ -239,13 +271,13 @@ impl Builder {
     pub fn cleanup_landing_pad(&self) -> Value {
         let mut fields = [self.module.pointer().0, self.module.integer(32).0];
         let ty = llvm!(LLVMStructTypeInContext(self.module.context(), fields.as_mut_ptr(), 2, 0));
-        let pad = llvm!(LLVMBuildLandingPad(self.raw, ty, std::ptr::null_mut(), 0, UNNAMED));
+        let pad = llvm!(LLVMBuildLandingPad(self.raw(), ty, std::ptr::null_mut(), 0, UNNAMED));
         llvm!(LLVMSetCleanup(pad, 1));
-        Value(pad)
+        Value::of(pad)
     }
 
     pub fn resume(&self, exception: Value) -> Instruction {
-        made(llvm!(LLVMBuildResume(self.raw, exception.0)))
+        made(llvm!(LLVMBuildResume(self.raw(), exception.raw())))
     }
 
     pub fn call_intrinsic(&self, name: &str, overloads: &[Type], arguments: &[Value]) -> Call {
@@ -253,11 +285,11 @@ impl Builder {
     }
 
     pub fn jump(&self, target: Block) -> Instruction {
-        made(llvm!(LLVMBuildBr(self.raw, target.0)))
+        made(llvm!(LLVMBuildBr(self.raw(), target.raw())))
     }
 
     pub fn branch(&self, condition: Value, then: Block, otherwise: Block) -> Instruction {
-        made(llvm!(LLVMBuildCondBr(self.raw, condition.0, then.0, otherwise.0)))
+        made(llvm!(LLVMBuildCondBr(self.raw(), condition.raw(), then.raw(), otherwise.raw())))
     }
 
     /// A switch on the integer `value`.
@@ -267,27 +299,27 @@ impl Builder {
         default: Block,
         cases: impl IntoIterator<Item = (u64, Block)>,
     ) -> Instruction {
-        let switch = made(llvm!(LLVMBuildSwitch(self.raw, value.0, default.0, 2)));
+        let switch = made(llvm!(LLVMBuildSwitch(self.raw(), value.raw(), default.raw(), 2)));
         for (case, target) in cases {
-            llvm!(LLVMAddCase(switch.raw(), value.ty().constant(case).0, target.0));
+            llvm!(LLVMAddCase(switch.raw(), value.ty().constant(case).raw(), target.raw()));
         }
         switch
     }
 
     pub fn ret(&self, value: Option<Value>) -> Instruction {
         made(match value {
-            Some(value) => llvm!(LLVMBuildRet(self.raw, value.0)),
-            None => llvm!(LLVMBuildRetVoid(self.raw)),
+            Some(value) => llvm!(LLVMBuildRet(self.raw(), value.raw())),
+            None => llvm!(LLVMBuildRetVoid(self.raw())),
         })
     }
 
     /// Leaves a cleanup funclet and goes on unwinding in the caller.
     pub fn cleanup_return(&self, pad: Value) -> Instruction {
-        made(llvm!(LLVMBuildCleanupRet(self.raw, pad.0, std::ptr::null_mut())))
+        made(llvm!(LLVMBuildCleanupRet(self.raw(), pad.raw(), std::ptr::null_mut())))
     }
 
     pub fn unreachable(&self) -> Instruction {
-        made(llvm!(LLVMBuildUnreachable(self.raw)))
+        made(llvm!(LLVMBuildUnreachable(self.raw())))
     }
 
     pub fn trap(&self) {

@@ -1,5 +1,5 @@
 use crate::bridge::*;
-use crate::value::raw;
+use crate::handle::Array;
 use crate::{Attributes, Function, Instruction, Opcode, Type, Value};
 use llvm_sys::core::*;
 use llvm_sys::{LLVMAttributeFunctionIndex, LLVMAttributeReturnIndex, LLVMTailCallKind};
@@ -37,11 +37,11 @@ pub struct ArgumentEffects {
 
 impl Call {
     fn of(raw: llvm_sys::prelude::LLVMValueRef) -> Call {
-        Call(Instruction(Value(raw)))
+        Call(Instruction(Value::of(raw)))
     }
 
     pub fn callee(self) -> Value {
-        Value(llvm!(LLVMGetCalledValue(self.raw())))
+        Value::of(llvm!(LLVMGetCalledValue(self.raw())))
     }
 
     /// The function that it calls directly, and with the right signature.
@@ -169,12 +169,13 @@ impl Call {
     /// Replaces it by a call of something else, with the same successors, bundles and location.
     /// The result takes over the uses if it has the same type.
     pub fn redirect(self, signature: Type, callee: Value, arguments: &[Value]) -> Call {
+        let arguments = Array::of(arguments);
         let call = Call::of(llvm!(bridge_call_like(
             self.raw(),
             signature.0,
-            callee.0,
-            raw(arguments),
-            arguments.len()
+            callee.raw(),
+            arguments.start(),
+            arguments.count()
         )));
         if let Some(function) = callee.as_function() {
             call.set_convention(function.convention());

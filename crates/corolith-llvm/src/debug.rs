@@ -93,17 +93,17 @@ impl Record {
     /// None for a label, or for a variable that is said to be unavailable.
     pub fn operands(self) -> Vec<Value> {
         let count = llvm!(bridge_record_operand_count(self.0));
-        (0..count).map(|index| Value(llvm!(bridge_record_operand(self.0, index)))).collect()
+        (0..count).map(|index| Value::of(llvm!(bridge_record_operand(self.0, index)))).collect()
     }
 
     /// The operand becomes `base + offset`.
     pub fn set_operand(self, index: usize, base: Value, offset: i64) {
-        llvm!(bridge_record_set_operand(self.0, index as u32, base.0, false, offset));
+        llvm!(bridge_record_set_operand(self.0, index as u32, base.raw(), false, offset));
     }
 
     /// The operand becomes `*holder + offset`.
     pub fn set_operand_indirect(self, index: usize, holder: Value, offset: i64) {
-        llvm!(bridge_record_set_operand(self.0, index as u32, holder.0, true, offset));
+        llvm!(bridge_record_set_operand(self.0, index as u32, holder.raw(), true, offset));
     }
 
     /// The operand becomes the `size` bytes at `base + offset`, extended if they have a `sign`. Returns whether
@@ -113,7 +113,14 @@ impl Record {
         let is_possible = is_location || size <= 8;
         if is_possible {
             let size = if is_location { 0 } else { size as u32 };
-            llvm!(bridge_record_load_operand(self.0, index as u32, base.0, offset, size, sign == Some(true)));
+            llvm!(bridge_record_load_operand(
+                self.0,
+                index as u32,
+                base.raw(),
+                offset,
+                size,
+                sign == Some(true)
+            ));
         }
         is_possible
     }
@@ -166,11 +173,11 @@ impl Copier {
     }
 
     pub fn append(&self, original: Instruction, block: Block) -> Instruction {
-        Instruction(Value(llvm!(bridge_copy_instruction(self.0, original.raw(), block.0))))
+        Instruction(Value::of(llvm!(bridge_copy_instruction(self.0, original.raw(), block.raw()))))
     }
 
     pub fn append_record(&self, original: Record, block: Block) -> Record {
-        Record(llvm!(bridge_copy_record(self.0, original.0, block.0)))
+        Record(llvm!(bridge_copy_record(self.0, original.0, block.raw())))
     }
 
     /// The location that a copy of `original` would have.

@@ -62,7 +62,7 @@ impl DebugBuilder {
     /// `None` unless the function's variables are described.
     pub fn of(function: Function) -> Option<DebugBuilder> {
         let subprogram = non_null(llvm!(bridge_full_subprogram(function.raw())))?;
-        let raw = llvm!(LLVMCreateDIBuilder(function.module().0));
+        let raw = llvm!(LLVMCreateDIBuilder(function.module().raw()));
         Some(DebugBuilder { raw, function, subprogram, retained: Vec::new() })
     }
 
@@ -162,7 +162,7 @@ impl DebugBuilder {
     /// Says before `place` that `variable` is `offset` bytes from `address`, and keeps the variable for good.
     pub fn declare(&mut self, variable: Variable, address: Value, offset: u64, place: Instruction) -> Record {
         self.retained.push(variable.0);
-        Record(llvm!(bridge_declare(variable.0, address.0, offset, place.raw())))
+        Record(llvm!(bridge_declare(variable.0, address.raw(), offset, place.raw())))
     }
 
     /// Adds a label for the suspend of this number, which is at `location`, before `place`.

@@ -20,11 +20,11 @@ impl Deref for Function {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[repr(transparent)]
-pub struct Block(pub(crate) LLVMBasicBlockRef);
+pub struct Block(Value);
 
 impl Function {
     pub(crate) fn raw(self) -> LLVMValueRef {
-        self.0.0
+        self.0.raw()
     }
 
     pub fn value(self) -> Value {
@@ -137,7 +137,7 @@ impl Function {
 
     /// Puts a constant in front of its code.
     pub fn set_prefix(self, data: Value) {
-        llvm!(LLVMSetPrefixData(self.raw(), data.0));
+        llvm!(LLVMSetPrefixData(self.raw(), data.raw()));
     }
 
     pub fn parameter_count(self) -> u32 {
@@ -146,7 +146,7 @@ impl Function {
 
     pub fn parameter(self, index: u32) -> Value {
         assert!(index < self.parameter_count());
-        Value(llvm!(LLVMGetParam(self.raw(), index)))
+        Value::of(llvm!(LLVMGetParam(self.raw(), index)))
     }
 
     pub fn parameters(self) -> impl Iterator<Item = Value> {
@@ -158,8 +158,8 @@ impl Function {
     }
 
     pub fn blocks(self) -> impl Iterator<Item = Block> {
-        let first = non_null(llvm!(LLVMGetFirstBasicBlock(self.raw())));
-        list(first, |block| non_null(llvm!(LLVMGetNextBasicBlock(block)))).map(Block)
+        let first = Block::nullable(llvm!(LLVMGetFirstBasicBlock(self.raw())));
+        list(first, |block| Block::nullable(llvm!(LLVMGetNextBasicBlock(block.raw()))))
     }
 
     pub fn instructions(self) -> impl Iterator<Item = Instruction> {
@@ -185,33 +185,47 @@ impl Function {
     }
 
     pub fn append_block(self, name: impl AsRef<[u8]>) -> Block {
-        let block = Block(llvm!(LLVMAppendBasicBlockInContext(self.module().context(), self.raw(), UNNAMED)));
+        let block =
+            Block::of(llvm!(LLVMAppendBasicBlockInContext(self.module().context(), self.raw(), UNNAMED)));
         block.value().set_name(name);
         block
     }
 
     /// A copy in the same module.
     pub fn duplicate(self) -> Function {
-        Function(Value(llvm!(bridge_clone_function(self.raw()))))
+        Function(Value::of(llvm!(bridge_clone_function(self.raw()))))
     }
 
     /// An internal copy with another result type. The caller must mend its returns.
     pub fn duplicate_returning(self, result: Type) -> Function {
-        Function(Value(llvm!(bridge_clone_returning(self.raw(), result.0))))
+        Function(Value::of(llvm!(bridge_clone_returning(self.raw(), result.0))))
     }
 }
 
 impl Block {
+    /// A block and its value have one address.
+    pub(crate) fn of(raw: LLVMBasicBlockRef) -> Block {
+        Block(Value::of(raw.cast()))
+    }
+
+    pub(crate) fn nullable(raw: LLVMBasicBlockRef) -> Option<Block> {
+        non_null(raw).map(Block::of)
+    }
+
+    pub(crate) fn raw(self) -> LLVMBasicBlockRef {
+        self.0.raw().cast()
+    }
+
     pub fn value(self) -> Value {
-        Value(llvm!(LLVMBasicBlockAsValue(self.0)))
+        self.0
     }
 
     pub fn function(self) -> Function {
-        Function(Value(llvm!(LLVMGetBasicBlockParent(self.0))))
+        Function(Value::of(llvm!(LLVMGetBasicBlockParent(self.raw()))))
     }
 
     pub fn instructions(self) -> impl Iterator<Item = Instruction> {
-        list(Instruction::nullable(llvm!(LLVMGetFirstInstruction(self.0))), Instruction::next)
+        list(Instruction::nullable(llvm!(LLVMGetFirstInstruction(self.raw()))), Instruction::next)
     }
 
     pub fn phis(self) -> impl Iterator<Item = Instruction> {
@@ -224,7 +238,7 @@ impl Block {
     }
 
     pub fn terminator(self) -> Instruction {
-        Instruction::nullable(llvm!(LLVMGetBasicBlockTerminator(self.0))).expect("a finished block")
+        Instruction::nullable(llvm!(LLVMGetBasicBlockTerminator(self.raw()))).expect("a finished block")
     }
 
     pub fn successors(self) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator {
@@ -238,14 +252,14 @@ impl Block {
 
     /// The `blockaddress` constant for it, if one exists.
     pub fn address(self) -> Option<Value> {
-        Value::nullable(llvm!(bridge_existing_block_address(self.0)))
+        Value::nullable(llvm!(bridge_existing_block_address(self.raw())))
     }
 
     /// Puts another constant in the place of its `blockaddress`, everywhere.
     pub fn replace_address(self, replacement: Value) {
         if let Some(address) = self.address() {
             address.replace_uses_with(replacement);
-            llvm!(bridge_destroy_constant(address.0));
+            llvm!(bridge_destroy_constant(address.raw()));
         }
     }
 }

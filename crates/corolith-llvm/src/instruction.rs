@@ -1,5 +1,5 @@
 use crate::bridge::*;
-use crate::value::raw;
+use crate::handle::Array;
 use crate::{Block, Function, Module, Type, Use, Value};
 use llvm_sys::core::*;
 use llvm_sys::{LLVMIntPredicate, LLVMOpcode};
@@ -89,7 +89,7 @@ impl Instruction {
     }
 
     pub(crate) fn raw(self) -> llvm_sys::prelude::LLVMValueRef {
-        self.0.0
+        self.0.raw()
     }
 
     pub fn value(self) -> Value {
@@ -134,7 +134,7 @@ impl Instruction {
     }
 
     pub fn block(self) -> Block {
-        Block(llvm!(LLVMGetInstructionParent(self.raw())))
+        Block::of(llvm!(LLVMGetInstructionParent(self.raw())))
     }
 
     pub fn function(self) -> Function {
@@ -164,12 +164,12 @@ impl Instruction {
 
     pub fn operand(self, index: u32) -> Value {
         assert!(index < self.operand_count());
-        Value(llvm!(LLVMGetOperand(self.raw(), index)))
+        Value::of(llvm!(LLVMGetOperand(self.raw(), index)))
     }
 
     pub fn set_operand(self, index: u32, value: Value) {
         assert!(index < self.operand_count());
-        llvm!(LLVMSetOperand(self.raw(), index, value.0));
+        llvm!(LLVMSetOperand(self.raw(), index, value.raw()));
     }
 
     pub fn operand_uses(self) -> impl Iterator<Item = Use> {
@@ -199,7 +199,7 @@ impl Instruction {
 
     /// A copy with the same operands.
     pub fn copy_before(self, place: Instruction) -> Instruction {
-        Instruction(Value(llvm!(bridge_copy_before(self.raw(), place.raw()))))
+        Instruction(Value::of(llvm!(bridge_copy_before(self.raw(), place.raw()))))
     }
 
     pub fn is_terminator(self) -> bool {
@@ -210,12 +210,12 @@ impl Instruction {
     pub fn successors(self) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator {
         assert!(self.is_terminator());
         (0..llvm!(LLVMGetNumSuccessors(self.raw())))
-            .map(move |index| Block(llvm!(LLVMGetSuccessor(self.raw(), index))))
+            .map(move |index| Block::of(llvm!(LLVMGetSuccessor(self.raw(), index))))
     }
 
     pub fn set_successor(self, index: usize, block: Block) {
         assert!(index < self.successors().len());
-        llvm!(LLVMSetSuccessor(self.raw(), index as u32, block.0));
+        llvm!(LLVMSetSuccessor(self.raw(), index as u32, block.raw()));
     }
 
     /// What a conditional branch or a switch decides on.
@@ -231,7 +231,7 @@ impl Instruction {
     pub fn successor_for(self, condition: Value) -> Option<Block> {
         let value = condition.as_integer()?;
         match self.opcode() {
-            Opcode::Switch => Some(Block(llvm!(bridge_switch_target(self.raw(), condition.0)))),
+            Opcode::Switch => Some(Block::of(llvm!(bridge_switch_target(self.raw(), condition.raw())))),
             _ => self.successors().nth(usize::from(value == 0)),
         }
     }
@@ -253,9 +253,9 @@ impl Instruction {
         self.incoming().find(|&(_, block)| block == predecessor).map(|(value, _)| value)
     }
 
-    pub fn add_incoming(self, mut value: Value, mut block: Block) -> Use {
+    pub fn add_incoming(self, value: Value, block: Block) -> Use {
         assert_eq!(self.opcode(), Opcode::Phi);
-        llvm!(LLVMAddIncoming(self.raw(), &mut value.0, &mut block.0, 1));
+        llvm!(LLVMAddIncoming(self.raw(), &mut value.raw(), &mut block.raw(), 1));
         Use { user: self, index: self.operand_count() - 1 }
     }
 
@@ -277,7 +277,8 @@ impl Instruction {
             operands.len() == self.operand_count() as usize
                 && operands.iter().all(|operand| operand.is_constant())
         );
-        Value::nullable(llvm!(bridge_fold(self.raw(), raw(operands), operands.len())))
+        let operands = Array::of(operands);
+        Value::nullable(llvm!(bridge_fold(self.raw(), operands.start(), operands.count())))
     }
 
     /// Of an alloca, a load or a store.
@@ -384,7 +385,7 @@ impl Instruction {
     pub fn set_annotation(self, kind: &str, constants: &[Value]) {
         let context = self.module().context();
         let mut operands: Vec<_> =
-            constants.iter().map(|constant| llvm!(LLVMValueAsMetadata(constant.0))).collect();
+            constants.iter().map(|constant| llvm!(LLVMValueAsMetadata(constant.raw()))).collect();
         let node = llvm!(LLVMMDNodeInContext2(context, operands.as_mut_ptr(), operands.len()));
         llvm!(LLVMSetMetadata(self.raw(), self.metadata_kind(kind), LLVMMetadataAsValue(context, node)));
     }
@@ -394,8 +395,8 @@ impl Instruction {
         let Some(node) = Value::nullable(llvm!(LLVMGetMetadata(self.raw(), self.metadata_kind(kind)))) else {
             return Vec::new();
         };
-        let mut operands = vec![std::ptr::null_mut(); llvm!(LLVMGetMDNodeNumOperands(node.0)) as usize];
-        llvm!(LLVMGetMDNodeOperands(node.0, operands.as_mut_ptr()));
+        let mut operands = vec![std::ptr::null_mut(); llvm!(LLVMGetMDNodeNumOperands(node.raw())) as usize];
+        llvm!(LLVMGetMDNodeOperands(node.raw(), operands.as_mut_ptr()));
         operands.into_iter().filter_map(Value::nullable).collect()
     }
 
@@ -408,7 +409,7 @@ impl Use {
     /// The block in which the operand is needed: for a phi, the one it comes from.
     pub fn block(self) -> Block {
         match self.user.opcode() {
-            Opcode::Phi => Block(llvm!(LLVMGetIncomingBlock(self.user.raw(), self.index))),
+            Opcode::Phi => Block::of(llvm!(LLVMGetIncomingBlock(self.user.raw(), self.index))),
             _ => self.user.block(),
         }
     }

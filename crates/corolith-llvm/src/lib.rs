@@ -22,6 +22,7 @@ mod complaints;
 mod debug;
 mod debug_types;
 mod function;
+mod handle;
 mod instruction;
 mod module;
 mod name;
@@ -34,6 +35,8 @@ mod transform;
 mod types;
 mod value;
 pub mod version;
+#[cfg(debug_assertions)]
+mod watch;
 
 pub use access_group::AccessGroup;
 pub use attributes::Attributes;

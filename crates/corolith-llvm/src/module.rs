@@ -1,5 +1,5 @@
 use crate::bridge::*;
-use crate::value::raw;
+use crate::handle::Array;
 use crate::{Function, Type, UNNAMED, Value, list, non_null};
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
@@ -10,31 +10,37 @@ use llvm_sys::target::*;
 pub struct Module(pub(crate) LLVMModuleRef);
 
 impl Module {
+    pub(crate) fn raw(self) -> LLVMModuleRef {
+        #[cfg(debug_assertions)]
+        crate::watch::check_module(self.0);
+        self.0
+    }
+
     pub(crate) fn context(self) -> LLVMContextRef {
-        llvm!(LLVMGetModuleContext(self.0))
+        llvm!(LLVMGetModuleContext(self.raw()))
     }
 
     fn layout(self) -> LLVMTargetDataRef {
-        llvm!(LLVMGetModuleDataLayout(self.0))
+        llvm!(LLVMGetModuleDataLayout(self.raw()))
     }
 
     pub fn functions(self) -> Vec<Function> {
-        let first = non_null(llvm!(LLVMGetFirstFunction(self.0)));
+        let first = non_null(llvm!(LLVMGetFirstFunction(self.raw())));
         let all = list(first, |function| non_null(llvm!(LLVMGetNextFunction(function))));
-        all.map(|function| Function(Value(function))).collect()
+        all.map(|function| Function(Value::of(function))).collect()
     }
 
     pub fn function(self, name: &str) -> Option<Function> {
-        Value::nullable(llvm!(bridge_named_function(self.0, name.as_ptr(), name.len()))).map(Function)
+        Value::nullable(llvm!(bridge_named_function(self.raw(), name.as_ptr(), name.len()))).map(Function)
     }
 
     pub fn variable(self, name: &str) -> Option<Value> {
-        Value::nullable(llvm!(bridge_named_variable(self.0, name.as_ptr(), name.len())))
+        Value::nullable(llvm!(bridge_named_variable(self.raw(), name.as_ptr(), name.len())))
     }
 
     /// A new external declaration. LLVM changes a name that is taken.
     pub fn add_function(self, name: impl AsRef<[u8]>, signature: Type) -> Function {
-        let function = Value(llvm!(LLVMAddFunction(self.0, UNNAMED, signature.0)));
+        let function = Value::of(llvm!(LLVMAddFunction(self.raw(), UNNAMED, signature.0)));
         function.set_name(name);
         Function(function)
     }
@@ -43,17 +49,19 @@ impl Module {
         let id = llvm!(LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()));
         assert_ne!(id, 0, "{name} is an intrinsic");
         let types = overloads.as_ptr().cast_mut().cast();
-        Function(Value(llvm!(LLVMGetIntrinsicDeclaration(self.0, id, types, overloads.len()))))
+        Function(Value::of(llvm!(LLVMGetIntrinsicDeclaration(self.raw(), id, types, overloads.len()))))
     }
 
     /// A private constant that holds these fields.
     pub fn add_constant(self, name: &str, fields: &[Value]) -> Value {
-        let contents = llvm!(LLVMConstStructInContext(self.context(), raw(fields), fields.len() as u32, 0));
-        let global = Value(llvm!(LLVMAddGlobal(self.0, LLVMTypeOf(contents), UNNAMED)));
+        let fields = Array::of(fields);
+        let contents =
+            llvm!(LLVMConstStructInContext(self.context(), fields.start(), fields.count() as u32, 0));
+        let global = Value::of(llvm!(LLVMAddGlobal(self.raw(), LLVMTypeOf(contents), UNNAMED)));
         global.set_name(name);
-        llvm!(LLVMSetInitializer(global.0, contents));
-        llvm!(LLVMSetGlobalConstant(global.0, 1));
-        llvm!(LLVMSetLinkage(global.0, llvm_sys::LLVMLinkage::LLVMPrivateLinkage));
+        llvm!(LLVMSetInitializer(global.raw(), contents));
+        llvm!(LLVMSetGlobalConstant(global.raw(), 1));
+        llvm!(LLVMSetLinkage(global.raw(), llvm_sys::LLVMLinkage::LLVMPrivateLinkage));
         global
     }
 
@@ -69,17 +77,17 @@ impl Module {
 
     /// Whether it has named metadata of this name.
     pub fn is_flagged(self, name: &str) -> bool {
-        !llvm!(LLVMGetNamedMetadata(self.0, name.as_ptr().cast(), name.len())).is_null()
+        !llvm!(LLVMGetNamedMetadata(self.raw(), name.as_ptr().cast(), name.len())).is_null()
     }
 
     /// Whether `llvm.module.flags` has this key.
     pub fn has_module_flag(self, key: &str) -> bool {
-        !llvm!(LLVMGetModuleFlag(self.0, key.as_ptr().cast(), key.len())).is_null()
+        !llvm!(LLVMGetModuleFlag(self.raw(), key.as_ptr().cast(), key.len())).is_null()
     }
 
     /// Adds or removes empty named metadata.
     pub fn set_flagged(self, name: &str, flagged: bool) {
-        let node = llvm!(LLVMGetOrInsertNamedMetadata(self.0, name.as_ptr().cast(), name.len()));
+        let node = llvm!(LLVMGetOrInsertNamedMetadata(self.raw(), name.as_ptr().cast(), name.len()));
         if !flagged {
             llvm!(bridge_erase_named_metadata(node));
         }
@@ -87,11 +95,11 @@ impl Module {
 
     /// Whether the target is one that is known to put data in front of a function.
     pub fn has_prefix_data(self) -> bool {
-        llvm!(bridge_has_prefix_data(self.0))
+        llvm!(bridge_has_prefix_data(self.raw()))
     }
 
     pub fn is_for_x86_64(self) -> bool {
-        llvm!(bridge_is_for_x86_64(self.0))
+        llvm!(bridge_is_for_x86_64(self.raw()))
     }
 
     pub fn void(self) -> Type {
@@ -115,12 +123,12 @@ impl Module {
     }
 
     pub fn stack_pointer(self) -> Type {
-        Type(llvm!(LLVMPointerTypeInContext(self.context(), bridge_alloca_address_space(self.0))))
+        Type(llvm!(LLVMPointerTypeInContext(self.context(), bridge_alloca_address_space(self.raw()))))
     }
 
     /// The type of a function's address.
     pub fn code_pointer(self) -> Type {
-        Type(llvm!(LLVMPointerTypeInContext(self.context(), bridge_program_address_space(self.0))))
+        Type(llvm!(LLVMPointerTypeInContext(self.context(), bridge_program_address_space(self.raw()))))
     }
 
     pub fn pointer_size(self) -> u64 {
@@ -134,7 +142,7 @@ impl Module {
 
     fn sizes(self, ty: Type) -> Option<(u64, u64)> {
         let (mut stored, mut allocated) = (0, 0);
-        llvm!(bridge_fixed_size(self.0, ty.0, &mut stored, &mut allocated)).then_some((stored, allocated))
+        llvm!(bridge_fixed_size(self.raw(), ty.0, &mut stored, &mut allocated)).then_some((stored, allocated))
     }
 
     /// The bytes that a store of this type writes, if they are a constant.
@@ -169,7 +177,7 @@ impl Module {
             return (pointer, 0);
         }
         let mut offset = 0;
-        let base = Value(llvm!(bridge_strip_offsets(self.0, pointer.0, &mut offset)));
+        let base = Value::of(llvm!(bridge_strip_offsets(self.raw(), pointer.raw(), &mut offset)));
         (base, offset)
     }
 }

@@ -49,7 +49,7 @@ impl Value {
     /// Private, because `read` must leave the IR alone.
     fn read_name<T>(self, read: impl FnOnce(&[u8]) -> T) -> T {
         let mut length = 0;
-        let start = llvm!(LLVMGetValueName2(self.0, &mut length));
+        let start = llvm!(LLVMGetValueName2(self.raw(), &mut length));
         // SAFETY: the name stays until the value is renamed or erased, and no reader below calls LLVM.
         read(unsafe { lent_bytes(start, length) })
     }
@@ -79,6 +79,6 @@ impl Value {
     pub fn set_name(self, name: impl AsRef<[u8]>) {
         let name = name.as_ref();
         assert!(name.is_empty() || !self.ty().is_void(), "a value without a result has no name");
-        llvm!(LLVMSetValueName2(self.0, name.as_ptr().cast(), name.len()));
+        llvm!(LLVMSetValueName2(self.raw(), name.as_ptr().cast(), name.len()));
     }
 }

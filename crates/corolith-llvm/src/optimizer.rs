@@ -1,6 +1,7 @@
 //! Verifies and optimises a module without a host compiler.
 
 use crate::bridge::*;
+use crate::handle::Scope;
 use crate::passes::Passes;
 use crate::{Complaint, Module, Pass, complaints, message};
 use llvm_sys::analysis::{LLVMVerifierFailureAction::LLVMReturnStatusAction, *};
@@ -17,6 +18,7 @@ pub struct Optimizer {
     module: Module,
     machine: LLVMTargetMachineRef,
     owns_machine: bool,
+    _scope: Scope,
 }
 
 impl Drop for Optimizer {
@@ -45,6 +47,7 @@ impl Optimizer {
             module,
             machine: machine.unwrap_or_else(|| generic_machine(module, target)),
             owns_machine: machine.is_none(),
+            _scope: Scope::of(module, null_mut()),
         };
         optimizer.complete_layout();
         optimizer.verify().map_err(Complaint::error)?;

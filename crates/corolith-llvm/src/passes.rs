@@ -1,6 +1,7 @@
 //! Running as a pass inside LLVM's pass manager.
 
 use crate::bridge::*;
+use crate::handle::Scope;
 use crate::{Block, Call, Function, Instruction, Module, Value};
 use llvm_sys::prelude::LLVMValueRef;
 use std::ffi::CStr;
@@ -41,6 +42,7 @@ pub struct Pass {
 
 /// `function` is null for a pass over the module.
 extern "C" fn enter(pass: &Pass, host: Host, module: Module, function: LLVMValueRef) -> bool {
+    let _scope = Scope::of(module, host.0);
     match (&*pass.work, Value::nullable(function).and_then(Value::as_function)) {
         (Work::OnModule(run), None) => run(host, module),
         (Work::OnFunction(run), Some(function)) => run(host, function),
@@ -130,25 +132,31 @@ fn raw_or_null(place: Option<Instruction>) -> LLVMValueRef {
 }
 
 impl Host {
+    fn raw(self) -> Object {
+        #[cfg(debug_assertions)]
+        crate::watch::check_host(self.0);
+        self.0
+    }
+
     /// 0 for `-O0` up to 3 for `-O3`; 2 when optimising for size.
     pub fn speed_level(self) -> u32 {
-        llvm!(bridge_speed_level(self.0))
+        llvm!(bridge_speed_level(self.raw()))
     }
 
     /// Enters a function that was split off the current one in the call graph, and has it visited.
     /// Among such functions, each may call only those that were adopted before it.
     pub fn adopt(self, function: Function) {
-        llvm!(bridge_adopt(self.0, function.raw()));
+        llvm!(bridge_adopt(self.raw(), function.raw()));
     }
 
     /// Has the current function go through inlining and simplification again.
     pub fn revisit(self) {
-        llvm!(bridge_revisit(self.0));
+        llvm!(bridge_revisit(self.raw()));
     }
 
     /// Erases a function that is unused and not in a call graph that is being walked.
     pub fn erase(self, function: Function) {
-        llvm!(bridge_erase_function(self.0, function.raw()));
+        llvm!(bridge_erase_function(self.raw(), function.raw()));
     }
 
     /// Runs LLVM's function simplification pipeline. The speed level is above 0.
@@ -158,51 +166,51 @@ impl Host {
 
     /// Runs function passes, written as for `opt -passes=`.
     pub fn run(self, function: Function, passes: &'static str) {
-        llvm!(bridge_run_passes(self.0, function.raw(), Text::of(passes)));
+        llvm!(bridge_run_passes(self.raw(), function.raw(), Text::of(passes)));
     }
 
     /// Drops LLVM's cached analyses of `function`. To be called between changing it and asking about it.
     pub fn invalidate(self, function: Function) {
-        llvm!(bridge_invalidate(self.0, function.raw()));
+        llvm!(bridge_invalidate(self.raw(), function.raw()));
     }
 
     /// Whether every way to `second` passes `first`, by LLVM's cached tree.
     pub fn dominates(self, first: Instruction, second: Instruction) -> bool {
         assert!(first.function() == second.function());
-        llvm!(bridge_cached_dominates(self.0, first.raw(), second.raw()))
+        llvm!(bridge_cached_dominates(self.raw(), first.raw(), second.raw()))
     }
 
     /// Whether `block` can run again in one call of its function, by LLVM's cached cycles.
     pub fn is_in_loop(self, block: Block) -> bool {
-        llvm!(bridge_is_in_cycle(self.0, block.0))
+        llvm!(bridge_is_in_cycle(self.raw(), block.raw()))
     }
 
     /// To be called after adding `llvm.assume` calls to `function`, or moving them.
     pub fn forget_assumptions(self, function: Function) {
-        llvm!(bridge_forget_assumptions(self.0, function.raw()));
+        llvm!(bridge_forget_assumptions(self.raw(), function.raw()));
     }
 
     /// Drops what LLVM has found out about the uses of global variables, which no pass invalidates. It finds
     /// that out again at the end of the next pass over the module.
     pub fn forget_variables(self) {
-        llvm!(bridge_forget_variables(self.0));
+        llvm!(bridge_forget_variables(self.raw()));
     }
 
     /// Whether the body of `callee` would be valid in `caller`, whatever it costs.
     pub fn can_inline(self, caller: Function, callee: Function) -> bool {
         !callee.is_declaration()
             && !callee.is_interposable()
-            && llvm!(bridge_can_inline(self.0, caller.raw(), callee.raw()))
+            && llvm!(bridge_can_inline(self.raw(), caller.raw(), callee.raw()))
     }
 
     /// Whether LLVM knows `callee` as part of the C or C++ library.
     pub fn is_library_function(self, caller: Function, callee: Function) -> bool {
-        llvm!(bridge_is_library_function(self.0, caller.raw(), callee.raw()))
+        llvm!(bridge_is_library_function(self.raw(), caller.raw(), callee.raw()))
     }
 
     /// Whether `call` may be `musttail` in a function with the target features of `like`.
     pub fn supports_tail_call(self, like: Function, call: Call) -> bool {
-        llvm!(bridge_supports_tail_call(self.0, like.raw(), call.raw()))
+        llvm!(bridge_supports_tail_call(self.raw(), like.raw(), call.raw()))
     }
 
     /// Whether analysis remarks of `pass` are shown or recorded.
@@ -228,7 +236,7 @@ impl Host {
     /// Reports an error after which the IR cannot be trusted. A host compiler exits, as LLVM does. Under
     /// [`Optimizer`](crate::Optimizer) every function loses its body, and the pass must return `false` at once.
     pub fn give_up(self, message: &str) {
-        llvm!(bridge_give_up(self.0, Text::of(message)));
+        llvm!(bridge_give_up(self.raw(), Text::of(message)));
     }
 
     /// Fails the compilation. The pipeline may still run to its end.

@@ -65,28 +65,38 @@ impl Type {
     /// The constant of this integer type with the low bits of `value`.
     pub fn constant(self, value: u64) -> Value {
         let bits = self.integer_bits().expect("an integer type").min(64);
-        Value(llvm!(LLVMConstInt(self.0, value & (u64::MAX >> (64 - bits)), 0)))
+        Value::of(llvm!(LLVMConstInt(self.0, value & (u64::MAX >> (64 - bits)), 0)))
     }
 
     /// The pointer of this type whose address is the integer constant `address`.
     pub fn at_address(self, address: Value) -> Value {
-        Value(llvm!(LLVMConstIntToPtr(address.0, self.0)))
+        Value::of(llvm!(LLVMConstIntToPtr(address.raw(), self.0)))
     }
 
     /// Zero, the null pointer, or the token `none`.
     pub fn null(self) -> Value {
-        Value(llvm!(LLVMConstNull(self.0)))
+        Value::of(llvm!(LLVMConstNull(self.0)))
     }
 
     /// A stand-in for a value that is never looked at.
     pub fn poison(self) -> Value {
-        if self.is_token() { self.null() } else { Value(llvm!(LLVMGetPoison(self.0))) }
+        if self.is_token() { self.null() } else { Value::of(llvm!(LLVMGetPoison(self.0))) }
     }
 
     /// Empty assembly of this function type, which is opaque to the optimiser.
     pub fn empty_assembly(self, constraints: &str) -> Value {
         let dialect = llvm_sys::LLVMInlineAsmDialect::LLVMInlineAsmDialectATT;
         let text = constraints.as_ptr().cast();
-        Value(llvm!(LLVMGetInlineAsm(self.0, crate::UNNAMED, 0, text, constraints.len(), 1, 0, dialect, 0)))
+        Value::of(llvm!(LLVMGetInlineAsm(
+            self.0,
+            crate::UNNAMED,
+            0,
+            text,
+            constraints.len(),
+            1,
+            0,
+            dialect,
+            0
+        )))
     }
 }

@@ -1,4 +1,5 @@
 use crate::bridge::*;
+use crate::handle::Handle;
 use crate::{Call, Function, Instruction, Type, list, message, non_null};
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
@@ -7,7 +8,7 @@ use std::fmt;
 /// Anything that can be an operand.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[repr(transparent)]
-pub struct Value(pub(crate) LLVMValueRef);
+pub struct Value(Handle);
 
 /// An operand of an instruction.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -27,27 +28,40 @@ impl Use {
 }
 
 impl Value {
+    pub(crate) fn of(raw: LLVMValueRef) -> Value {
+        Value(Handle::of(raw))
+    }
+
+    pub(crate) fn raw(self) -> LLVMValueRef {
+        self.0.get()
+    }
+
+    /// For a value that LLVM is about to reach by an address of its own.
+    pub(crate) fn check(self) {
+        self.raw();
+    }
+
     pub(crate) fn nullable(raw: LLVMValueRef) -> Option<Value> {
-        non_null(raw).map(Value)
+        non_null(raw).map(Value::of)
     }
 
     pub fn ty(self) -> Type {
-        Type(llvm!(LLVMTypeOf(self.0)))
+        Type(llvm!(LLVMTypeOf(self.raw())))
     }
 
     fn raw_uses(self) -> impl Iterator<Item = LLVMUseRef> {
-        list(non_null(llvm!(LLVMGetFirstUse(self.0))), |used| non_null(llvm!(LLVMGetNextUse(used))))
+        list(non_null(llvm!(LLVMGetFirstUse(self.raw()))), |used| non_null(llvm!(LLVMGetNextUse(used))))
     }
 
     pub fn is_used_by_constant(self) -> bool {
-        self.raw_uses().any(|used| Value(llvm!(LLVMGetUser(used))).is_constant())
+        self.raw_uses().any(|used| Value::of(llvm!(LLVMGetUser(used))).is_constant())
     }
 
     /// Its uses by instructions.
     pub fn uses(self) -> Vec<Use> {
         self.raw_uses()
             .filter_map(|used| {
-                let user = Value(llvm!(LLVMGetUser(used))).as_instruction()?;
+                let user = Value::of(llvm!(LLVMGetUser(used))).as_instruction()?;
                 Some(Use { user, index: llvm!(bridge_operand_number(used)) })
             })
             .collect()
@@ -62,15 +76,15 @@ impl Value {
     }
 
     pub fn is_used(self) -> bool {
-        !llvm!(LLVMGetFirstUse(self.0)).is_null()
+        !llvm!(LLVMGetFirstUse(self.raw())).is_null()
     }
 
     pub fn replace_uses_with(self, replacement: Value) {
-        llvm!(LLVMReplaceAllUsesWith(self.0, replacement.0));
+        llvm!(LLVMReplaceAllUsesWith(self.raw(), replacement.raw()));
     }
 
     pub fn as_instruction(self) -> Option<Instruction> {
-        Value::nullable(llvm!(LLVMIsAInstruction(self.0))).map(Instruction)
+        (!llvm!(LLVMIsAInstruction(self.raw())).is_null()).then_some(Instruction(self))
     }
 
     pub fn as_call(self) -> Option<Call> {
@@ -78,35 +92,35 @@ impl Value {
     }
 
     pub fn as_function(self) -> Option<Function> {
-        Value::nullable(llvm!(LLVMIsAFunction(self.0))).map(Function)
+        (!llvm!(LLVMIsAFunction(self.raw())).is_null()).then_some(Function(self))
     }
 
     /// What a field of a global variable holds when the program starts.
     pub fn initial_field(self, index: u32) -> Option<Value> {
-        let variable = Value::nullable(llvm!(LLVMIsAGlobalVariable(self.0)))?;
-        let contents = Value::nullable(llvm!(LLVMGetInitializer(variable.0)))?;
+        let variable = Value::nullable(llvm!(LLVMIsAGlobalVariable(self.raw())))?;
+        let contents = Value::nullable(llvm!(LLVMGetInitializer(variable.raw())))?;
         contents.ty().fields()?.get(index as usize)?;
-        Value::nullable(llvm!(LLVMGetAggregateElement(contents.0, index)))
+        Value::nullable(llvm!(LLVMGetAggregateElement(contents.raw(), index)))
     }
 
     pub fn set_initial_field(self, index: u32, value: Value) {
         assert!(self.initial_field(index).is_some_and(|old| old.ty() == value.ty()) && value.is_constant());
-        llvm!(bridge_set_initial_field(self.0, index, value.0));
+        llvm!(bridge_set_initial_field(self.raw(), index, value.raw()));
     }
 
     /// Says of a global variable whether what it holds at the start may yet change.
     pub fn set_unsettled(self, unsettled: bool) {
-        assert!(!llvm!(LLVMIsAGlobalVariable(self.0)).is_null());
-        llvm!(LLVMSetExternallyInitialized(self.0, unsettled.into()));
+        assert!(!llvm!(LLVMIsAGlobalVariable(self.raw())).is_null());
+        llvm!(LLVMSetExternallyInitialized(self.raw(), unsettled.into()));
     }
 
     /// Whether it is a global variable that may be written, and that no other module can name.
     pub fn is_internal_variable(self) -> bool {
-        llvm!(bridge_is_internal_variable(self.0))
+        llvm!(bridge_is_internal_variable(self.raw()))
     }
 
     pub fn is_argument(self) -> bool {
-        !llvm!(LLVMIsAArgument(self.0)).is_null()
+        !llvm!(LLVMIsAArgument(self.raw())).is_null()
     }
 
     /// Whether it belongs to one function: an argument or an instruction.
@@ -115,55 +129,50 @@ impl Value {
     }
 
     pub fn is_constant(self) -> bool {
-        llvm!(LLVMIsConstant(self.0)) != 0
+        llvm!(LLVMIsConstant(self.raw())) != 0
     }
 
     pub fn is_null(self) -> bool {
-        llvm!(LLVMIsNull(self.0)) != 0
+        llvm!(LLVMIsNull(self.raw())) != 0
     }
 
     /// Whether it is `undef` or `poison`.
     pub fn is_undefined(self) -> bool {
-        llvm!(LLVMIsUndef(self.0)) != 0
+        llvm!(LLVMIsUndef(self.raw())) != 0
     }
 
     pub fn is_inline_assembly(self) -> bool {
-        !llvm!(LLVMIsAInlineAsm(self.0)).is_null()
+        !llvm!(LLVMIsAInlineAsm(self.raw())).is_null()
     }
 
     /// Whether it is inline assembly with no text, which only restrains the optimiser.
     pub fn is_empty_assembly(self) -> bool {
         let mut length = 0;
         self.is_inline_assembly() && {
-            llvm!(LLVMGetInlineAsmAsmString(self.0, &mut length));
+            llvm!(LLVMGetInlineAsmAsmString(self.raw(), &mut length));
             length == 0
         }
     }
 
     pub fn is_swift_error(self) -> bool {
-        llvm!(bridge_is_swift_error(self.0))
+        llvm!(bridge_is_swift_error(self.raw()))
     }
 
     /// Whether it is an `inalloca` alloca, which must be on top of the stack at its call.
     pub fn is_argument_block(self) -> bool {
-        llvm!(bridge_is_argument_block(self.0))
+        llvm!(bridge_is_argument_block(self.raw()))
     }
 
     /// The value of an integer constant of at most 64 bits, zero-extended.
     pub fn as_integer(self) -> Option<u64> {
         let fits = self.ty().integer_bits().is_some_and(|bits| bits <= 64);
-        (fits && !llvm!(LLVMIsAConstantInt(self.0)).is_null())
-            .then(|| llvm!(LLVMConstIntGetZExtValue(self.0)))
+        (fits && !llvm!(LLVMIsAConstantInt(self.raw())).is_null())
+            .then(|| llvm!(LLVMConstIntGetZExtValue(self.raw())))
     }
 }
 
 impl fmt::Display for Value {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&message(llvm!(LLVMPrintValueToString(self.0))))
+        out.write_str(&message(llvm!(LLVMPrintValueToString(self.raw()))))
     }
-}
-
-/// `Value` is a transparent wrapper, so a slice of them is an array of LLVM's handles.
-pub(crate) fn raw(values: &[Value]) -> *mut LLVMValueRef {
-    values.as_ptr().cast_mut().cast()
 }
