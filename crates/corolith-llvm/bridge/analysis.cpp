@@ -11,6 +11,7 @@
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/EHPersonalities.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/IR/Intrinsics.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -76,6 +77,26 @@ bool bridge_is_named_intrinsic(Function *function, const char *name, size_t leng
   Intrinsic::ID id = function->getIntrinsicID();
   return id != Intrinsic::not_intrinsic && Intrinsic::getBaseName(id) == StringRef(name, length);
 }
+
+// How many types the intrinsic is overloaded on.
+unsigned bridge_overload_count(Intrinsic::ID id) {
+  SmallVector<Intrinsic::IITDescriptor> parts;
+  Intrinsic::getIntrinsicInfoTableEntries(id, parts);
+  return count_if(parts, [](const Intrinsic::IITDescriptor &part) {
+    return part.Kind == part.VecOfAnyPtrsToElt ||
+           (part.Kind == part.Argument && part.getArgumentKind() != part.AK_MatchType);
+  });
+}
+
+bool bridge_is_flag_attribute(Attribute::AttrKind kind) { return Attribute::isEnumAttrKind(kind); }
+bool bridge_is_number_attribute(Attribute::AttrKind kind) { return Attribute::isIntAttrKind(kind); }
+bool bridge_is_type_attribute(Attribute::AttrKind kind) { return Attribute::isTypeAttrKind(kind); }
+
+bool bridge_is_array_element(Type *type) { return ArrayType::isValidElementType(type); }
+bool bridge_is_vector_element(Type *type) { return VectorType::isValidElementType(type); }
+bool bridge_is_parameter_type(Type *type) { return FunctionType::isValidArgumentType(type); }
+bool bridge_is_result_type(Type *type) { return FunctionType::isValidReturnType(type); }
+
 bool bridge_is_swift_error(Value *value) { return value->isSwiftError(); }
 bool bridge_is_speculatable(Instruction *instruction) { return isSafeToSpeculativelyExecute(instruction); }
 bool bridge_may_throw(Instruction *instruction) { return instruction->mayThrow(); }

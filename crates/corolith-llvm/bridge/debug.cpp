@@ -36,10 +36,8 @@ DILocalVariable *bridge_record_variable(DbgRecord *record) {
   return variable ? variable->getVariable() : nullptr;
 }
 
-unsigned bridge_record_operand_count(DbgRecord *record) {
-  auto *variable = dyn_cast<DbgVariableRecord>(record);
-  return variable && !variable->isKillLocation() ? variable->getNumVariableLocationOps() : 0;
-}
+unsigned bridge_record_operand_count(DbgVariableRecord *record) { return record->getNumVariableLocationOps(); }
+bool bridge_record_is_killed(DbgVariableRecord *record) { return record->isKillLocation(); }
 
 Value *bridge_record_operand(DbgVariableRecord *record, unsigned index) {
   return record->getVariableLocationOp(index);

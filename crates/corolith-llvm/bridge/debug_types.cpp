@@ -97,7 +97,9 @@ bool bridge_variable_scope_holds(DILocalVariable *variable, DILocation *location
 
 DISubprogram *bridge_full_subprogram(Function *function) {
   DISubprogram *subprogram = function->getSubprogram();
-  return subprogram && subprogram->getUnit()->getEmissionKind() == DICompileUnit::FullDebug ? subprogram : nullptr;
+  // That of a declaration has no unit.
+  DICompileUnit *unit = subprogram ? subprogram->getUnit() : nullptr;
+  return unit && unit->getEmissionKind() == DICompileUnit::FullDebug ? subprogram : nullptr;
 }
 
 unsigned bridge_retained_count(DISubprogram *subprogram) { return subprogram->getRetainedNodes().size(); }

@@ -252,7 +252,7 @@ void bridge_forget_assumptions(Host *host, Function *function) {
 
 void bridge_forget_variables(Host *host) {
   Registration &shared = *host->pipelines.shared;
-  if (!shared.moduleAnalyses->getCachedResult<GlobalsAA>(host->module))
+  if (!shared.moduleAnalyses || !shared.moduleAnalyses->getCachedResult<GlobalsAA>(host->module))
     return;
   PreservedAnalyses kept = PreservedAnalyses::all();
   kept.abandon<GlobalsAA>();
@@ -260,17 +260,20 @@ void bridge_forget_variables(Host *host) {
   shared.hasDroppedGlobals = true;
 }
 
-// An empty `description` stands for LLVM's whole simplification pipeline.
-void bridge_run_passes(Host *host, Function *function, Text description) {
+// An empty `description` stands for LLVM's whole simplification pipeline. Returns whether it could be read.
+bool bridge_run_passes(Host *host, Function *function, Text description) {
   Pipelines &pipelines = host->pipelines;
   auto [entry, isNew] = pipelines.built.try_emplace(description);
-  if (isNew && description.length)
-    cantFail(pipelines.builder.parsePassPipeline(entry->second, description));
-  else if (isNew)
+  if (isNew && description.length && errorToBool(pipelines.builder.parsePassPipeline(entry->second, description))) {
+    pipelines.built.erase(entry);
+    return false;
+  }
+  if (isNew && !description.length)
     entry->second = pipelines.builder.buildFunctionSimplificationPipeline(pipelines.level, ThinOrFullLTOPhase::None);
   bridge_invalidate(host, function);
   bridge_forget_assumptions(host, function);
   entry->second.run(*function, host->analyses);
+  return true;
 }
 
 bool bridge_can_inline(Host *host, Function *caller, Function *callee) {

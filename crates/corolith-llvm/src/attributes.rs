@@ -1,3 +1,4 @@
+use crate::bridge::*;
 use crate::{Type, Value, lent_bytes, non_null};
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
@@ -12,6 +13,11 @@ pub struct Attributes {
 
 fn kind(name: &str) -> Option<u32> {
     Some(llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()))).filter(|&kind| kind != 0)
+}
+
+fn number_kind(name: &str) -> u32 {
+    let kind = kind(name).filter(|&kind| llvm!(bridge_is_number_attribute(kind)));
+    kind.unwrap_or_else(|| panic!("the attribute {name} holds no number"))
 }
 
 impl Attributes {
@@ -43,32 +49,39 @@ impl Attributes {
 
     /// The value of an attribute such as `align`.
     pub fn number(self, name: &str) -> Option<u64> {
+        number_kind(name);
         self.get(name).map(|attribute| llvm!(LLVMGetEnumAttributeValue(attribute)))
     }
 
     /// The value of an attribute such as `byval`.
     pub fn ty(self, name: &str) -> Option<Type> {
+        let holds_type = kind(name).is_some_and(|kind| llvm!(bridge_is_type_attribute(kind)));
+        assert!(holds_type, "the attribute {name} holds no type");
         self.get(name).map(|attribute| Type(llvm!(LLVMGetTypeAttributeValue(attribute))))
     }
 
     /// The value of a string attribute.
     pub fn text(self, name: &str) -> Option<String> {
-        let mut length = 0;
-        let start = llvm!(LLVMGetStringAttributeValue(self.get(name)?, &mut length));
+        let (attribute, mut length) = (self.get(name)?, 0);
+        assert!(llvm!(LLVMIsStringAttribute(attribute)) != 0, "the attribute {name} holds no text");
+        let start = llvm!(LLVMGetStringAttributeValue(attribute, &mut length));
         // SAFETY: an attribute never changes, and lasts as long as its context.
         Some(String::from_utf8_lossy(unsafe { lent_bytes(start, length as usize) }).into_owned())
     }
 
+    /// Adds one that has no value.
     pub fn add(self, name: &str) {
-        match kind(name) {
-            Some(_) => self.set_number(name, 0),
-            None => self.set_text(name, ""),
-        }
+        let Some(kind) = kind(name) else { return self.set_text(name, "") };
+        assert!(llvm!(bridge_is_flag_attribute(kind)), "the attribute {name} needs a value");
+        self.attach(llvm!(LLVMCreateEnumAttribute(self.context(), kind, 0)));
     }
 
     pub fn set_number(self, name: &str, value: u64) {
-        let kind = kind(name).expect("an attribute that LLVM knows");
-        self.attach(llvm!(LLVMCreateEnumAttribute(self.context(), kind, value)));
+        assert!(
+            !matches!(name, "align" | "alignstack") || value.is_power_of_two(),
+            "{value} is no alignment"
+        );
+        self.attach(llvm!(LLVMCreateEnumAttribute(self.context(), number_kind(name), value)));
     }
 
     /// Whether both lack the attribute, or have it with the same value.

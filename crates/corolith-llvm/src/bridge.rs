@@ -44,6 +44,14 @@ unsafe extern "C" {
     pub fn bridge_is_argument_block(value: Value) -> bool;
     pub fn bridge_is_intrinsic(function: Value) -> bool;
     pub fn bridge_is_named_intrinsic(function: Value, name: *const u8, length: usize) -> bool;
+    pub fn bridge_overload_count(intrinsic: u32) -> u32;
+    pub fn bridge_is_flag_attribute(kind: u32) -> bool;
+    pub fn bridge_is_number_attribute(kind: u32) -> bool;
+    pub fn bridge_is_type_attribute(kind: u32) -> bool;
+    pub fn bridge_is_array_element(ty: LLVMTypeRef) -> bool;
+    pub fn bridge_is_vector_element(ty: LLVMTypeRef) -> bool;
+    pub fn bridge_is_parameter_type(ty: LLVMTypeRef) -> bool;
+    pub fn bridge_is_result_type(ty: LLVMTypeRef) -> bool;
     pub fn bridge_is_swift_error(value: Value) -> bool;
     pub fn bridge_is_speculatable(instruction: Value) -> bool;
     pub fn bridge_may_throw(instruction: Value) -> bool;
@@ -88,6 +96,7 @@ unsafe extern "C" {
     pub fn bridge_record_describes_memory(record: Record) -> bool;
     pub fn bridge_record_variable(record: Record) -> LLVMMetadataRef;
     pub fn bridge_record_operand_count(record: Record) -> u32;
+    pub fn bridge_record_is_killed(record: Record) -> bool;
     pub fn bridge_record_operand(record: Record, index: u32) -> Value;
     pub fn bridge_record_set_operand(record: Record, index: u32, base: Value, load: bool, offset: i64);
     pub fn bridge_record_load_operand(
@@ -210,7 +219,7 @@ unsafe extern "C" {
     pub fn bridge_erase_function(host: Object, function: Value);
     pub fn bridge_forget_assumptions(host: Object, function: Value);
     pub fn bridge_forget_variables(host: Object);
-    pub fn bridge_run_passes(host: Object, function: Value, description: Text);
+    pub fn bridge_run_passes(host: Object, function: Value, description: Text) -> bool;
     pub fn bridge_can_inline(host: Object, caller: Value, callee: Value) -> bool;
     pub fn bridge_is_library_function(host: Object, caller: Value, callee: Value) -> bool;
     pub fn bridge_supports_tail_call(host: Object, like: Value, call: Value) -> bool;

@@ -1,6 +1,7 @@
 use crate::bridge::*;
 use crate::handle::Array;
-use crate::{Block, Call, Function, Instruction, Location, Module, Predicate, Type, UNNAMED, Value};
+use crate::instruction::raw_alignment;
+use crate::{Block, Call, Function, Instruction, Location, Module, Opcode, Predicate, Type, UNNAMED, Value};
 use llvm_sys::LLVMOpcode;
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
@@ -25,6 +26,16 @@ fn made(raw: LLVMValueRef) -> Instruction {
     Instruction(Value::of(raw))
 }
 
+fn address(pointer: Value) -> LLVMValueRef {
+    assert!(pointer.ty().is_pointer(), "an address is a pointer");
+    pointer.raw()
+}
+
+fn sized(ty: Type) -> LLVMTypeRef {
+    assert!(ty.is_sized(), "the type has no size");
+    ty.0
+}
+
 impl Builder {
     /// What it builds has no source line.
     pub fn at_end(block: Block) -> Builder {
@@ -47,6 +58,7 @@ impl Builder {
 
     /// `place` is no terminator.
     pub fn after(place: Instruction) -> Builder {
+        assert!(!place.is_terminator(), "nothing comes after a terminator");
         match place.following().find(|next| !next.opcode().leads_block()) {
             Some(next) => Builder::before(next),
             None => Builder::at_end(place.block()),
@@ -93,7 +105,7 @@ impl Builder {
     }
 
     pub fn alloca(&self, ty: Type, align: u64) -> Instruction {
-        let alloca = made(llvm!(LLVMBuildAlloca(self.raw(), ty.0, UNNAMED)));
+        let alloca = made(llvm!(LLVMBuildAlloca(self.raw(), sized(ty), UNNAMED)));
         alloca.set_alignment(align);
         alloca
     }
@@ -111,11 +123,12 @@ impl Builder {
     }
 
     pub fn insert(&self, aggregate: Value, field: Value, index: u32) -> Value {
+        assert!(aggregate.ty().member(index) == Some(field.ty()), "the aggregate has no such member");
         Value::of(llvm!(LLVMBuildInsertValue(self.raw(), aggregate.raw(), field.raw(), index, UNNAMED)))
     }
 
     pub fn load(&self, ty: Type, pointer: Value) -> Instruction {
-        made(llvm!(LLVMBuildLoad2(self.raw(), ty.0, pointer.raw(), UNNAMED)))
+        made(llvm!(LLVMBuildLoad2(self.raw(), sized(ty), address(pointer), UNNAMED)))
     }
 
     /// An underaligned aggregate is loaded member by member: where LLVM narrows the load of an aggregate to
@@ -134,12 +147,13 @@ impl Builder {
     }
 
     pub fn store(&self, value: Value, pointer: Value) -> Instruction {
-        made(llvm!(LLVMBuildStore(self.raw(), value.raw(), pointer.raw())))
+        assert!(value.ty().is_sized(), "the type has no size");
+        made(llvm!(LLVMBuildStore(self.raw(), value.raw(), address(pointer))))
     }
 
     pub fn copy_memory(&self, to: Value, from: Value, size: u64, align: u64) {
-        let size = self.module.address_integer().constant(size);
-        llvm!(LLVMBuildMemCpy(self.raw(), to.raw(), align as u32, from.raw(), align as u32, size.raw()));
+        let (size, align) = (self.module.address_integer().constant(size), raw_alignment(align));
+        llvm!(LLVMBuildMemCpy(self.raw(), address(to), align, address(from), align, size.raw()));
     }
 
     /// The address `bytes` past `pointer`, in the same object.
@@ -151,7 +165,7 @@ impl Builder {
         Value::of(llvm!(LLVMBuildInBoundsGEP2(
             self.raw(),
             self.module.integer(8).0,
-            pointer.raw(),
+            address(pointer),
             &mut index,
             1,
             UNNAMED
@@ -160,10 +174,11 @@ impl Builder {
 
     /// The address `bytes` past `pointer`, wherever that may be.
     pub fn displace(&self, pointer: Value, bytes: Value) -> Value {
+        assert!(bytes.ty().is_integer(), "an offset is an integer");
         Value::of(llvm!(LLVMBuildGEP2(
             self.raw(),
             self.module.integer(8).0,
-            pointer.raw(),
+            address(pointer),
             &mut bytes.raw(),
             1,
             UNNAMED
@@ -172,6 +187,7 @@ impl Builder {
 
     /// The first address from `pointer` on that is a multiple of `align`.
     pub fn align_up(&self, pointer: Value, align: u64) -> Value {
+        assert!(align.is_power_of_two(), "{align} is no alignment");
         let integer = self.module.address_integer();
         let negated = self.subtract(integer.null(), self.address_of(pointer));
         self.displace(pointer, self.binary(LLVMOpcode::LLVMAnd, negated, integer.constant(align - 1)))
@@ -180,7 +196,7 @@ impl Builder {
     pub fn address_of(&self, pointer: Value) -> Value {
         Value::of(llvm!(LLVMBuildPtrToInt(
             self.raw(),
-            pointer.raw(),
+            address(pointer),
             self.module.address_integer().0,
             UNNAMED
         )))
@@ -188,7 +204,8 @@ impl Builder {
 
     /// The same address in the address space of `ty`.
     pub fn cast_pointer(&self, pointer: Value, ty: Type) -> Value {
-        Value::of(llvm!(LLVMBuildPointerCast(self.raw(), pointer.raw(), ty.0, UNNAMED)))
+        assert!(ty.is_pointer(), "not a pointer type");
+        Value::of(llvm!(LLVMBuildPointerCast(self.raw(), address(pointer), ty.0, UNNAMED)))
     }
 
     /// Truncates or zero-extends.
@@ -198,10 +215,18 @@ impl Builder {
 
     /// Truncates or extends. Any value that has the type already is left as it is.
     pub fn resize_as(&self, integer: Value, ty: Type, is_signed: bool) -> Value {
+        assert!(
+            integer.ty() == ty || integer.ty().is_integer() && ty.is_integer(),
+            "only integers are resized"
+        );
         Value::of(llvm!(LLVMBuildIntCast2(self.raw(), integer.raw(), ty.0, is_signed.into(), UNNAMED)))
     }
 
     fn binary(&self, opcode: LLVMOpcode, left: Value, right: Value) -> Value {
+        assert!(
+            left.ty() == right.ty() && left.ty().lane().is_integer(),
+            "arithmetic takes integers of one type"
+        );
         Value::of(llvm!(LLVMBuildBinOp(self.raw(), opcode, left.raw(), right.raw(), UNNAMED)))
     }
 
@@ -214,6 +239,11 @@ impl Builder {
     }
 
     pub fn compare(&self, predicate: Predicate, left: Value, right: Value) -> Value {
+        let lane = left.ty().lane();
+        assert!(
+            left.ty() == right.ty() && (lane.is_integer() || lane.is_pointer()),
+            "a comparison takes integers or pointers of one type"
+        );
         Value::of(llvm!(LLVMBuildICmp(self.raw(), predicate.raw(), left.raw(), right.raw(), UNNAMED)))
     }
 
@@ -226,6 +256,8 @@ impl Builder {
     }
 
     pub fn select(&self, condition: Value, then: Value, otherwise: Value) -> Value {
+        assert!(condition.ty().is_boolean(), "a condition is an i1");
+        assert!(then.ty() == otherwise.ty(), "a choice between two types");
         Value::of(llvm!(LLVMBuildSelect(self.raw(), condition.raw(), then.raw(), otherwise.raw(), UNNAMED)))
     }
 
@@ -244,12 +276,14 @@ impl Builder {
     }
 
     pub fn call_indirect(&self, signature: Type, callee: Value, arguments: &[Value]) -> Call {
+        signature.check_call(callee, arguments);
         let arguments = Array::of(arguments);
         let (first, count) = (arguments.start(), arguments.count() as u32);
         Call(made(llvm!(LLVMBuildCall2(self.raw(), signature.0, callee.raw(), first, count, UNNAMED))))
     }
 
     pub fn invoke(&self, callee: Function, arguments: &[Value], then: Block, unwind: Block) -> Call {
+        callee.signature().check_call(callee.value(), arguments);
         let arguments = Array::of(arguments);
         let (signature, count) = (callee.signature().0, arguments.count() as u32);
         let invoke = llvm!(LLVMBuildInvoke2(
@@ -289,6 +323,7 @@ impl Builder {
     }
 
     pub fn branch(&self, condition: Value, then: Block, otherwise: Block) -> Instruction {
+        assert!(condition.ty().is_boolean(), "a condition is an i1");
         made(llvm!(LLVMBuildCondBr(self.raw(), condition.raw(), then.raw(), otherwise.raw())))
     }
 
@@ -299,6 +334,7 @@ impl Builder {
         default: Block,
         cases: impl IntoIterator<Item = (u64, Block)>,
     ) -> Instruction {
+        assert!(value.ty().is_integer(), "a switch is on an integer");
         let switch = made(llvm!(LLVMBuildSwitch(self.raw(), value.raw(), default.raw(), 2)));
         for (case, target) in cases {
             llvm!(LLVMAddCase(switch.raw(), value.ty().constant(case).raw(), target.raw()));
@@ -315,6 +351,7 @@ impl Builder {
 
     /// Leaves a cleanup funclet and goes on unwinding in the caller.
     pub fn cleanup_return(&self, pad: Value) -> Instruction {
+        assert_eq!(pad.as_instruction().map(Instruction::opcode), Some(Opcode::CleanupPad));
         made(llvm!(LLVMBuildCleanupRet(self.raw(), pad.raw(), std::ptr::null_mut())))
     }
 

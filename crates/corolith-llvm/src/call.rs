@@ -55,6 +55,11 @@ impl Call {
 
     /// The new callee has the signature of the old.
     pub fn set_callee(self, callee: Value) {
+        assert!(callee.ty().is_pointer(), "a callee is a pointer");
+        assert!(
+            callee.as_function().is_none_or(|function| function.signature() == self.signature()),
+            "a callee of another signature"
+        );
         self.set_operand(self.operand_count() - 1, callee);
     }
 
@@ -169,6 +174,8 @@ impl Call {
     /// Replaces it by a call of something else, with the same successors, bundles and location.
     /// The result takes over the uses if it has the same type.
     pub fn redirect(self, signature: Type, callee: Value, arguments: &[Value]) -> Call {
+        assert_ne!(self.opcode(), Opcode::CallBranch);
+        signature.check_call(callee, arguments);
         let arguments = Array::of(arguments);
         let call = Call::of(llvm!(bridge_call_like(
             self.raw(),
@@ -201,6 +208,10 @@ impl Call {
 
     /// Inlines the callee whatever the cost, and tells whether LLVM could.
     pub fn inline(self) -> bool {
+        debug_assert!(
+            self.called_function().is_none_or(|callee| callee.is_declaration() || callee.is_finished()),
+            "the callee is unfinished"
+        );
         llvm!(bridge_inline(self.raw()))
     }
 }

@@ -70,6 +70,7 @@ impl Function {
 
     /// Turns its assignment records into declarations and value records.
     pub fn stop_tracking_assignments(self) {
+        assert!(!self.is_declaration(), "the function has no body");
         llvm!(bridge_stop_tracking_assignments(self.raw()));
     }
 }
@@ -92,30 +93,44 @@ impl Record {
 
     /// None for a label, or for a variable that is said to be unavailable.
     pub fn operands(self) -> Vec<Value> {
-        let count = llvm!(bridge_record_operand_count(self.0));
+        let is_available = self.variable().is_some() && !llvm!(bridge_record_is_killed(self.0));
+        let count = if is_available { llvm!(bridge_record_operand_count(self.0)) } else { 0 };
         (0..count).map(|index| Value::of(llvm!(bridge_record_operand(self.0, index)))).collect()
+    }
+
+    /// For what only the record of a variable can do.
+    fn of_variable(self) -> LLVMDbgRecordRef {
+        assert!(self.variable().is_some(), "the record is of a label");
+        self.0
+    }
+
+    fn raw_index(self, index: usize) -> u32 {
+        let count = llvm!(bridge_record_operand_count(self.of_variable()));
+        assert!(index < count as usize, "the record has no such operand");
+        index as u32
     }
 
     /// The operand becomes `base + offset`.
     pub fn set_operand(self, index: usize, base: Value, offset: i64) {
-        llvm!(bridge_record_set_operand(self.0, index as u32, base.raw(), false, offset));
+        llvm!(bridge_record_set_operand(self.0, self.raw_index(index), base.raw(), false, offset));
     }
 
     /// The operand becomes `*holder + offset`.
     pub fn set_operand_indirect(self, index: usize, holder: Value, offset: i64) {
-        llvm!(bridge_record_set_operand(self.0, index as u32, holder.raw(), true, offset));
+        llvm!(bridge_record_set_operand(self.0, self.raw_index(index), holder.raw(), true, offset));
     }
 
     /// The operand becomes the `size` bytes at `base + offset`, extended if they have a `sign`. Returns whether
     /// that can be said.
     pub fn load_operand(self, index: usize, base: Value, offset: u64, size: u64, sign: Option<bool>) -> bool {
+        assert!(size > 0 || sign.is_none(), "an integer has bytes");
         let is_location = sign.is_none() && self.is_plain() && !self.is_declaration();
         let is_possible = is_location || size <= 8;
         if is_possible {
             let size = if is_location { 0 } else { size as u32 };
             llvm!(bridge_record_load_operand(
                 self.0,
-                index as u32,
+                self.raw_index(index),
                 base.raw(),
                 offset,
                 size,
@@ -138,7 +153,7 @@ impl Record {
 
     /// Of two records for the same piece.
     pub fn says_the_same(self, other: Record) -> bool {
-        self.0 == other.0 || llvm!(bridge_records_agree(self.0, other.0))
+        self.0 == other.0 || llvm!(bridge_records_agree(self.of_variable(), other.of_variable()))
     }
 
     /// Turns a declaration into a record that holds only until the next.
@@ -153,7 +168,7 @@ impl Record {
 
     /// Says that the variable is unavailable. The record has operands.
     pub fn kill(self) {
-        llvm!(bridge_record_kill(self.0));
+        llvm!(bridge_record_kill(self.of_variable()));
     }
 }
 

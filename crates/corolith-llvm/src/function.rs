@@ -47,6 +47,17 @@ impl Function {
         llvm!(LLVMIsDeclaration(self.raw())) != 0
     }
 
+    /// Whether it has a body in which each block has a terminator, as LLVM's utilities take for granted.
+    pub(crate) fn is_finished(self) -> bool {
+        !self.is_declaration() && self.blocks().all(Block::is_finished)
+    }
+
+    /// The walk over the blocks is left to debug builds.
+    pub(crate) fn check_finished(self) {
+        assert!(!self.is_declaration(), "the function has no body");
+        debug_assert!(self.is_finished(), "a block has no terminator");
+    }
+
     /// Whether its name is reserved for one, be it one that this LLVM does not know.
     pub fn is_intrinsic(self) -> bool {
         llvm!(bridge_is_intrinsic(self.raw()))
@@ -137,6 +148,7 @@ impl Function {
 
     /// Puts a constant in front of its code.
     pub fn set_prefix(self, data: Value) {
+        assert!(data.is_constant(), "a prefix is a constant");
         llvm!(LLVMSetPrefixData(self.raw(), data.raw()));
     }
 
@@ -193,11 +205,14 @@ impl Function {
 
     /// A copy in the same module.
     pub fn duplicate(self) -> Function {
+        self.check_finished();
         Function(Value::of(llvm!(bridge_clone_function(self.raw()))))
     }
 
     /// An internal copy with another result type. The caller must mend its returns.
     pub fn duplicate_returning(self, result: Type) -> Function {
+        self.check_finished();
+        assert!(llvm!(bridge_is_result_type(result.0)), "no such function type");
         Function(Value::of(llvm!(bridge_clone_returning(self.raw(), result.0))))
     }
 }
@@ -235,6 +250,10 @@ impl Block {
     /// The first instruction that others may be put before, if the block can hold others.
     pub fn first_free_place(self) -> Option<Instruction> {
         self.instructions().find(|instruction| !instruction.opcode().leads_block())
+    }
+
+    pub(crate) fn is_finished(self) -> bool {
+        !llvm!(LLVMGetBasicBlockTerminator(self.raw())).is_null()
     }
 
     pub fn terminator(self) -> Instruction {

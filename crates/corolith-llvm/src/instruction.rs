@@ -83,6 +83,12 @@ impl Predicate {
     }
 }
 
+/// An alignment as LLVM's C API takes it.
+pub(crate) fn raw_alignment(bytes: u64) -> u32 {
+    let raw = u32::try_from(bytes).ok().filter(|bytes| bytes.is_power_of_two());
+    raw.unwrap_or_else(|| panic!("{bytes} is no alignment"))
+}
+
 impl Instruction {
     pub(crate) fn nullable(raw: llvm_sys::prelude::LLVMValueRef) -> Option<Instruction> {
         Value::nullable(raw).map(Instruction)
@@ -169,7 +175,19 @@ impl Instruction {
 
     pub fn set_operand(self, index: u32, value: Value) {
         assert!(index < self.operand_count());
+        debug_assert!(self.accepts(index, value.ty()), "an operand of another type");
         llvm!(LLVMSetOperand(self.raw(), index, value.raw()));
+    }
+
+    /// Most operands must keep their type.
+    fn accepts(self, index: u32, ty: Type) -> bool {
+        ty == self.operand(index).ty()
+            || match self.opcode() {
+                Opcode::Store | Opcode::Return if index == 0 => ty.is_sized(),
+                Opcode::Load | Opcode::Store => ty.is_pointer(),
+                Opcode::Alloca => ty.is_integer(),
+                _ => Use { user: self, index }.is_callee() && ty.is_pointer(),
+            }
     }
 
     pub fn operand_uses(self) -> impl Iterator<Item = Use> {
@@ -255,6 +273,7 @@ impl Instruction {
 
     pub fn add_incoming(self, value: Value, block: Block) -> Use {
         assert_eq!(self.opcode(), Opcode::Phi);
+        assert!(value.ty() == self.ty(), "an operand of another type");
         llvm!(LLVMAddIncoming(self.raw(), &mut value.raw(), &mut block.raw(), 1));
         Use { user: self, index: self.operand_count() - 1 }
     }
@@ -277,17 +296,27 @@ impl Instruction {
             operands.len() == self.operand_count() as usize
                 && operands.iter().all(|operand| operand.is_constant())
         );
+        debug_assert!(
+            self.operands().zip(operands).all(|(own, given)| own.ty() == given.ty()),
+            "an operand of another type"
+        );
         let operands = Array::of(operands);
         Value::nullable(llvm!(bridge_fold(self.raw(), operands.start(), operands.count())))
     }
 
-    /// Of an alloca, a load or a store.
+    fn has_alignment(self) -> bool {
+        matches!(self.opcode(), Opcode::Alloca | Opcode::Load | Opcode::Store | Opcode::Atomic)
+    }
+
+    /// Of an alloca or an access to memory. It is 0 for the greatest that LLVM allows, which is 2³².
     pub fn alignment(self) -> u64 {
+        assert!(self.has_alignment(), "the instruction has no alignment");
         llvm!(LLVMGetAlignment(self.raw())).into()
     }
 
     pub fn set_alignment(self, bytes: u64) {
-        llvm!(LLVMSetAlignment(self.raw(), bytes as u32));
+        assert!(self.has_alignment(), "the instruction has no alignment");
+        llvm!(LLVMSetAlignment(self.raw(), raw_alignment(bytes)));
     }
 
     pub fn make_volatile(self) {
@@ -303,6 +332,7 @@ impl Instruction {
     /// Makes an alloca reserve one object of this type.
     pub fn set_allocated_type(self, ty: Type) {
         assert_eq!(self.opcode(), Opcode::Alloca);
+        assert!(ty.is_sized(), "the type has no size");
         self.set_operand(0, self.operand(0).ty().constant(1));
         llvm!(bridge_set_allocated_type(self.raw(), ty.0));
     }
@@ -360,6 +390,7 @@ impl Instruction {
 
     /// Keeps of its flags, metadata and source location only what holds for `other` too.
     pub fn stand_in_for(self, other: Instruction) {
+        assert!(self.opcode() == other.opcode() && self.ty() == other.ty(), "a stand-in of another kind");
         llvm!(bridge_stand_in_for(self.raw(), other.raw()));
     }
 
@@ -383,6 +414,9 @@ impl Instruction {
 
     /// Attaches a metadata node that lists constants.
     pub fn set_annotation(self, kind: &str, constants: &[Value]) {
+        // LLVM takes these for nodes of their own classes without looking.
+        assert!(!matches!(kind, "dbg" | "DIAssignID"), "!{kind} is no list");
+        assert!(constants.iter().all(|constant| constant.is_constant()), "an annotation lists constants");
         let context = self.module().context();
         let mut operands: Vec<_> =
             constants.iter().map(|constant| llvm!(LLVMValueAsMetadata(constant.raw()))).collect();
@@ -409,7 +443,10 @@ impl Use {
     /// The block in which the operand is needed: for a phi, the one it comes from.
     pub fn block(self) -> Block {
         match self.user.opcode() {
-            Opcode::Phi => Block::of(llvm!(LLVMGetIncomingBlock(self.user.raw(), self.index))),
+            Opcode::Phi => {
+                assert!(self.index < self.user.operand_count(), "the phi has no such operand");
+                Block::of(llvm!(LLVMGetIncomingBlock(self.user.raw(), self.index)))
+            }
             _ => self.user.block(),
         }
     }

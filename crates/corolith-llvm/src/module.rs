@@ -40,6 +40,7 @@ impl Module {
 
     /// A new external declaration. LLVM changes a name that is taken.
     pub fn add_function(self, name: impl AsRef<[u8]>, signature: Type) -> Function {
+        assert!(signature.is_function(), "not a function type");
         let function = Value::of(llvm!(LLVMAddFunction(self.raw(), UNNAMED, signature.0)));
         function.set_name(name);
         Function(function)
@@ -48,12 +49,21 @@ impl Module {
     pub fn intrinsic(self, name: &str, overloads: &[Type]) -> Function {
         let id = llvm!(LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()));
         assert_ne!(id, 0, "{name} is an intrinsic");
+        assert_eq!(
+            overloads.len(),
+            llvm!(bridge_overload_count(id)) as usize,
+            "the overloaded types of {name}"
+        );
         let types = overloads.as_ptr().cast_mut().cast();
         Function(Value::of(llvm!(LLVMGetIntrinsicDeclaration(self.raw(), id, types, overloads.len()))))
     }
 
     /// A private constant that holds these fields.
     pub fn add_constant(self, name: &str, fields: &[Value]) -> Value {
+        assert!(
+            fields.iter().all(|field| field.is_constant() && field.ty().is_sized()),
+            "a field is a sized constant"
+        );
         let fields = Array::of(fields);
         let contents =
             llvm!(LLVMConstStructInContext(self.context(), fields.start(), fields.count() as u32, 0));
@@ -111,6 +121,7 @@ impl Module {
     }
 
     pub fn integer(self, bits: u32) -> Type {
+        assert!((1..=1 << 23).contains(&bits), "no such integer type");
         Type(llvm!(LLVMIntTypeInContext(self.context(), bits)))
     }
 
@@ -157,12 +168,14 @@ impl Module {
 
     /// Of a sized type.
     pub fn alignment(self, ty: Type) -> u64 {
+        assert!(ty.is_sized(), "the type has no size");
         llvm!(LLVMABIAlignmentOfType(self.layout(), ty.0)).into()
     }
 
-    /// The offset and type of each member of a struct or an array.
+    /// The offset and type of each member of a struct or an array, if the offsets are constants.
     pub fn members(self, ty: Type) -> Option<Vec<(u64, Type)>> {
         if let Some(fields) = ty.fields() {
+            self.sizes(ty)?;
             let offsets = (0..).map(|index| llvm!(LLVMOffsetOfElement(self.layout(), ty.0, index)));
             return Some(fields.into_iter().zip(offsets).map(|(field, offset)| (offset, field)).collect());
         }

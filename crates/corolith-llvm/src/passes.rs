@@ -146,6 +146,7 @@ impl Host {
     /// Enters a function that was split off the current one in the call graph, and has it visited.
     /// Among such functions, each may call only those that were adopted before it.
     pub fn adopt(self, function: Function) {
+        function.check_finished();
         llvm!(bridge_adopt(self.raw(), function.raw()));
     }
 
@@ -156,6 +157,7 @@ impl Host {
 
     /// Erases a function that is unused and not in a call graph that is being walked.
     pub fn erase(self, function: Function) {
+        assert!(!function.is_used_outside(function), "the function is still used");
         llvm!(bridge_erase_function(self.raw(), function.raw()));
     }
 
@@ -166,7 +168,10 @@ impl Host {
 
     /// Runs function passes, written as for `opt -passes=`.
     pub fn run(self, function: Function, passes: &'static str) {
-        llvm!(bridge_run_passes(self.raw(), function.raw(), Text::of(passes)));
+        function.check_finished();
+        assert!(!passes.is_empty() || self.speed_level() > 0, "there is no simplification at -O0");
+        let is_known = llvm!(bridge_run_passes(self.raw(), function.raw(), Text::of(passes)));
+        assert!(is_known, "{passes:?} is no pipeline of function passes");
     }
 
     /// Drops LLVM's cached analyses of `function`. To be called between changing it and asking about it.
@@ -222,6 +227,7 @@ impl Host {
         let parts: Vec<_> =
             remark.parts.iter().flat_map(|&(key, value)| [Text::of(key), Text::of(value)]).collect();
         let (pass, name, place) = (remark.pass.as_ptr(), Text::of(remark.name), raw_or_null(remark.place));
+        assert!(!remark.function.is_declaration(), "the function has no body");
         llvm!(bridge_remark(
             pass,
             name,

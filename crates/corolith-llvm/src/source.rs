@@ -148,8 +148,10 @@ impl Function {
 
     /// The variables that its debug information keeps, whether or not they have a place.
     pub fn retained_variables(self) -> impl Iterator<Item = Variable> {
+        // The count is read each time, since a pass may shorten the list between two steps.
         non_null(llvm!(bridge_full_subprogram(self.raw()))).into_iter().flat_map(|subprogram| {
-            (0..llvm!(bridge_retained_count(subprogram)))
+            (0..)
+                .take_while(move |&index| index < llvm!(bridge_retained_count(subprogram)))
                 .filter_map(move |index| non_null(llvm!(bridge_retained_variable(subprogram, index))))
                 .map(Variable)
         })

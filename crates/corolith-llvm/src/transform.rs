@@ -2,49 +2,68 @@
 
 use crate::bridge::*;
 use crate::handle::Kept;
-use crate::{Block, Function, Instruction, Type, Use, Value};
+use crate::{Block, Function, Instruction, Opcode, Type, Use, Value};
+use std::collections::HashSet;
+
+const FOREIGN: &str = "an instruction of another function";
 
 /// The dominator tree of a function as it was when this was made.
-pub struct Dominators(Object);
+pub struct Dominators {
+    raw: Object,
+    function: Function,
+}
 
 impl Drop for Dominators {
     fn drop(&mut self) {
-        llvm!(bridge_dominators_free(self.0));
+        llvm!(bridge_dominators_free(self.raw));
     }
 }
 
 impl Dominators {
     pub fn of(function: Function) -> Dominators {
-        Dominators(llvm!(bridge_dominators(function.raw())))
+        function.check_finished();
+        Dominators { raw: llvm!(bridge_dominators(function.raw())), function }
     }
 
     pub fn dominates(&self, first: Instruction, second: Instruction) -> bool {
-        llvm!(bridge_dominates(self.0, first.raw(), second.raw()))
+        debug_assert!(self.function.holds(first) && self.function.holds(second), "{FOREIGN}");
+        llvm!(bridge_dominates(self.raw, first.raw(), second.raw()))
     }
 
     pub fn dominates_use(&self, first: Instruction, used: Use) -> bool {
-        llvm!(bridge_dominates_use(self.0, first.raw(), used.user.raw(), used.index))
+        debug_assert!(self.function.holds(first) && self.function.holds(used.user), "{FOREIGN}");
+        assert!(used.index < used.user.operand_count());
+        llvm!(bridge_dominates_use(self.raw, first.raw(), used.user.raw(), used.index))
     }
 }
 
 /// What the integers of a function may be. It must not change meanwhile.
-pub struct IntegerRanges(Object);
+pub struct IntegerRanges {
+    raw: Object,
+    function: Function,
+}
 
 impl Drop for IntegerRanges {
     fn drop(&mut self) {
-        llvm!(bridge_ranges_free(self.0));
+        llvm!(bridge_ranges_free(self.raw));
     }
 }
 
 impl IntegerRanges {
     pub fn of(function: Function) -> IntegerRanges {
-        IntegerRanges(llvm!(bridge_ranges(function.raw())))
+        function.check_finished();
+        IntegerRanges { raw: llvm!(bridge_ranges(function.raw())), function }
     }
 
     /// The bits that `integer` needs if it is taken as unsigned, and as signed.
     pub fn significant_bits(&self, integer: Value) -> [u32; 2] {
         assert!(integer.ty().integer_bits().is_some());
-        [false, true].map(|is_signed| llvm!(bridge_significant_bits(self.0, integer.raw(), is_signed)))
+        self.function.check();
+        debug_assert!(
+            integer.as_instruction().is_none_or(|integer| self.function.holds(integer)),
+            "{FOREIGN}"
+        );
+        [false, true].map(|is_signed| llvm!(bridge_significant_bits(self.raw, integer.raw(), is_signed)))
     }
 }
 
@@ -85,17 +104,20 @@ impl SsaUpdater {
 impl Instruction {
     /// Moves it and the rest of its block to a new block, which the old one jumps to.
     pub fn split_before(self) -> Block {
+        assert!(self.block().is_finished(), "a block has no terminator");
         Block::of(llvm!(bridge_split_before(self.raw())))
     }
 
     /// Puts a new block on one edge of a terminator. An edge to an exception pad cannot have one.
     pub fn split_edge(self, successor: usize) -> Option<Block> {
         assert!(successor < self.successors().len());
+        assert_ne!(self.opcode(), Opcode::IndirectBranch);
         Block::nullable(llvm!(bridge_split_edge(self.raw(), successor as u32)))
     }
 
     /// Passes its result to its users through a new alloca, if it has users.
     pub fn demote(self) -> Option<Instruction> {
+        assert!(!self.is_used() || self.ty().is_sized(), "the type has no size");
         self.is_used().then(|| Instruction(Value::of(llvm!(bridge_demote(self.raw())))))
     }
 
@@ -108,11 +130,21 @@ impl Instruction {
 impl Block {
     /// Replaces the phis of a block that has one predecessor by their operands.
     pub fn fold_phis(self) {
+        let Some(phi) = self.phis().next() else { return };
+        let predecessor = Use { user: phi, index: 0 }.block();
+        let has_one = |phi: Instruction| {
+            phi.operand_count() > 0 && phi.incoming().all(|(_, block)| block == predecessor)
+        };
+        assert!(self.phis().all(has_one), "a phi has several predecessors or none");
         llvm!(bridge_fold_single_phis(self.raw()));
     }
 
     /// Drops from its phis one edge from `predecessor`.
     pub fn forget_edge_from(self, predecessor: Block) {
+        debug_assert!(
+            self.phis().all(|phi| phi.incoming_from(predecessor).is_some()),
+            "a phi lacks the edge"
+        );
         llvm!(bridge_remove_predecessor(self.raw(), predecessor.raw()));
     }
 
@@ -125,27 +157,53 @@ impl Block {
 }
 
 impl Function {
+    fn holds(self, instruction: Instruction) -> bool {
+        instruction.function() == self
+    }
+
     pub fn remove_unreachable_blocks(self) {
+        self.check_finished();
         llvm!(bridge_remove_unreachable(self.raw()));
     }
 
     /// Gives each call in a funclet the bundle that names it. The back end deletes a call without one.
     pub fn bind_calls_to_funclets(self) {
         if self.has_personality() && !self.has_landing_pad_personality() {
+            self.check_finished();
             llvm!(bridge_bind_calls_to_funclets(self.raw()));
         }
     }
 
-    /// No other block may jump to these.
+    /// No other block may jump to these, or name one in a phi.
     pub fn delete_blocks(self, blocks: &[Block]) {
+        if cfg!(debug_assertions) {
+            self.check_deletable(blocks);
+        }
         let blocks: Vec<_> = blocks.iter().map(|block| block.raw()).collect();
         llvm!(bridge_delete_blocks(blocks.as_ptr(), blocks.len()));
     }
 
+    fn check_deletable(self, blocks: &[Block]) {
+        let doomed: HashSet<_> = blocks.iter().copied().collect();
+        assert!(doomed.len() == blocks.len(), "a block is listed twice");
+        assert!(blocks.iter().all(|block| block.function() == self), "a block of another function");
+        let mut predecessors = blocks.iter().flat_map(|block| block.predecessors());
+        assert!(
+            predecessors.all(|block| doomed.contains(&block)),
+            "a block that stays jumps to a deleted one"
+        );
+        let phis = self.blocks().filter(|block| !doomed.contains(block)).flat_map(Block::phis);
+        let mut named = phis.flat_map(Instruction::operand_uses).map(Use::block);
+        assert!(!named.any(|block| doomed.contains(&block)), "a phi that stays names a deleted block");
+    }
+
     /// Turns distinct, promotable allocas into SSA values.
     pub fn promote(self, allocas: &[Instruction]) {
-        assert!(allocas.iter().all(|alloca| alloca.is_promotable()));
+        assert!(allocas.iter().all(|alloca| alloca.is_promotable()), "not a promotable alloca");
+        assert!(allocas.iter().all(|&alloca| self.holds(alloca)), "{FOREIGN}");
+        debug_assert!(HashSet::<_>::from_iter(allocas).len() == allocas.len(), "an alloca is listed twice");
         if !allocas.is_empty() {
+            self.check_finished();
             let allocas: Vec<_> = allocas.iter().map(|alloca| alloca.raw()).collect();
             llvm!(bridge_promote(allocas.as_ptr(), allocas.len()));
         }

@@ -57,6 +57,17 @@ impl Value {
         self.raw_uses().any(|used| Value::of(llvm!(LLVMGetUser(used))).is_constant())
     }
 
+    /// Whether a global or another function uses it, be it by way of constants.
+    pub(crate) fn is_used_outside(self, function: Function) -> bool {
+        self.raw_uses().map(|used| Value::of(llvm!(LLVMGetUser(used)))).any(|user| {
+            match user.as_instruction() {
+                Some(instruction) => instruction.function() != function,
+                None if llvm!(LLVMIsAGlobalValue(user.raw())).is_null() => user.is_used_outside(function),
+                None => user != *function,
+            }
+        })
+    }
+
     /// Its uses by instructions.
     pub fn uses(self) -> Vec<Use> {
         self.raw_uses()
@@ -80,6 +91,12 @@ impl Value {
     }
 
     pub fn replace_uses_with(self, replacement: Value) {
+        assert!(replacement.ty() == self.ty(), "a replacement of another type");
+        assert!(replacement != self, "a value cannot replace itself");
+        assert!(
+            !self.is_constant() || replacement.is_constant() || !self.is_used_by_constant(),
+            "a constant can only use constants"
+        );
         llvm!(LLVMReplaceAllUsesWith(self.raw(), replacement.raw()));
     }
 
