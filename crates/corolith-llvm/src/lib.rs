@@ -1,14 +1,50 @@
 //! A typed view of LLVM IR, and a bridge to the utilities that LLVM's C API lacks.
 //!
-//! The types are copyable handles to objects that LLVM owns. They can be had only from a running
-//! pass or an [`OwnedModule`], and each method takes the kinds of object that LLVM requires. What
-//! the types cannot express is LLVM's own rule: a handle must not be used after its object is erased.
+//! The types are copyable handles to objects that LLVM owns. They can be had only from a running pass, an
+//! [`Optimizer`] or an [`OwnedModule`].
+//!
+//! # Safety
+//!
+//! **This crate is not sound.** Its methods are not marked `unsafe`, yet a caller that breaks one of the rules
+//! below causes undefined behaviour. Any pass may erase any value, so no lifetime can say how long a handle
+//! is good. Debug builds catch most breaches instead.
+//!
+//! ## What holds in every build
+//!
+//! - No method lends LLVM's memory. Names and texts are copied, or compared in place.
+//! - No handle can leave its thread.
+//! - A method panics if it is given the wrong kind of instruction, type, attribute or debug record, or an index
+//!   that is out of range. So it does for a value of the wrong type, except as the table says.
+//!
+//! ## What the caller must see to
+//!
+//! | Rule | A debug build |
+//! |---|---|
+//! | A value, instruction, block or function is not used once it is erased, be it by LLVM | Panics |
+//! | Nor is it, or its [`Module`], used once its pass or owner has ended, or a [`Host`] after its pass | Panics |
+//! | The place of a [`Builder`] stays in its block, and what an [`SsaUpdater`] was given stays | Panics |
+//! | A new operand, the operands to fold and the arguments of a call have the right types | Panics |
+//! | Deleted blocks and promoted allocas are distinct, and nothing that stays names a deleted block | Panics |
+//! | An analysis is asked only about its own function, and a phi has the edge that it is to forget | Panics |
+//! | Each block has a terminator when LLVM analyses, copies or transforms its function | Panics |
+//! | The function is valid IR in other respects too, as far as that utility looks | Does not check |
+//! | A [`Record`] is not used once LLVM may have dropped it | Does not check |
+//! | A [`Type`], debug information and what builds or copies it do not outlive their context | Does not check |
+//! | Handles of different contexts are not mixed | Does not check |
+//! | A function does not change under its [`IntegerRanges`] or the host's cached analyses | Does not check |
+//! | A pass keeps to what its [`Hook`] lets it change, and to the call graph's rules in [`Host`] | Does not check |
+//! | A [`PassBuilder`] is used only in the call that got it, and a [`Setting`] is registered by one thread at a time | Does not check |
+//!
+//! In a release build a handle is a bare address, and none of these rules is checked.
+//!
+//! A stale handle may be compared and hashed. That goes by address in every build, and LLVM reuses addresses,
+//! so it may equal the handle of a newer value. A map must lose an erased key before it is asked about those.
 
 /// Calls into LLVM.
 macro_rules! llvm {
     ($call:expr) => {{
-        // SAFETY: the arguments are handles of the kinds that the callee takes, live by the rule in
-        // the crate's documentation, or point into borrowed data that outlives the call.
+        // SAFETY: the arguments are handles of the kinds that the callee takes, or point into borrowed data
+        // that outlives the call. That the handles are live rests on the rules in the crate's documentation.
         unsafe { $call }
     }};
 }
