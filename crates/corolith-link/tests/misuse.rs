@@ -313,10 +313,10 @@ mod in_a_debug_build {
     #[test]
     fn a_handle_that_outlives_its_owner_is_caught() {
         let (f, module) = with_function(|f| (f, f.module()));
-        panics("stale function, whose pass or owner has ended", || f.name());
+        panics("value whose pass or owner has ended", || f.name());
         panics("module whose pass or owner has ended", || module.functions());
         // Another module's scope does not cover it.
-        with_function(|_| panics("stale function, whose pass or owner has ended", || f.name()));
+        with_function(|_| panics("value whose pass or owner has ended", || f.name()));
     }
 
     #[test]

@@ -30,7 +30,7 @@ impl Handle {
     #[inline]
     pub fn get(self) -> LLVMValueRef {
         #[cfg(debug_assertions)]
-        watch::check(self.address, self.stamp);
+        watch::check(self.stamp);
         self.address
     }
 }

@@ -32,6 +32,7 @@ impl Value {
         Value(Handle::of(raw))
     }
 
+    #[inline]
     pub(crate) fn raw(self) -> LLVMValueRef {
         self.0.get()
     }

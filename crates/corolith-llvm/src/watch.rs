@@ -1,7 +1,8 @@
 //! Knows which values are gone. Only a debug build has it.
 //!
-//! A value gets a serial number and a watcher when its first handle is made. LLVM tells the watcher of the
-//! value's end, whoever erases it. A later value at the same address gets another number.
+//! When its first handle is made, a value gets a watcher, and a byte that all its handles point to. LLVM tells
+//! the watcher of the value's end, whoever erases it, and the byte then says so. A later value at the same
+//! address gets another byte. None is ever freed, since a stale handle may still read it.
 //!
 //! Each thread has its own table, since handles cannot leave their thread. A context may, so its watchers
 //! go when its last scope closes.
@@ -10,29 +11,28 @@ use crate::bridge::*;
 use llvm_sys::LLVMValueKind::*;
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
 use std::mem::ManuallyDrop;
 
 /// Tells a value from the others that have had its address.
-#[derive(Clone, Copy)]
-pub(crate) struct Stamp {
-    serial: u32,
-    /// For the message, since an erased value cannot be asked.
-    kind: Kind,
-}
+pub(crate) type Stamp = &'static Cell<State>;
 
-#[derive(Clone, Copy)]
-enum Kind {
-    Instruction,
-    Block,
-    Function,
-    Other,
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum State {
+    Live,
+    ErasedInstruction,
+    ErasedBlock,
+    ErasedFunction,
+    ErasedValue,
+    OutOfScope,
 }
 
 struct Watched {
     stamp: Stamp,
+    /// Known beforehand, since a value that is being erased cannot be asked.
+    once_erased: State,
     watcher: Object,
     context: LLVMContextRef,
 }
@@ -41,22 +41,20 @@ struct OpenScope {
     module: LLVMModuleRef,
     host: Object,
     context: LLVMContextRef,
-    /// The last serial number from before it.
-    since: u32,
 }
 
 struct Table {
     live: HashMap<LLVMValueRef, Watched, BuildHasherDefault<AddressHasher>>,
     scopes: Vec<OpenScope>,
-    serial: u32,
+    spare: &'static [Cell<State>],
     erasures: u64,
 }
 
 thread_local! {
-    /// It holds no memory outside a scope. Without a destructor, it also serves those of other thread-locals.
+    /// It has nothing to free outside a scope. Without a destructor, it also serves those of others.
     static TABLE: ManuallyDrop<RefCell<Table>> = const {
         let live = HashMap::with_hasher(BuildHasherDefault::new());
-        ManuallyDrop::new(RefCell::new(Table { live, scopes: Vec::new(), serial: 0, erasures: 0 }))
+        ManuallyDrop::new(RefCell::new(Table { live, scopes: Vec::new(), spare: &[], erasures: 0 }))
     };
 }
 
@@ -67,7 +65,7 @@ fn with_table<T>(work: impl FnOnce(&mut Table) -> T) -> T {
 
 pub(crate) fn open(module: LLVMModuleRef, host: Object) {
     let context = llvm!(LLVMGetModuleContext(module));
-    with_table(|table| table.scopes.push(OpenScope { module, host, context, since: table.serial }));
+    with_table(|table| table.scopes.push(OpenScope { module, host, context }));
 }
 
 pub(crate) fn close(module: LLVMModuleRef, host: Object) {
@@ -78,7 +76,7 @@ pub(crate) fn close(module: LLVMModuleRef, host: Object) {
             return;
         }
         for (_, watched) in table.live.extract_if(|_, watched| watched.context == context) {
-            llvm!(bridge_watcher_free(watched.watcher));
+            watched.release(State::OutOfScope);
         }
         table.erasures += 1;
         if table.scopes.is_empty() {
@@ -106,9 +104,10 @@ pub(crate) fn stamp(value: LLVMValueRef) -> Stamp {
     })
 }
 
-pub(crate) fn check(value: LLVMValueRef, stamp: Stamp) {
-    if with_table(|table| table.live.get(&value).is_none_or(|watched| watched.stamp.serial != stamp.serial)) {
-        refuse(stamp);
+#[inline]
+pub(crate) fn check(stamp: Stamp) {
+    if stamp.get() != State::Live {
+        refuse(stamp.get());
     }
 }
 
@@ -118,17 +117,15 @@ pub(crate) fn erasures() -> u64 {
 }
 
 #[cold]
-fn refuse(stamp: Stamp) -> ! {
-    let kind = match stamp.kind {
-        Kind::Instruction => "instruction",
-        Kind::Block => "block",
-        Kind::Function => "function",
-        Kind::Other => "value",
+fn refuse(state: State) -> ! {
+    let kind = match state {
+        State::OutOfScope => panic!("use of a value whose pass or owner has ended"),
+        State::ErasedInstruction => "instruction",
+        State::ErasedBlock => "block",
+        State::ErasedFunction => "function",
+        _ => "value",
     };
-    match with_table(|table| table.scopes.iter().any(|scope| scope.since < stamp.serial)) {
-        true => panic!("use of an erased {kind}"),
-        false => panic!("use of a stale {kind}, whose pass or owner has ended"),
-    }
+    panic!("use of an erased {kind}")
 }
 
 impl Table {
@@ -139,16 +136,28 @@ impl Table {
             self.scopes.iter().any(|scope| scope.context == context),
             "use of a context whose pass or owner has ended"
         );
-        let kind = match llvm!(LLVMGetValueKind(value)) {
-            LLVMInstructionValueKind => Kind::Instruction,
-            LLVMBasicBlockValueKind => Kind::Block,
-            LLVMFunctionValueKind => Kind::Function,
-            _ => Kind::Other,
+        let once_erased = match llvm!(LLVMGetValueKind(value)) {
+            LLVMInstructionValueKind => State::ErasedInstruction,
+            LLVMBasicBlockValueKind => State::ErasedBlock,
+            LLVMFunctionValueKind => State::ErasedFunction,
+            _ => State::ErasedValue,
         };
-        self.serial = self.serial.wrapping_add(1);
-        let stamp = Stamp { serial: self.serial, kind };
-        self.live.insert(value, Watched { stamp, watcher: llvm!(bridge_watcher(value, forget)), context });
+        if self.spare.is_empty() {
+            self.spare = vec![Cell::new(State::Live); 4096].leak();
+        }
+        let stamp = self.spare.split_off_first().expect("just filled");
+        self.live.insert(
+            value,
+            Watched { stamp, once_erased, watcher: llvm!(bridge_watcher(value, forget)), context },
+        );
         stamp
+    }
+}
+
+impl Watched {
+    fn release(self, state: State) {
+        llvm!(bridge_watcher_free(self.watcher));
+        self.stamp.set(state);
     }
 }
 
@@ -156,12 +165,13 @@ extern "C" fn forget(value: LLVMValueRef) {
     with_table(|table| {
         table.erasures += 1;
         if let Some(watched) = table.live.remove(&value) {
-            llvm!(bridge_watcher_free(watched.watcher));
+            let state = watched.once_erased;
+            watched.release(state);
         }
     });
 }
 
-/// Nearly every call into LLVM looks up an address, which the default hasher would make slow.
+/// Each new handle looks up an address. Neighbours in a page stay neighbours, so that a walk hits the cache.
 #[derive(Default)]
 struct AddressHasher(u64);
 
@@ -172,12 +182,14 @@ impl Hasher for AddressHasher {
 
     #[inline]
     fn write_usize(&mut self, address: usize) {
-        self.0 = (self.0 ^ address as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        self.0 = self.0.rotate_left(8) ^ address as u64;
     }
 
-    /// The table takes the low bits, which a product mixes least.
+    /// The table chooses a place by the low bits, and tells its entries apart by the top ones.
     #[inline]
     fn finish(&self) -> u64 {
-        self.0 ^ self.0 >> 32
+        const SCATTER: u64 = 0x9E37_79B9_7F4A_7C15;
+        let place = ((self.0 >> 12).wrapping_mul(SCATTER) >> 32) + (self.0 >> 6 & 63);
+        self.0.wrapping_mul(SCATTER) & !(u64::MAX >> 8) | place
     }
 }
