@@ -1,7 +1,7 @@
 use crate::bridge::*;
 use crate::handle::Array;
 use crate::instruction::raw_alignment;
-use crate::{Block, Call, Function, Instruction, Location, Module, Opcode, Predicate, Type, UNNAMED, Value};
+use crate::{Block, Call, Function, Instruction, Location, Module, Predicate, Type, UNNAMED, Value};
 use llvm_sys::LLVMOpcode;
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
@@ -349,9 +349,9 @@ impl Builder {
         })
     }
 
-    /// Leaves a cleanup funclet and goes on unwinding in the caller.
+    /// Leaves a cleanup funclet and goes on unwinding in the caller. `pad` may be a placeholder.
     pub fn cleanup_return(&self, pad: Value) -> Instruction {
-        assert_eq!(pad.as_instruction().map(Instruction::opcode), Some(Opcode::CleanupPad));
+        assert!(pad.ty().is_token(), "a pad is a token");
         made(llvm!(LLVMBuildCleanupRet(self.raw(), pad.raw(), std::ptr::null_mut())))
     }
 
