@@ -16,11 +16,21 @@ use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
 use std::mem::ManuallyDrop;
 
-/// Tells a value from the others that have had its address.
-pub(crate) type Stamp = &'static Cell<State>;
+/// Tells a value from the others that have had its address. With a reference, Clippy would take each handle
+/// for a key that can change.
+#[derive(Clone, Copy)]
+pub(crate) struct Stamp(*const Cell<State>);
+
+impl Stamp {
+    #[inline]
+    fn state(self) -> &'static Cell<State> {
+        // SAFETY: the cell was leaked, and a stamp cannot leave the thread that made it.
+        unsafe { &*self.0 }
+    }
+}
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum State {
+enum State {
     Live,
     ErasedInstruction,
     ErasedBlock,
@@ -106,8 +116,8 @@ pub(crate) fn stamp(value: LLVMValueRef) -> Stamp {
 
 #[inline]
 pub(crate) fn check(stamp: Stamp) {
-    if stamp.get() != State::Live {
-        refuse(stamp.get());
+    if stamp.state().get() != State::Live {
+        refuse(stamp.state().get());
     }
 }
 
@@ -145,7 +155,7 @@ impl Table {
         if self.spare.is_empty() {
             self.spare = vec![Cell::new(State::Live); 4096].leak();
         }
-        let stamp = self.spare.split_off_first().expect("just filled");
+        let stamp = Stamp(self.spare.split_off_first().expect("just filled"));
         self.live.insert(
             value,
             Watched { stamp, once_erased, watcher: llvm!(bridge_watcher(value, forget)), context },
@@ -157,7 +167,7 @@ impl Table {
 impl Watched {
     fn release(self, state: State) {
         llvm!(bridge_watcher_free(self.watcher));
-        self.stamp.set(state);
+        self.stamp.state().set(state);
     }
 }
 
