@@ -78,11 +78,11 @@ impl Module {
     /// A private constant that holds `text`, with no NUL after it.
     pub fn add_text(self, name: &str, text: &str) -> Value {
         let bytes = llvm!(LLVMConstStringInContext2(self.context(), text.as_ptr().cast(), text.len(), 1));
-        self.add_constant(name, &[Value(bytes)])
+        self.add_constant(name, &[Value::of(bytes)])
     }
 
     pub fn is_for_windows(self) -> bool {
-        llvm!(bridge_is_for_windows(self.0))
+        llvm!(bridge_is_for_windows(self.raw()))
     }
 
     /// Whether it has named metadata of this name.
