@@ -1,3 +1,4 @@
+use crate::bridge::*;
 use crate::{Type, Value, lent_bytes, non_null};
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
@@ -14,6 +15,11 @@ fn kind(name: &str) -> Option<u32> {
     Some(llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()))).filter(|&kind| kind != 0)
 }
 
+fn number_kind(name: &str) -> u32 {
+    let kind = kind(name).filter(|&kind| llvm!(bridge_is_number_attribute(kind)));
+    kind.unwrap_or_else(|| panic!("the attribute {name} holds no number"))
+}
+
 impl Attributes {
     pub(crate) fn of(holder: Value, index: u32) -> Self {
         Attributes { holder, index }
@@ -28,7 +34,7 @@ impl Attributes {
     }
 
     fn get(self, name: &str) -> Option<LLVMAttributeRef> {
-        let (holder, text, length) = (self.holder.0, name.as_ptr().cast(), name.len() as u32);
+        let (holder, text, length) = (self.holder.raw(), name.as_ptr().cast(), name.len() as u32);
         non_null(match (kind(name), self.on_function()) {
             (Some(kind), true) => llvm!(LLVMGetEnumAttributeAtIndex(holder, self.index, kind)),
             (Some(kind), false) => llvm!(LLVMGetCallSiteEnumAttribute(holder, self.index, kind)),
@@ -43,32 +49,39 @@ impl Attributes {
 
     /// The value of an attribute such as `align`.
     pub fn number(self, name: &str) -> Option<u64> {
+        number_kind(name);
         self.get(name).map(|attribute| llvm!(LLVMGetEnumAttributeValue(attribute)))
     }
 
     /// The value of an attribute such as `byval`.
     pub fn ty(self, name: &str) -> Option<Type> {
+        let holds_type = kind(name).is_some_and(|kind| llvm!(bridge_is_type_attribute(kind)));
+        assert!(holds_type, "the attribute {name} holds no type");
         self.get(name).map(|attribute| Type(llvm!(LLVMGetTypeAttributeValue(attribute))))
     }
 
     /// The value of a string attribute.
     pub fn text(self, name: &str) -> Option<String> {
-        let mut length = 0;
-        let start = llvm!(LLVMGetStringAttributeValue(self.get(name)?, &mut length));
+        let (attribute, mut length) = (self.get(name)?, 0);
+        assert!(llvm!(LLVMIsStringAttribute(attribute)) != 0, "the attribute {name} holds no text");
+        let start = llvm!(LLVMGetStringAttributeValue(attribute, &mut length));
         // SAFETY: an attribute never changes, and lasts as long as its context.
         Some(String::from_utf8_lossy(unsafe { lent_bytes(start, length as usize) }).into_owned())
     }
 
+    /// Adds one that has no value.
     pub fn add(self, name: &str) {
-        match kind(name) {
-            Some(_) => self.set_number(name, 0),
-            None => self.set_text(name, ""),
-        }
+        let Some(kind) = kind(name) else { return self.set_text(name, "") };
+        assert!(llvm!(bridge_is_flag_attribute(kind)), "the attribute {name} needs a value");
+        self.attach(llvm!(LLVMCreateEnumAttribute(self.context(), kind, 0)));
     }
 
     pub fn set_number(self, name: &str, value: u64) {
-        let kind = kind(name).expect("an attribute that LLVM knows");
-        self.attach(llvm!(LLVMCreateEnumAttribute(self.context(), kind, value)));
+        assert!(
+            !matches!(name, "align" | "alignstack") || value.is_power_of_two(),
+            "{value} is no alignment"
+        );
+        self.attach(llvm!(LLVMCreateEnumAttribute(self.context(), number_kind(name), value)));
     }
 
     /// Whether both lack the attribute, or have it with the same value.
@@ -79,9 +92,9 @@ impl Attributes {
     /// Adds all that `other` has, which is a function's or one of its result's or parameters'.
     pub fn add_all(self, other: Attributes) {
         assert!(other.on_function());
-        let count = llvm!(LLVMGetAttributeCountAtIndex(other.holder.0, other.index));
+        let count = llvm!(LLVMGetAttributeCountAtIndex(other.holder.raw(), other.index));
         let mut all = vec![std::ptr::null_mut(); count as usize];
-        llvm!(LLVMGetAttributesAtIndex(other.holder.0, other.index, all.as_mut_ptr()));
+        llvm!(LLVMGetAttributesAtIndex(other.holder.raw(), other.index, all.as_mut_ptr()));
         all.into_iter().for_each(|attribute| self.attach(attribute));
     }
 
@@ -115,13 +128,13 @@ impl Attributes {
 
     fn attach(self, attribute: LLVMAttributeRef) {
         match self.on_function() {
-            true => llvm!(LLVMAddAttributeAtIndex(self.holder.0, self.index, attribute)),
-            false => llvm!(LLVMAddCallSiteAttribute(self.holder.0, self.index, attribute)),
+            true => llvm!(LLVMAddAttributeAtIndex(self.holder.raw(), self.index, attribute)),
+            false => llvm!(LLVMAddCallSiteAttribute(self.holder.raw(), self.index, attribute)),
         }
     }
 
     pub fn remove(self, name: &str) {
-        let (holder, text, length) = (self.holder.0, name.as_ptr().cast(), name.len() as u32);
+        let (holder, text, length) = (self.holder.raw(), name.as_ptr().cast(), name.len() as u32);
         match (kind(name), self.on_function()) {
             (Some(kind), true) => llvm!(LLVMRemoveEnumAttributeAtIndex(holder, self.index, kind)),
             (Some(kind), false) => llvm!(LLVMRemoveCallSiteEnumAttribute(holder, self.index, kind)),

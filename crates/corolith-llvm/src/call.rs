@@ -1,5 +1,5 @@
 use crate::bridge::*;
-use crate::value::raw;
+use crate::handle::Array;
 use crate::{Attributes, Function, Instruction, Opcode, Type, Value};
 use llvm_sys::core::*;
 use llvm_sys::{LLVMAttributeFunctionIndex, LLVMAttributeReturnIndex, LLVMTailCallKind};
@@ -37,11 +37,11 @@ pub struct ArgumentEffects {
 
 impl Call {
     fn of(raw: llvm_sys::prelude::LLVMValueRef) -> Call {
-        Call(Instruction(Value(raw)))
+        Call(Instruction(Value::of(raw)))
     }
 
     pub fn callee(self) -> Value {
-        Value(llvm!(LLVMGetCalledValue(self.raw())))
+        Value::of(llvm!(LLVMGetCalledValue(self.raw())))
     }
 
     /// The function that it calls directly, and with the right signature.
@@ -55,6 +55,11 @@ impl Call {
 
     /// The new callee has the signature of the old.
     pub fn set_callee(self, callee: Value) {
+        assert!(callee.ty().is_pointer(), "a callee is a pointer");
+        assert!(
+            callee.as_function().is_none_or(|function| function.signature() == self.signature()),
+            "a callee of another signature"
+        );
         self.set_operand(self.operand_count() - 1, callee);
     }
 
@@ -66,7 +71,7 @@ impl Call {
     pub fn is_intrinsic(self, name: &str) -> bool {
         self.called_function().is_some_and(|function| {
             // The name of one intrinsic may begin with that of another, and go on as if with types.
-            function.name_bytes().starts_with(name.as_bytes())
+            function.name_starts_with(name)
                 && llvm!(bridge_is_named_intrinsic(function.raw(), name.as_ptr(), name.len()))
         })
     }
@@ -169,12 +174,15 @@ impl Call {
     /// Replaces it by a call of something else, with the same successors, bundles and location.
     /// The result takes over the uses if it has the same type.
     pub fn redirect(self, signature: Type, callee: Value, arguments: &[Value]) -> Call {
+        assert_ne!(self.opcode(), Opcode::CallBranch);
+        signature.check_call(callee, arguments);
+        let arguments = Array::of(arguments);
         let call = Call::of(llvm!(bridge_call_like(
             self.raw(),
             signature.0,
-            callee.0,
-            raw(arguments),
-            arguments.len()
+            callee.raw(),
+            arguments.start(),
+            arguments.count()
         )));
         if let Some(function) = callee.as_function() {
             call.set_convention(function.convention());
@@ -200,6 +208,10 @@ impl Call {
 
     /// Inlines the callee whatever the cost, and tells whether LLVM could.
     pub fn inline(self) -> bool {
+        debug_assert!(
+            self.called_function().is_none_or(|callee| callee.is_declaration() || callee.is_finished()),
+            "the callee is unfinished"
+        );
         llvm!(bridge_inline(self.raw()))
     }
 }

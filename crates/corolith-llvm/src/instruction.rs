@@ -1,5 +1,5 @@
 use crate::bridge::*;
-use crate::value::raw;
+use crate::handle::Array;
 use crate::{Block, Function, Module, Type, Use, Value};
 use llvm_sys::core::*;
 use llvm_sys::{LLVMIntPredicate, LLVMOpcode};
@@ -83,13 +83,19 @@ impl Predicate {
     }
 }
 
+/// An alignment as LLVM's C API takes it.
+pub(crate) fn raw_alignment(bytes: u64) -> u32 {
+    let raw = u32::try_from(bytes).ok().filter(|bytes| bytes.is_power_of_two());
+    raw.unwrap_or_else(|| panic!("{bytes} is no alignment"))
+}
+
 impl Instruction {
     pub(crate) fn nullable(raw: llvm_sys::prelude::LLVMValueRef) -> Option<Instruction> {
         Value::nullable(raw).map(Instruction)
     }
 
     pub(crate) fn raw(self) -> llvm_sys::prelude::LLVMValueRef {
-        self.0.0
+        self.0.raw()
     }
 
     pub fn value(self) -> Value {
@@ -134,7 +140,7 @@ impl Instruction {
     }
 
     pub fn block(self) -> Block {
-        Block(llvm!(LLVMGetInstructionParent(self.raw())))
+        Block::of(llvm!(LLVMGetInstructionParent(self.raw())))
     }
 
     pub fn function(self) -> Function {
@@ -164,12 +170,24 @@ impl Instruction {
 
     pub fn operand(self, index: u32) -> Value {
         assert!(index < self.operand_count());
-        Value(llvm!(LLVMGetOperand(self.raw(), index)))
+        Value::of(llvm!(LLVMGetOperand(self.raw(), index)))
     }
 
     pub fn set_operand(self, index: u32, value: Value) {
         assert!(index < self.operand_count());
-        llvm!(LLVMSetOperand(self.raw(), index, value.0));
+        debug_assert!(self.accepts(index, value.ty()), "an operand of another type");
+        llvm!(LLVMSetOperand(self.raw(), index, value.raw()));
+    }
+
+    /// Most operands must keep their type.
+    fn accepts(self, index: u32, ty: Type) -> bool {
+        ty == self.operand(index).ty()
+            || match self.opcode() {
+                Opcode::Store | Opcode::Return if index == 0 => ty.is_sized(),
+                Opcode::Load | Opcode::Store => ty.is_pointer(),
+                Opcode::Alloca => ty.is_integer(),
+                _ => Use { user: self, index }.is_callee() && ty.is_pointer(),
+            }
     }
 
     pub fn operand_uses(self) -> impl Iterator<Item = Use> {
@@ -199,7 +217,7 @@ impl Instruction {
 
     /// A copy with the same operands.
     pub fn copy_before(self, place: Instruction) -> Instruction {
-        Instruction(Value(llvm!(bridge_copy_before(self.raw(), place.raw()))))
+        Instruction(Value::of(llvm!(bridge_copy_before(self.raw(), place.raw()))))
     }
 
     pub fn is_terminator(self) -> bool {
@@ -210,12 +228,12 @@ impl Instruction {
     pub fn successors(self) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator {
         assert!(self.is_terminator());
         (0..llvm!(LLVMGetNumSuccessors(self.raw())))
-            .map(move |index| Block(llvm!(LLVMGetSuccessor(self.raw(), index))))
+            .map(move |index| Block::of(llvm!(LLVMGetSuccessor(self.raw(), index))))
     }
 
     pub fn set_successor(self, index: usize, block: Block) {
         assert!(index < self.successors().len());
-        llvm!(LLVMSetSuccessor(self.raw(), index as u32, block.0));
+        llvm!(LLVMSetSuccessor(self.raw(), index as u32, block.raw()));
     }
 
     /// What a conditional branch or a switch decides on.
@@ -231,7 +249,7 @@ impl Instruction {
     pub fn successor_for(self, condition: Value) -> Option<Block> {
         let value = condition.as_integer()?;
         match self.opcode() {
-            Opcode::Switch => Some(Block(llvm!(bridge_switch_target(self.raw(), condition.0)))),
+            Opcode::Switch => Some(Block::of(llvm!(bridge_switch_target(self.raw(), condition.raw())))),
             _ => self.successors().nth(usize::from(value == 0)),
         }
     }
@@ -253,9 +271,10 @@ impl Instruction {
         self.incoming().find(|&(_, block)| block == predecessor).map(|(value, _)| value)
     }
 
-    pub fn add_incoming(self, mut value: Value, mut block: Block) -> Use {
+    pub fn add_incoming(self, value: Value, block: Block) -> Use {
         assert_eq!(self.opcode(), Opcode::Phi);
-        llvm!(LLVMAddIncoming(self.raw(), &mut value.0, &mut block.0, 1));
+        assert!(value.ty() == self.ty(), "an operand of another type");
+        llvm!(LLVMAddIncoming(self.raw(), &mut value.raw(), &mut block.raw(), 1));
         Use { user: self, index: self.operand_count() - 1 }
     }
 
@@ -277,16 +296,27 @@ impl Instruction {
             operands.len() == self.operand_count() as usize
                 && operands.iter().all(|operand| operand.is_constant())
         );
-        Value::nullable(llvm!(bridge_fold(self.raw(), raw(operands), operands.len())))
+        debug_assert!(
+            self.operands().zip(operands).all(|(own, given)| own.ty() == given.ty()),
+            "an operand of another type"
+        );
+        let operands = Array::of(operands);
+        Value::nullable(llvm!(bridge_fold(self.raw(), operands.start(), operands.count())))
     }
 
-    /// Of an alloca, a load or a store.
+    fn has_alignment(self) -> bool {
+        matches!(self.opcode(), Opcode::Alloca | Opcode::Load | Opcode::Store | Opcode::Atomic)
+    }
+
+    /// Of an alloca or an access to memory. It is 0 for the greatest that LLVM allows, which is 2³².
     pub fn alignment(self) -> u64 {
+        assert!(self.has_alignment(), "the instruction has no alignment");
         llvm!(LLVMGetAlignment(self.raw())).into()
     }
 
     pub fn set_alignment(self, bytes: u64) {
-        llvm!(LLVMSetAlignment(self.raw(), bytes as u32));
+        assert!(self.has_alignment(), "the instruction has no alignment");
+        llvm!(LLVMSetAlignment(self.raw(), raw_alignment(bytes)));
     }
 
     pub fn make_volatile(self) {
@@ -302,6 +332,7 @@ impl Instruction {
     /// Makes an alloca reserve one object of this type.
     pub fn set_allocated_type(self, ty: Type) {
         assert_eq!(self.opcode(), Opcode::Alloca);
+        assert!(ty.is_sized(), "the type has no size");
         self.set_operand(0, self.operand(0).ty().constant(1));
         llvm!(bridge_set_allocated_type(self.raw(), ty.0));
     }
@@ -359,6 +390,7 @@ impl Instruction {
 
     /// Keeps of its flags, metadata and source location only what holds for `other` too.
     pub fn stand_in_for(self, other: Instruction) {
+        assert!(self.opcode() == other.opcode() && self.ty() == other.ty(), "a stand-in of another kind");
         llvm!(bridge_stand_in_for(self.raw(), other.raw()));
     }
 
@@ -382,9 +414,12 @@ impl Instruction {
 
     /// Attaches a metadata node that lists constants.
     pub fn set_annotation(self, kind: &str, constants: &[Value]) {
+        // LLVM takes these for nodes of their own classes without looking.
+        assert!(!matches!(kind, "dbg" | "DIAssignID"), "!{kind} is no list");
+        assert!(constants.iter().all(|constant| constant.is_constant()), "an annotation lists constants");
         let context = self.module().context();
         let mut operands: Vec<_> =
-            constants.iter().map(|constant| llvm!(LLVMValueAsMetadata(constant.0))).collect();
+            constants.iter().map(|constant| llvm!(LLVMValueAsMetadata(constant.raw()))).collect();
         let node = llvm!(LLVMMDNodeInContext2(context, operands.as_mut_ptr(), operands.len()));
         llvm!(LLVMSetMetadata(self.raw(), self.metadata_kind(kind), LLVMMetadataAsValue(context, node)));
     }
@@ -394,8 +429,8 @@ impl Instruction {
         let Some(node) = Value::nullable(llvm!(LLVMGetMetadata(self.raw(), self.metadata_kind(kind)))) else {
             return Vec::new();
         };
-        let mut operands = vec![std::ptr::null_mut(); llvm!(LLVMGetMDNodeNumOperands(node.0)) as usize];
-        llvm!(LLVMGetMDNodeOperands(node.0, operands.as_mut_ptr()));
+        let mut operands = vec![std::ptr::null_mut(); llvm!(LLVMGetMDNodeNumOperands(node.raw())) as usize];
+        llvm!(LLVMGetMDNodeOperands(node.raw(), operands.as_mut_ptr()));
         operands.into_iter().filter_map(Value::nullable).collect()
     }
 
@@ -408,7 +443,10 @@ impl Use {
     /// The block in which the operand is needed: for a phi, the one it comes from.
     pub fn block(self) -> Block {
         match self.user.opcode() {
-            Opcode::Phi => Block(llvm!(LLVMGetIncomingBlock(self.user.raw(), self.index))),
+            Opcode::Phi => {
+                assert!(self.index < self.user.operand_count(), "the phi has no such operand");
+                Block::of(llvm!(LLVMGetIncomingBlock(self.user.raw(), self.index)))
+            }
             _ => self.user.block(),
         }
     }

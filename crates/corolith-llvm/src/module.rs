@@ -1,5 +1,5 @@
 use crate::bridge::*;
-use crate::value::raw;
+use crate::handle::Array;
 use crate::{Function, Type, UNNAMED, Value, list, non_null};
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
@@ -10,31 +10,38 @@ use llvm_sys::target::*;
 pub struct Module(pub(crate) LLVMModuleRef);
 
 impl Module {
+    pub(crate) fn raw(self) -> LLVMModuleRef {
+        #[cfg(debug_assertions)]
+        crate::watch::check_module(self.0);
+        self.0
+    }
+
     pub(crate) fn context(self) -> LLVMContextRef {
-        llvm!(LLVMGetModuleContext(self.0))
+        llvm!(LLVMGetModuleContext(self.raw()))
     }
 
     fn layout(self) -> LLVMTargetDataRef {
-        llvm!(LLVMGetModuleDataLayout(self.0))
+        llvm!(LLVMGetModuleDataLayout(self.raw()))
     }
 
     pub fn functions(self) -> Vec<Function> {
-        let first = non_null(llvm!(LLVMGetFirstFunction(self.0)));
+        let first = non_null(llvm!(LLVMGetFirstFunction(self.raw())));
         let all = list(first, |function| non_null(llvm!(LLVMGetNextFunction(function))));
-        all.map(|function| Function(Value(function))).collect()
+        all.map(|function| Function(Value::of(function))).collect()
     }
 
     pub fn function(self, name: &str) -> Option<Function> {
-        Value::nullable(llvm!(bridge_named_function(self.0, name.as_ptr(), name.len()))).map(Function)
+        Value::nullable(llvm!(bridge_named_function(self.raw(), name.as_ptr(), name.len()))).map(Function)
     }
 
     pub fn variable(self, name: &str) -> Option<Value> {
-        Value::nullable(llvm!(bridge_named_variable(self.0, name.as_ptr(), name.len())))
+        Value::nullable(llvm!(bridge_named_variable(self.raw(), name.as_ptr(), name.len())))
     }
 
     /// A new external declaration. LLVM changes a name that is taken.
     pub fn add_function(self, name: impl AsRef<[u8]>, signature: Type) -> Function {
-        let function = Value(llvm!(LLVMAddFunction(self.0, UNNAMED, signature.0)));
+        assert!(signature.is_function(), "not a function type");
+        let function = Value::of(llvm!(LLVMAddFunction(self.raw(), UNNAMED, signature.0)));
         function.set_name(name);
         Function(function)
     }
@@ -42,44 +49,55 @@ impl Module {
     pub fn intrinsic(self, name: &str, overloads: &[Type]) -> Function {
         let id = llvm!(LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()));
         assert_ne!(id, 0, "{name} is an intrinsic");
+        assert_eq!(
+            overloads.len(),
+            llvm!(bridge_overload_count(id)) as usize,
+            "the overloaded types of {name}"
+        );
         let types = overloads.as_ptr().cast_mut().cast();
-        Function(Value(llvm!(LLVMGetIntrinsicDeclaration(self.0, id, types, overloads.len()))))
+        Function(Value::of(llvm!(LLVMGetIntrinsicDeclaration(self.raw(), id, types, overloads.len()))))
     }
 
     /// A private constant that holds these fields.
     pub fn add_constant(self, name: &str, fields: &[Value]) -> Value {
-        let contents = llvm!(LLVMConstStructInContext(self.context(), raw(fields), fields.len() as u32, 0));
-        let global = Value(llvm!(LLVMAddGlobal(self.0, LLVMTypeOf(contents), UNNAMED)));
+        assert!(
+            fields.iter().all(|field| field.is_constant() && field.ty().is_sized()),
+            "a field is a sized constant"
+        );
+        let fields = Array::of(fields);
+        let contents =
+            llvm!(LLVMConstStructInContext(self.context(), fields.start(), fields.count() as u32, 0));
+        let global = Value::of(llvm!(LLVMAddGlobal(self.raw(), LLVMTypeOf(contents), UNNAMED)));
         global.set_name(name);
-        llvm!(LLVMSetInitializer(global.0, contents));
-        llvm!(LLVMSetGlobalConstant(global.0, 1));
-        llvm!(LLVMSetLinkage(global.0, llvm_sys::LLVMLinkage::LLVMPrivateLinkage));
+        llvm!(LLVMSetInitializer(global.raw(), contents));
+        llvm!(LLVMSetGlobalConstant(global.raw(), 1));
+        llvm!(LLVMSetLinkage(global.raw(), llvm_sys::LLVMLinkage::LLVMPrivateLinkage));
         global
     }
 
     /// A private constant that holds `text`, with no NUL after it.
     pub fn add_text(self, name: &str, text: &str) -> Value {
         let bytes = llvm!(LLVMConstStringInContext2(self.context(), text.as_ptr().cast(), text.len(), 1));
-        self.add_constant(name, &[Value(bytes)])
+        self.add_constant(name, &[Value::of(bytes)])
     }
 
     pub fn is_for_windows(self) -> bool {
-        llvm!(bridge_is_for_windows(self.0))
+        llvm!(bridge_is_for_windows(self.raw()))
     }
 
     /// Whether it has named metadata of this name.
     pub fn is_flagged(self, name: &str) -> bool {
-        !llvm!(LLVMGetNamedMetadata(self.0, name.as_ptr().cast(), name.len())).is_null()
+        !llvm!(LLVMGetNamedMetadata(self.raw(), name.as_ptr().cast(), name.len())).is_null()
     }
 
     /// Whether `llvm.module.flags` has this key.
     pub fn has_module_flag(self, key: &str) -> bool {
-        !llvm!(LLVMGetModuleFlag(self.0, key.as_ptr().cast(), key.len())).is_null()
+        !llvm!(LLVMGetModuleFlag(self.raw(), key.as_ptr().cast(), key.len())).is_null()
     }
 
     /// Adds or removes empty named metadata.
     pub fn set_flagged(self, name: &str, flagged: bool) {
-        let node = llvm!(LLVMGetOrInsertNamedMetadata(self.0, name.as_ptr().cast(), name.len()));
+        let node = llvm!(LLVMGetOrInsertNamedMetadata(self.raw(), name.as_ptr().cast(), name.len()));
         if !flagged {
             llvm!(bridge_erase_named_metadata(node));
         }
@@ -87,11 +105,11 @@ impl Module {
 
     /// Whether the target is one that is known to put data in front of a function.
     pub fn has_prefix_data(self) -> bool {
-        llvm!(bridge_has_prefix_data(self.0))
+        llvm!(bridge_has_prefix_data(self.raw()))
     }
 
     pub fn is_for_x86_64(self) -> bool {
-        llvm!(bridge_is_for_x86_64(self.0))
+        llvm!(bridge_is_for_x86_64(self.raw()))
     }
 
     pub fn void(self) -> Type {
@@ -103,6 +121,7 @@ impl Module {
     }
 
     pub fn integer(self, bits: u32) -> Type {
+        assert!((1..=1 << 23).contains(&bits), "no such integer type");
         Type(llvm!(LLVMIntTypeInContext(self.context(), bits)))
     }
 
@@ -115,12 +134,12 @@ impl Module {
     }
 
     pub fn stack_pointer(self) -> Type {
-        Type(llvm!(LLVMPointerTypeInContext(self.context(), bridge_alloca_address_space(self.0))))
+        Type(llvm!(LLVMPointerTypeInContext(self.context(), bridge_alloca_address_space(self.raw()))))
     }
 
     /// The type of a function's address.
     pub fn code_pointer(self) -> Type {
-        Type(llvm!(LLVMPointerTypeInContext(self.context(), bridge_program_address_space(self.0))))
+        Type(llvm!(LLVMPointerTypeInContext(self.context(), bridge_program_address_space(self.raw()))))
     }
 
     pub fn pointer_size(self) -> u64 {
@@ -134,7 +153,7 @@ impl Module {
 
     fn sizes(self, ty: Type) -> Option<(u64, u64)> {
         let (mut stored, mut allocated) = (0, 0);
-        llvm!(bridge_fixed_size(self.0, ty.0, &mut stored, &mut allocated)).then_some((stored, allocated))
+        llvm!(bridge_fixed_size(self.raw(), ty.0, &mut stored, &mut allocated)).then_some((stored, allocated))
     }
 
     /// The bytes that a store of this type writes, if they are a constant.
@@ -149,12 +168,14 @@ impl Module {
 
     /// Of a sized type.
     pub fn alignment(self, ty: Type) -> u64 {
+        assert!(ty.is_sized(), "the type has no size");
         llvm!(LLVMABIAlignmentOfType(self.layout(), ty.0)).into()
     }
 
-    /// The offset and type of each member of a struct or an array.
+    /// The offset and type of each member of a struct or an array, if the offsets are constants.
     pub fn members(self, ty: Type) -> Option<Vec<(u64, Type)>> {
         if let Some(fields) = ty.fields() {
+            self.sizes(ty)?;
             let offsets = (0..).map(|index| llvm!(LLVMOffsetOfElement(self.layout(), ty.0, index)));
             return Some(fields.into_iter().zip(offsets).map(|(field, offset)| (offset, field)).collect());
         }
@@ -169,7 +190,7 @@ impl Module {
             return (pointer, 0);
         }
         let mut offset = 0;
-        let base = Value(llvm!(bridge_strip_offsets(self.0, pointer.0, &mut offset)));
+        let base = Value::of(llvm!(bridge_strip_offsets(self.raw(), pointer.raw(), &mut offset)));
         (base, offset)
     }
 }
