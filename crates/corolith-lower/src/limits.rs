@@ -22,11 +22,11 @@ pub const REENTRANT_STACK: u64 = 512;
 // Code. A module may grow by a share of the code of the coroutines and creators that have been visited so far.
 
 /// The share, in percent, for code that a loop or a recursion runs. It keeps any file below twice stock's size.
-pub const HOT_GROWTH: i64 = 40;
+pub const HOT_GROWTH: i64 = 35;
 /// The share for other code. It keeps large programs, which are mostly such code, near stock's size.
-pub const COLD_GROWTH: i64 = 8;
+pub const COLD_GROWTH: i64 = 15;
 /// What any module may gain besides, since a copy is at its largest before it is simplified.
-pub const FREE_GROWTH: i64 = 200;
+pub const FREE_GROWTH: i64 = 330;
 
 /// The largest ramp that is inlined so that its frame can be embedded. It runs once for each frame.
 pub const RAMP_SIZE: u64 = 1500;
@@ -55,9 +55,9 @@ pub const SPECIALIZED_ALLOWANCE: usize = 12;
 
 /// How often the code that has been visited may be simplified again, on average. Each time costs about a tenth
 /// of what compiling it does.
-pub const TIDYING: i64 = 2;
+pub const TIDYING: i64 = 3;
 /// The instructions that any module may have simplified besides. They take about as long as a standard header.
-pub const FREE_TIDYING: i64 = 2000;
+pub const FREE_TIDYING: i64 = 3000;
 /// How often fusing a child mostly takes that: after its resumes, its fields and its destroys.
 pub const TIDYINGS_TO_FUSE: i64 = 3;
 /// How often one function is worked on. In a cycle of calls, each inlining uncovers another.
@@ -67,7 +67,7 @@ pub const OWNER_DEPTH: usize = 6;
 /// The steps that the analyses of one reading may take for each instruction, which keeps them linear.
 pub const STEPS_PER_INSTRUCTION: usize = 24;
 /// And the steps that they may take besides, mostly in callees.
-pub const FREE_STEPS: usize = 100_000;
+pub const FREE_STEPS: usize = 50_000;
 /// How deep a pointer is followed into callees. Accessors nest no deeper once they are inlined.
 pub const CALL_DEPTH: u32 = 5;
 /// How many callees are read to prove that code runs nothing unknown. Code that calls more mostly does.
@@ -76,6 +76,8 @@ pub const CALLEES: usize = 24;
 pub const SEARCHED_FUNCTIONS: usize = 64;
 /// How many different sets of values may be one handle on entry to a block. Each is a walk of its own.
 pub const HANDLE_VARIANTS: usize = 8;
+/// How many constants are remembered on a way through a function. Few flags of cleanups are open at once.
+pub const PATH_CONSTANTS: usize = 16;
 /// How many places in an object one pointer is tracked at. Each access through it is repeated for each.
 pub const OFFSETS: usize = 6;
 /// The most values that such a pointer may be made from. It bounds the depth of recursion.

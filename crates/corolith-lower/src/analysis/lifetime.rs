@@ -22,7 +22,7 @@ use crate::ir::marker::Marker;
 use crate::ir::memory::{self, SCOPE_END};
 use crate::ir::runtime;
 use crate::ir::tags::IN_DESTRUCTOR;
-use crate::limits::HANDLE_VARIANTS;
+use crate::limits::{HANDLE_VARIANTS, PATH_CONSTANTS};
 use crate::{Map, Set};
 use corolith_flow::Pending;
 use corolith_llvm::{Block, Call, Instruction, Opcode, Predicate, Value};
@@ -237,6 +237,7 @@ impl Walk<'_> {
         if path.is_over {
             self.keep_in_use(path.handles[0].0, &mut targets)?;
         }
+        self.budget.spend(targets.len() * (path.handles.len() + path.constants.len()))?;
         Ok(targets.into_iter().map(|next| self.enter(block, next, &path)).collect())
     }
 
@@ -277,6 +278,7 @@ impl Walk<'_> {
                 path.constants.insert(*phi, constant);
             }
         }
+        path.constants.drain(..path.constants.len().saturating_sub(PATH_CONSTANTS));
         (first, path)
     }
 

@@ -7,6 +7,8 @@
 //! Assumes that a local which is the result of a call, has the type of that result and is given to a
 //! destructor is an automatic object from the one call to the other.
 
+use crate::analysis::budget::Budget;
+use std::cell::LazyCell;
 use crate::analysis::paths::usual_blocks;
 use crate::ir::dialect::scope_object;
 use crate::ir::graph::{closure, following, preceding};
@@ -30,16 +32,16 @@ pub fn mark(module: Module) {
             object.into_iter().for_each(|object| _ = ends.entry(object).or_default().insert(*call));
         }
     }
-    let mut usual = Map::default();
+    let (mut functions, group) = (Map::default(), LazyCell::new(|| AccessGroup::named(module, GROUP)));
     for (object, ends) in ends {
-        let usual = usual.entry(object.function()).or_insert_with(|| usual_blocks(object.function()));
+        let function = object.function();
+        let (usual, budget) = functions.entry(function).or_insert_with(|| (usual_blocks(function), Budget::of(function)));
         // An argument that its callee destroys has a destructor here only for when the call is never made.
         if !ends.iter().any(|end| usual.contains(&end.block())) {
             continue;
         }
-        for call in while_alive(object, &ends).into_iter().filter(|place| place.opcode().is_call()) {
-            AccessGroup::named(module, GROUP).add(call);
-        }
+        let calls = while_alive(budget, object, &ends).into_iter().flatten().filter(|place| place.opcode().is_call());
+        calls.for_each(|call| group.add(call));
     }
 }
 
@@ -105,12 +107,13 @@ pub fn remove_marks(module: Module) {
 }
 
 /// The instructions that only a path with `object` alive leads to.
-fn while_alive(object: Instruction, ends: &Set<Instruction>) -> Set<Instruction> {
+fn while_alive(budget: &mut Budget, object: Instruction, ends: &Set<Instruction>) -> Option<Set<Instruction>> {
+    budget.spend(1).ok()?;
     let makes = |call: &Call| {
         call.operand(0) == *object && call.argument_attributes(0).ty("sret") == Some(object.allocated_type())
     };
     let makers: Vec<Call> = object.users().filter_map(|user| user.as_call()).filter(makes).collect();
-    let [maker] = makers[..] else { return Set::default() };
+    let [maker] = makers[..] else { return None };
     // A path on which a flag skips the destructor ends with the scope.
     let is_end = |place: Instruction| {
         ends.contains(&place) || place == *maker || is_scope_marker(place) && scope_object(place) == *object
@@ -118,6 +121,8 @@ fn while_alive(object: Instruction, ends: &Set<Instruction>) -> Set<Instruction>
     let onward = |place: Instruction| if is_end(place) { Vec::new() } else { following(place) };
     let made = following(*maker)[0];
     let mut alive = closure([made], onward);
+    // It is walked three more times.
+    budget.spend(4 * alive.len()).ok()?;
 
     // Where a path without the object joins, nothing is known from there on.
     let brings_it = |previous: Instruction, place: Instruction| match previous == *maker {
@@ -138,5 +143,5 @@ fn while_alive(object: Instruction, ends: &Set<Instruction>) -> Set<Instruction>
     let given_away = takers.flat_map(following).filter(|next| !awaiting.contains(next));
     let doubtful = closure(joins.chain(given_away), onward);
     alive.retain(|&place| !doubtful.contains(&place) && !is_end(place));
-    alive
+    Some(alive)
 }

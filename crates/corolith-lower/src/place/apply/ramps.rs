@@ -11,7 +11,11 @@ use corolith_llvm::Call;
 pub fn inline(account: &mut Account, call: Call, is_vouched: bool) -> bool {
     let ramp = call.called_function().expect("a direct call");
     let is_last = is_only_call_of(ramp);
-    let vouch = |site: Site| is_vouched.then(|| site.0.attributes().add(VOUCHED)).unwrap_or_default();
+    let vouch = |site: Site| {
+        if is_vouched {
+            site.0.attributes().add(VOUCHED);
+        }
+    };
     let edit = || inline_marking(call, vouch, |site| site.0.attributes().remove(VOUCHED));
     let changed =
         account.cx.rewrite(account.function, || format!("inline the ramp of '{}'", ramp.name()), edit);
