@@ -124,6 +124,7 @@ fn optimize(cx: Context, coroutine: Function) -> Result<()> {
     if !is_of_switch_abi(coroutine) {
         return Ok(());
     }
+    split::spanning::tag_locals(coroutine);
     if place::function(cx, coroutine) {
         cx.simplify(coroutine);
     }

@@ -5,7 +5,8 @@
 //! finds what the original coroutine would have.
 
 use crate::{
-    Action, BlockId, BlockKind, Coroutine, Event, FieldId, Item, LocalId, Plan, Position, Residence, ValueId,
+    Action, BlockId, BlockKind, Charge, Coroutine, Event, FieldId, Item, LocalId, Plan, Position, Residence,
+    ValueId,
 };
 use cranelift_entity::{EntityRef, SecondaryMap};
 use fixedbitset::FixedBitSet;
@@ -27,6 +28,10 @@ pub enum Fault {
     DanglingAddress(LocalId),
     /// The local takes over shared bytes with nothing to keep accesses in order.
     Unfenced(LocalId),
+    /// The budget has put the local in the frame, but it is used when that may be gone or in other hands.
+    SealedLocal(LocalId),
+    /// The local is on the stack and in use on both sides of a suspend, but is not counted against the budget.
+    Uncounted(LocalId),
 }
 
 impl fmt::Display for Fault {
@@ -117,6 +122,8 @@ struct State {
     /// Exposed locals whose bytes another exposed local has used since their last fence.
     unfenced: FixedBitSet,
     field_stale: FixedBitSet,
+    /// The frame has come to exist.
+    has_run: bool,
 }
 
 impl State {
@@ -130,6 +137,7 @@ impl State {
             lost: &self.lost | &other.lost,
             unfenced: &self.unfenced | &other.unfenced,
             field_stale: &self.field_stale | &other.field_stale,
+            has_run: self.has_run || other.has_run,
         }
     }
 
@@ -170,6 +178,7 @@ impl Checker<'_> {
             lost: no_locals.clone(),
             unfenced: no_locals,
             field_stale: FixedBitSet::with_capacity(self.coroutine.fields.len()),
+            has_run: false,
         }
     }
 
@@ -181,11 +190,13 @@ impl Checker<'_> {
             }
             return self.suspend(state);
         }
+        state.has_run |= block.kind == BlockKind::Running;
         let mut steps = self.plan.steps[id].iter().peekable();
         for (index, &event) in block.events.iter().enumerate() {
             while let Some(step) = steps.next_if(|step| step.at <= Position::After(index)) {
                 self.act(id, step.action, state)?;
             }
+            self.check_budget(block.kind, event, state)?;
             self.observe(event, state)?;
         }
         steps.try_for_each(|step| self.act(id, step.action, state))?;
@@ -248,6 +259,19 @@ impl Checker<'_> {
             Action::Fence(local) => state.unfenced.remove(local.index()),
         }
         Ok(())
+    }
+
+    fn check_budget(&self, kind: BlockKind, event: Event, state: &State) -> Result<(), Fault> {
+        let Some(local) = event.local().filter(|_| event.touches()) else { return Ok(()) };
+        let (stack, described) = (&self.plan.stack, &self.coroutine.locals[local]);
+        // Until the frame exists the local is on the stack, and only a captured address cannot follow it.
+        let needs_stack = kind == BlockKind::Sealed && (state.has_run || event == Event::Capture(local));
+        require(!needs_stack || !stack.kept.contains(&local), Fault::SealedLocal(local))?;
+        let is_rewritten = event == Event::Overwrite(local) && state.lost[local.index()];
+        let is_counted =
+            stack.moved.contains(&local) || described.charge == Charge::Never || described.extent.size == 0;
+        let is_in_frame = self.overlaps.contains_key(&Item::Local(local));
+        require(!is_rewritten || is_counted || is_in_frame, Fault::Uncounted(local))
     }
 
     fn observe(&self, event: Event, state: &mut State) -> Result<(), Fault> {

@@ -19,19 +19,22 @@ mod reasons;
 mod recompute;
 mod sets;
 mod spills;
+mod stack;
 
 pub use checker::{Fault, check};
 pub use model::*;
 pub use plan::*;
 pub use ranges::Ranges;
+pub use stack::Stack;
 
 use flow::Order;
 use liveness::Liveness;
 use occupancy::Occupancy;
 use sets::Sets;
 
-/// Plans the frame of `coroutine`.
-pub fn plan(coroutine: &Coroutine) -> Plan {
+/// Plans the frame of `coroutine`. `stack_budget` gives the bytes that may move from the frame to the stack,
+/// and is called only if any can.
+pub fn plan(coroutine: &Coroutine, stack_budget: impl FnOnce() -> u64) -> Plan {
     let sets = &mut Sets::new(coroutine.item_count());
     let order = Order::of(coroutine);
     let mut plan = Plan::default();
@@ -44,10 +47,12 @@ pub fn plan(coroutine: &Coroutine) -> Plan {
     plan.undefined = liveness.at_entry(coroutine, sets);
     plan.steps = spills::place(coroutine, &order, &plan, &liveness, sets);
 
-    let occupancy = Occupancy::of(coroutine, &order, &mut plan.steps, sets);
+    let occupancy = Occupancy::of(coroutine, &order, &mut plan.steps, stack_budget, sets);
     plan.frame = layout::pack(coroutine, &occupancy.tenants);
+    plan.frame.relieves_stack = !occupancy.stack.kept.is_empty();
     fences::place(coroutine, &occupancy.arrivals, &mut plan);
-    plan.tenancies = reasons::find(coroutine, &plan.frame, occupancy.tenants);
+    plan.tenancies = reasons::find(coroutine, &plan.frame, &occupancy.stack, occupancy.tenants);
+    plan.stack = occupancy.stack;
     plan.holders = occupancy.holders;
     plan.interrupted = occupancy.interrupted;
     plan

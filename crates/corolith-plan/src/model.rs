@@ -63,6 +63,18 @@ pub struct Local {
     pub residence: Residence,
     /// Other code is given its address, so not every access to it can be rewritten.
     pub exposed: bool,
+    pub charge: Charge,
+}
+
+/// Whether a local counts against the stack budget, if it is on the stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Charge {
+    /// If its events show that stock LLVM would keep it in the frame.
+    ByEvents,
+    /// It was in use across a suspend, which may be gone by now.
+    Always,
+    /// It is paid for already, or stock has it on the stack too.
+    Never,
 }
 
 /// What is known of a local beyond its events.

@@ -13,6 +13,7 @@
 use crate::flow::{Order, changed};
 use crate::ranges::{self, Ranges};
 use crate::sets::{Set, Sets};
+use crate::stack::{self, Findings, Stack};
 use crate::{Action, BlockId, Coroutine, Economy, Event, Item, LocalId, Position, Residence, Step, Steps};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use std::collections::BTreeSet;
@@ -27,6 +28,7 @@ pub struct Occupancy {
     pub holders: SecondaryMap<BlockId, Vec<Item>>,
     /// The locals that may be in scope at a suspend.
     pub interrupted: BTreeSet<LocalId>,
+    pub stack: Stack,
 }
 
 pub struct Tenant {
@@ -79,7 +81,13 @@ enum Effect {
 
 impl Occupancy {
     /// Also removes from `steps` the stores that nothing reloads.
-    pub fn of(coroutine: &Coroutine, order: &Order, steps: &mut Steps, sets: &mut Sets) -> Self {
+    pub fn of(
+        coroutine: &Coroutine,
+        order: &Order,
+        steps: &mut Steps,
+        stack_budget: impl FnOnce() -> u64,
+        sets: &mut Sets,
+    ) -> Self {
         let mut moments = SecondaryMap::new();
         for &block in &order.blocks {
             moments[block] = moments_of(coroutine, &coroutine.blocks[block].events, &steps[block]);
@@ -99,10 +107,6 @@ impl Occupancy {
         analysis.demote_captured_overwrites();
         analysis.find_needed();
         analysis.remove_dead_stores(steps);
-        let (residents, permanent) = analysis.residents(steps);
-        let sharing = analysis.sets.difference(residents, permanent);
-        let (points, arrivals) = analysis.points(sharing);
-        let holders = analysis.holders(sharing);
         let suspended = || coroutine.blocks.keys().filter(|&block| coroutine.is_suspended(block));
         let waiting: Vec<_> = suspended().map(|block| analysis.occupying_on_entry(block)).collect();
         let [captured, in_scope] = [|history: History| history.captured, |history: History| history.in_scope]
@@ -110,6 +114,14 @@ impl Occupancy {
                 suspended()
                     .fold(Set::EMPTY, |all, block| analysis.sets.union(all, part(analysis.history_in[block])))
             });
+        let (residents, permanent) = analysis.residents(steps);
+        let findings = Findings { residents, interrupted: in_scope };
+        let stack = stack::divide(coroutine, order, findings, stack_budget, analysis.sets);
+        let kept = analysis.sets.of(stack.kept.iter().map(|&local| coroutine.number(local)));
+        let residents = analysis.sets.union(residents, kept);
+        let sharing = analysis.sets.difference(residents, permanent);
+        let (points, arrivals) = analysis.points(sharing);
+        let holders = analysis.holders(sharing);
 
         let mut stays = ranges::of_members(points, coroutine.item_count(), sets);
         let mut suspends = ranges::of_members(waiting, coroutine.item_count(), sets);
@@ -127,7 +139,7 @@ impl Occupancy {
         let tenants = sets.members(residents).into_iter().map(tenant).collect();
         let interrupted =
             sets.members(in_scope).into_iter().filter_map(|number| coroutine.item(number).local());
-        Occupancy { tenants, arrivals, holders, interrupted: interrupted.collect() }
+        Occupancy { tenants, arrivals, holders, interrupted: interrupted.collect(), stack }
     }
 }
 

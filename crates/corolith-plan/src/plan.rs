@@ -1,13 +1,14 @@
 //! The planner's output.
 
 use crate::ranges::Ranges;
-use crate::{BlockId, Coroutine, Extent, Item, LocalId, ValueId};
+use crate::{BlockId, Coroutine, Extent, Item, LocalId, Stack, ValueId};
 use cranelift_entity::SecondaryMap;
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Debug, Default)]
 pub struct Plan {
     pub frame: Frame,
+    pub stack: Stack,
     /// One for each item in the frame. All other bytes are padding.
     pub tenancies: BTreeMap<Item, Tenancy>,
     /// The items that have a byte in common with another.
@@ -35,6 +36,8 @@ pub struct Frame {
     /// Everything that is in the frame. Other locals stay on the stack.
     pub offsets: BTreeMap<Item, u64>,
     pub economy: Economy,
+    /// It holds locals that the stack has no room for, so it may not go there itself.
+    pub relieves_stack: bool,
 }
 
 /// The savings that cost time, and so are made only where they shrink the frame.
@@ -64,6 +67,8 @@ pub enum Reason {
     Captured(BlockId, usize),
     /// This value points into it, and is kept.
     PointedTo(ValueId),
+    /// It could be on the stack, but that has no room for it.
+    StackBudget,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,11 +1,16 @@
 //! Says why each item is in the frame.
 
 use crate::occupancy::Tenant;
-use crate::{Coroutine, Event, Frame, Item, LocalId, Reason, Tenancy};
+use crate::{Coroutine, Event, Frame, Item, LocalId, Reason, Stack, Tenancy};
 use cranelift_entity::SecondaryMap;
 use std::collections::BTreeMap;
 
-pub fn find(coroutine: &Coroutine, frame: &Frame, tenants: Vec<Tenant>) -> BTreeMap<Item, Tenancy> {
+pub fn find(
+    coroutine: &Coroutine,
+    frame: &Frame,
+    stack: &Stack,
+    tenants: Vec<Tenant>,
+) -> BTreeMap<Item, Tenancy> {
     let mut captures = SecondaryMap::<LocalId, Option<Reason>>::new();
     for (id, block) in &coroutine.blocks {
         for (index, &event) in block.events.iter().enumerate() {
@@ -27,6 +32,7 @@ pub fn find(coroutine: &Coroutine, frame: &Frame, tenants: Vec<Tenant>) -> BTree
     let tenancy = |tenant: Tenant| {
         let reason = match tenant.item {
             Item::Field(_) => Some(Reason::Required),
+            Item::Local(local) if stack.kept.contains(&local) => Some(Reason::StackBudget),
             Item::Local(local) if tenant.is_captured => captures[local],
             Item::Local(local) if tenant.suspends.is_empty() => pointers[local].or(captures[local]),
             _ => None,

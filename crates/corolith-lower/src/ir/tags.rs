@@ -73,5 +73,7 @@ pub const OWN_LOCAL: &str = "corolith.own";
 pub const FRAME_OBJECT: &str = "corolith.object";
 /// On a local whose address has been seen as a number.
 pub const NUMBERED: &str = "corolith.numbered";
+/// On a local that was in use across a suspend before any was fused away.
+pub const SPANNING: &str = "corolith.spanning";
 /// The tags that a local of an unsplit coroutine may have.
-pub const LOCAL_TAGS: [&str; 3] = [OWN_LOCAL, FRAME_OBJECT, NUMBERED];
+pub const LOCAL_TAGS: [&str; 4] = [OWN_LOCAL, FRAME_OBJECT, NUMBERED, SPANNING];

@@ -152,6 +152,7 @@ impl Describer<'_> {
                 "a pointer into it is used after a suspend".into(),
                 self.reading.values.originals[pointer].as_instruction(),
             ),
+            Reason::StackBudget => ("the stack budget has no room for it".into(), None),
             Reason::UsedLater | Reason::Required => (USED_LATER.into(), None),
         };
         let variable = self.variables.get(&value).map(|all| all[0]);

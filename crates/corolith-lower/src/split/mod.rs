@@ -1,12 +1,15 @@
 //! The stage that turns one coroutine into its ramp and continuations: read, plan, check, emit.
 
 mod abi;
+mod budget;
 mod describe;
 mod emit;
 mod frame_facts;
 mod normalize;
 mod read;
 mod shape;
+pub mod spanning;
+mod spread;
 mod thread_locals;
 mod twins;
 
@@ -22,6 +25,7 @@ use crate::split::abi::Abi;
 use crate::split::abi::asynchronous::Async;
 use crate::split::abi::retcon::Retcon;
 use crate::split::abi::switch::Switch;
+use crate::split::budget::Budget;
 use crate::split::normalize::dynamic_allocas::{self, Restores};
 use crate::split::normalize::yields::{self, StandIns};
 use crate::split::normalize::{error_slots, scoped_allocas};
@@ -76,15 +80,16 @@ pub fn coroutine(cx: Context, function: Function) -> Result<Split> {
     }
     drop_indirect_scopes(function);
     let stand_ins = unify(cx, function, begin)?;
+    let mut budget = Budget::new(cx, function);
     if cx.may_optimize(function) {
         numbered_addresses::tag_locals(function);
         normalize::handover::shorten_ramp(function, begin);
         normalize::hoisted::sink_addresses(function);
-        normalize::live_fields::split(function);
+        normalize::live_fields::split(function, &mut budget);
     }
     normalize::hoisted::widen_scopes(function);
     let restores = normalize::coroutine(function, begin)?;
-    split(cx, function, restores, stand_ins.as_ref())
+    split(cx, function, restores, stand_ins.as_ref(), &budget)
 }
 
 /// Gives a coroutine of any ABI the form that the rest expects.
@@ -115,6 +120,7 @@ fn split(
     function: Function,
     mut restores: Restores,
     stand_ins: Option<&StandIns>,
+    budget: &Budget,
 ) -> Result<Split> {
     let optimizing = cx.may_optimize(function);
     let shape = Shape::of(function)?;
@@ -125,20 +131,21 @@ fn split(
         }
         Some(stand_ins) => &mut Retcon::new(&shape, stand_ins)?,
     };
-    let reading = read(&shape, abi, &restores, optimizing);
-    let plan = corolith_plan::plan(&reading.coroutine);
+    let reading = read(&shape, abi, &restores, &budget.prepaid, optimizing);
+    let plan = corolith_plan::plan(&reading.coroutine, || budget.left());
 
     let crossing = dynamic_allocas_in_frame(&reading, &plan)?;
     if !crossing.is_empty() {
         dynamic_allocas::move_to_heap(function, &crossing, &mut restores, alloca_allocator(cx, shape.id()));
         normalize::split_blocks(function);
-        return split(cx, function, restores, stand_ins);
+        return split(cx, function, restores, stand_ins, budget);
     }
     refuse_unstorable(function.module(), &reading, &plan)?;
     if cfg!(debug_assertions) {
         corolith_plan::check(&reading.coroutine, &plan).unwrap_or_else(|fault| panic!("{fault}"));
     }
 
+    budget.settle(plan.stack.bytes);
     let continuations: Vec<_> =
         reading.parts.iter().filter_map(|(part, _)| part.continuation.as_ref()).collect();
     let continuations = abi.declare(&reading.coroutine, &plan.frame, &continuations)?;

@@ -1,11 +1,16 @@
 //! The planner against its checker, on random coroutines and on plans broken on purpose.
 
 mod random;
+mod stack;
 
 use corolith_plan::*;
 use random::coroutine;
 
 const SEEDS: u64 = 3000;
+
+fn plan(coroutine: &Coroutine) -> Plan {
+    corolith_plan::plan(coroutine, || u64::MAX)
+}
 
 #[test]
 fn every_plan_passes_the_checker() {
@@ -97,7 +102,10 @@ fn locals_left_on_the_stack_are_caught() {
         (plan.frame.offsets.len() < before).then_some(())
     });
     assert_eq!(
-        faults.iter().find(|fault| !matches!(fault, Err(Fault::ContentsLost(_) | Fault::DanglingAddress(_)))),
+        faults.iter().find(|fault| !matches!(
+            fault,
+            Err(Fault::ContentsLost(_) | Fault::DanglingAddress(_) | Fault::Uncounted(_))
+        )),
         None
     );
 }

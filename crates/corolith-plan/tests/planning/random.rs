@@ -119,7 +119,13 @@ impl Generator {
             2 => Residence::Frame,
             _ => Residence::Anywhere,
         };
-        let local = Local { extent: self.extent(5), residence, exposed: self.random.u8(..4) != 0 };
+        let (extent, exposed) = (self.extent(5), self.random.u8(..4) != 0);
+        let charge = match self.random.u8(..10) {
+            0 => Charge::Always,
+            1 => Charge::Never,
+            _ => Charge::ByEvents,
+        };
+        let local = Local { extent, residence, exposed, charge };
         let local = self.coroutine.locals.push(local);
         self.locals.push(local);
         self.event(Event::Start(local));
@@ -153,6 +159,9 @@ impl Generator {
         self.touch();
         self.advance(BlockKind::Sealed);
         self.use_value();
+        if self.random.u8(..8) == 0 {
+            self.touch();
+        }
 
         self.block = suspended;
         self.advance(BlockKind::Running);

@@ -90,6 +90,7 @@ impl<'a> Switch<'a> {
     fn lives_on_stack(&self) -> bool {
         self.states.is_empty()
             && self.may_skip_allocation()
+            && !self.frame.relieves_stack
             && self.frame.size <= self.cx.options().stack_budget
     }
 

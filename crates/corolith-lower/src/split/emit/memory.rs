@@ -112,6 +112,13 @@ impl Emitter<'_> {
         })
     }
 
+    /// Whether it would copy a `byval` parameter onto itself.
+    pub(super) fn fills_parameter(&self, instruction: Instruction) -> bool {
+        let locals = &self.reading.locals;
+        let mut parameters = locals.touched_by(instruction).filter_map(|local| locals.parameters.get(&local));
+        parameters.any(|parameter| parameter.users().any(|user| user == instruction))
+    }
+
     pub(super) fn find_twins(&mut self) {
         let nodes =
             || self.nodes.values().map(|&id| (self.reading.node(id), &self.reading.coroutine.blocks[id]));

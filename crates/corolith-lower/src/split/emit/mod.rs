@@ -53,7 +53,7 @@ pub fn emit(shape: &Shape, reading: &Reading, plan: &Plan, abi: &dyn Abi, contin
             given: Map::default(),
             variables: &variables,
             whereabouts: Whereabouts::default(),
-            stack: Map::default(),
+            stack: if part.is_ramp() { reading.locals.parameters.clone() } else { Map::default() },
             twinned: Set::default(),
             registers: Registers::default(),
             phis: Map::default(),
@@ -208,6 +208,7 @@ impl<'a> Emitter<'a> {
             return local.is_none_or(is_lost);
         }
         is_settled(*instruction)
+            || self.fills_parameter(instruction)
             || locals.addresses.contains_key(&*instruction) && instruction != *self.shape.begin
     }
 

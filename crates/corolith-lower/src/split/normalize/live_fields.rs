@@ -7,11 +7,14 @@
 //! reads before it overwrites them may be lost.
 
 use crate::analysis::effects::calls_setjmp;
+use crate::analysis::frames::Known;
 use crate::analysis::pointers::{all_uses, role};
 use crate::ir::dialect::mark_scope;
 use crate::ir::graph::{following, preceding};
 use crate::ir::intrinsic::{Calls, Intrinsic, OUTSIDE_FRAME, flag, is_suspend, save_of};
 use crate::ir::memory::{SCOPE_START, calls, is_scope_marker, moves_bytes};
+use crate::split::budget::Budget;
+use crate::split::spread::{Effect, Pieces, spread};
 use crate::{Map, Set};
 use corolith_llvm::{Builder, Function, Instruction, Opcode, Type, Use};
 use std::ops::Range;
@@ -22,18 +25,7 @@ const COPY_LIMIT: u64 = 512;
 const EFFORT: usize = 16;
 const SCOPE_SANITIZERS: [&str; 3] = ["sanitize_address", "sanitize_hwaddress", "sanitize_memtag"];
 
-/// One bit for each piece of a local.
-type Pieces = u64;
-
-#[derive(Clone, Copy, Default)]
-struct Effect {
-    reads: Pieces,
-    may_write: Pieces,
-    /// Nothing that they held before is left.
-    resets: Pieces,
-}
-
-pub fn split(function: Function) {
+pub fn split(function: Function, budget: &mut Budget) {
     // A local may be in scope on only some ways to a suspend, and these object to reading it on the others.
     if SCOPE_SANITIZERS.iter().any(|name| function.attributes().has(name)) {
         return;
@@ -44,7 +36,7 @@ pub fn split(function: Function) {
     {
         return;
     }
-    let mut budget = EFFORT * function.instructions().count();
+    let mut effort = EFFORT * function.instructions().count();
     let mut windows = Set::default();
     for suspend in calls.to(Intrinsic::Suspend) {
         windows.extend(
@@ -54,12 +46,19 @@ pub fn split(function: Function) {
     let is_movable = |alloca: &Instruction| {
         alloca.is_static_alloca() && !alloca.is_tagged(OUTSIDE_FRAME) && !alloca.is_swift_error()
     };
-    for alloca in function.entry().instructions().filter(is_movable).collect::<Vec<_>>() {
-        split_local(alloca, &windows, &mut budget);
+    let mut allocas: Vec<_> = function.entry().instructions().filter(is_movable).collect();
+    allocas.sort_by_cached_key(|alloca| alloca.allocated_size());
+    for alloca in allocas {
+        split_local(alloca, &windows, &mut effort, budget);
     }
 }
 
-fn split_local(alloca: Instruction, windows: &Set<Instruction>, budget: &mut usize) -> Option<()> {
+fn split_local(
+    alloca: Instruction,
+    windows: &Set<Instruction>,
+    effort: &mut usize,
+    budget: &mut Budget,
+) -> Option<()> {
     let size = alloca.allocated_size().filter(|&size| size > alloca.module().pointer_size())?;
     let uses = all_uses(*alloca);
     // Any pointer that is computed at run time could cross a suspend, and keep the whole local in the frame.
@@ -96,8 +95,8 @@ fn split_local(alloca: Instruction, windows: &Set<Instruction>, budget: &mut usi
         effect.resets |= only(role.writes && bytes.is_some() || is_scope_marker(used.user));
     }
 
-    let wanted = spread(&effects, |effect| effect.reads, preceding, budget)?;
-    let filled = spread(&effects, |effect| effect.may_write, following, budget)?;
+    let wanted = spread(&effects, |effect| effect.reads, preceding, effort)?;
+    let filled = spread(&effects, |effect| effect.may_write, following, effort)?;
     let kept = |(&suspend, &filled): (&Instruction, &Pieces)| {
         let pieces = filled & wanted.get(&suspend).unwrap_or(&0);
         let ranges = bounds.windows(2).enumerate().filter(move |(index, _)| pieces >> index & 1 == 1);
@@ -108,6 +107,10 @@ fn split_local(alloca: Instruction, windows: &Set<Instruction>, budget: &mut usi
         || kept.iter().map(|(_, ranges)| ranges.iter().map(|bytes| bytes.end - bytes.start).sum::<u64>());
     let saves_enough = totals().max().is_some_and(|most| most + alloca.alignment().max(size / 4) <= size);
     (saves_enough && totals().sum::<u64>() <= COPY_LIMIT).then_some(())?;
+    // Were the planner to keep it in the frame after all, its fields would be there twice.
+    if totals().any(|bytes| bytes > 0) && Known::at(*alloca).is_none() {
+        budget.prepay(alloca, size)?;
+    }
     if !uses.iter().any(|used| calls(used.user, SCOPE_START)) {
         mark_scope(&Builder::after(alloca), SCOPE_START, alloca);
     }
@@ -131,27 +134,6 @@ fn exact_bytes(used: Use, alloca: Instruction, size: u64) -> Option<Range<u64>> 
     };
     let start = u64::try_from(offset).ok()?;
     Some(start..start.checked_add(length).filter(|&end| end <= size)?)
-}
-
-/// The pieces that reach each instruction from one that has them as its `source`, going `onward`.
-fn spread(
-    effects: &Map<Instruction, Effect>,
-    source: impl Fn(&Effect) -> Pieces,
-    onward: impl Fn(Instruction) -> Vec<Instruction>,
-    budget: &mut usize,
-) -> Option<Map<Instruction, Pieces>> {
-    let mut reached = Map::<Instruction, Pieces>::default();
-    let mut pending: Vec<_> = effects.iter().map(|(&place, effect)| (place, source(effect))).collect();
-    while let Some((place, pieces)) = pending.pop() {
-        for next in onward(place).into_iter().filter(|_| pieces != 0) {
-            *budget = budget.checked_sub(1)?;
-            let known = reached.entry(next).or_default();
-            let new = pieces & !*known;
-            *known |= new;
-            pending.push((next, new & !effects.get(&next).map_or(0, |effect| effect.resets)));
-        }
-    }
-    Some(reached)
 }
 
 /// Takes `ranges` out of the local before `suspend`, and puts them in a fresh one after it.

@@ -1,5 +1,6 @@
 //! Rewrites a coroutine, without changing its meaning, into the form that [`crate::split::shape`] describes.
 
+pub mod by_value;
 pub mod dynamic_allocas;
 pub mod error_slots;
 pub mod funclets;
@@ -24,7 +25,7 @@ pub fn coroutine(function: Function, begin: Call) -> Result<Restores> {
     function.stop_tracking_assignments();
     funclets::unbind_after_suspends(function);
     funclets::keep_thrown_objects_on_stack(function);
-    copy_by_value_parameters(function);
+    by_value::copy_parameters(function);
     number_labels(function);
     dynamic_allocas::hoist_constant(function);
     promote_early_pointers(begin);
@@ -50,20 +51,6 @@ pub fn coroutine(function: Function, begin: Call) -> Result<Restores> {
     let restores = dynamic_allocas::renew_saved_stacks(function);
     split_blocks(function);
     Ok(restores)
-}
-
-/// A `byval` parameter is in the caller's stack, so it becomes a local like any other.
-fn copy_by_value_parameters(function: Function) {
-    let module = function.module();
-    for (index, parameter) in (0..).zip(function.parameters()) {
-        let attributes = function.parameter_attributes(index);
-        let Some(ty) = attributes.ty("byval").filter(|_| parameter.is_used()) else { continue };
-        let builder = Builder::at_entry(function);
-        let align = attributes.number("align").unwrap_or(module.alignment(ty));
-        let copy = builder.alloca(ty, align);
-        parameter.replace_uses_with(*copy);
-        builder.copy_memory(*copy, parameter, module.allocated_size(ty).expect("a sized type"), 1);
-    }
 }
 
 /// A label has a different address in each part, so labels become numbers and jumps to them switches.

@@ -5,16 +5,18 @@
 //! - A local that has a scope, and that the coroutine did not have at first, is an inlined callee's, and so
 //!   lives across no suspend.
 
+use crate::analysis::frames::Known;
 use crate::analysis::pointers::{Role, derived_through, orders_objects, role};
 use crate::ir::graph::closure;
 use crate::ir::intrinsic::{OUTSIDE_FRAME, save_of};
 use crate::ir::memory::{self, SCOPE_END, SCOPE_START, scope_starts};
-use crate::ir::tags::{FRAME_OBJECT, NUMBERED, OWN_LOCAL};
+use crate::ir::tags::{FRAME_OBJECT, NUMBERED, OWN_LOCAL, SPANNING};
+use crate::split::normalize::by_value;
 use crate::split::normalize::dynamic_allocas::Restores;
 use crate::split::shape::Shape;
 use crate::{Map, Set};
 use corolith_llvm::{Block, Instruction, Opcode, Use, Value};
-use corolith_plan::{Event, Extent, Local, LocalId, Residence};
+use corolith_plan::{Charge, Event, Extent, Local, LocalId, Residence};
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 /// A pointer that is a constant away from a local or from the frame. It is rebuilt at each use.
@@ -37,15 +39,22 @@ pub struct Locals {
     pub observers: Set<Instruction>,
     /// The late blocks that use a local in the frame, and not its twin.
     pub in_place: Set<(LocalId, Block)>,
+    /// The `byval` parameters that are the ramp's stack copies of locals.
+    pub parameters: Map<LocalId, Value>,
     events: Map<Instruction, Vec<Event>>,
 }
 
 impl Locals {
-    pub fn of(shape: &Shape, restores: &Restores, optimizing: bool) -> Locals {
+    pub fn of(shape: &Shape, restores: &Restores, prepaid: &Set<Instruction>, optimizing: bool) -> Locals {
         let mut locals = Locals::default();
         locals.add_addresses(shape, shape.begin.value(), None);
         let allocas = shape.instructions().filter(|alloca| alloca.opcode() == Opcode::Alloca);
         let ids: Map<_, _> = allocas.map(|alloca| (alloca, locals.add(shape, alloca, optimizing))).collect();
+        locals.parameters =
+            by_value::copies(shape.function).map(|(copy, parameter)| (ids[&copy], parameter)).collect();
+        for local in prepaid.iter().filter_map(|alloca| ids.get(alloca)) {
+            locals.described[*local].charge = Charge::Never;
+        }
         for (restore, alloca) in restores.popped() {
             locals
                 .events
@@ -150,7 +159,13 @@ impl Locals {
             _ => Residence::Exclusive,
         };
         let extent = Extent { size: size.unwrap_or(0), align: alloca.alignment() };
-        self.described.push(Local { extent, residence, exposed })
+        let charge = match () {
+            // The placer pays for an embedded frame.
+            _ if is_for_ramp || Known::at(*alloca).is_some() => Charge::Never,
+            _ if alloca.is_tagged(SPANNING) => Charge::Always,
+            _ => Charge::ByEvents,
+        };
+        self.described.push(Local { extent, residence, exposed, charge })
     }
 
     /// Late code may only read a twin. Where it needs more of a captured object, it gets the object itself.

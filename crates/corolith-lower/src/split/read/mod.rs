@@ -61,8 +61,14 @@ pub enum Custody {
     Absent,
 }
 
-pub fn read(shape: &Shape, abi: &mut dyn Abi, restores: &Restores, optimizing: bool) -> Reading {
-    let locals = Locals::of(shape, restores, optimizing);
+pub fn read(
+    shape: &Shape,
+    abi: &mut dyn Abi,
+    restores: &Restores,
+    prepaid: &Set<Instruction>,
+    optimizing: bool,
+) -> Reading {
+    let locals = Locals::of(shape, restores, prepaid, optimizing);
     let mut values = Values::of(shape, &locals, abi.assured_alignment());
     if optimizing {
         values.find_narrow_slots(shape);

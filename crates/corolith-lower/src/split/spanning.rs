@@ -1,0 +1,49 @@
+//! Notes the locals that are in use across a suspend, before fusion takes suspends away.
+//!
+//! Stock LLVM keeps those in the frame, so they count against the stack budget even if no suspend is left.
+//! Small ones go unnoted, as do all but the 64 largest. A wrong answer costs bytes, and no more.
+
+use crate::Map;
+use crate::analysis::pointers::{all_uses, role};
+use crate::ir::graph::{following, preceding};
+use crate::ir::intrinsic::is_suspend;
+use crate::ir::memory::{SCOPE_END, calls, is_scope_marker};
+use crate::ir::tags::SPANNING;
+use crate::split::spread::{Effect, Pieces, spread};
+use corolith_llvm::{Function, Instruction};
+use std::cmp::Reverse;
+
+/// The largest local that is not worth the search.
+const SMALL: u64 = 32;
+
+pub fn tag_locals(coroutine: Function) -> Option<()> {
+    let is_large = |local: &Instruction| local.is_static_alloca() && local.allocated_size() > Some(SMALL);
+    let mut locals: Vec<_> = coroutine.entry().instructions().filter(is_large).collect();
+    locals.sort_by_cached_key(|local| Reverse(local.allocated_size()));
+    locals.truncate(Pieces::BITS as usize);
+
+    let mut effects = Map::<Instruction, Effect>::default();
+    for (index, local) in locals.iter().enumerate() {
+        let uses = all_uses(**local);
+        // Stock takes a captured address to last from one turn of its scope to the next.
+        let is_captured = uses.iter().any(|&used| role(used).captures);
+        for used in uses {
+            let (effect, role) = (effects.entry(used.user).or_default(), role(used));
+            let only = |holds: bool| Pieces::from(holds) << index;
+            let touches = role.reads || role.writes || role.captures;
+            effect.may_write |= only(touches);
+            effect.reads |= only(touches || calls(used.user, SCOPE_END));
+            effect.resets |= only(is_scope_marker(used.user) && !is_captured);
+        }
+    }
+    // Each of the pieces passes an instruction once at most, so this is linear.
+    let mut effort = usize::MAX;
+    let earlier = spread(&effects, |effect| effect.may_write, following, &mut effort)?;
+    let later = spread(&effects, |effect| effect.reads, preceding, &mut effort)?;
+    let suspends = earlier.iter().filter(|(place, _)| is_suspend(**place));
+    let spanning = suspends.fold(0, |all, (suspend, pieces)| all | pieces & later.get(suspend).unwrap_or(&0));
+    for (index, local) in locals.iter().enumerate() {
+        local.set_tagged(SPANNING, spanning >> index & 1 == 1);
+    }
+    Some(())
+}
