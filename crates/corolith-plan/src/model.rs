@@ -71,7 +71,7 @@ pub struct Local {
 pub enum Charge {
     /// If its events show that stock LLVM would keep it in the frame.
     ByEvents,
-    /// It was in use across a suspend, which may be gone by now.
+    /// Stock would keep it in the frame, for a reason that its events no longer show.
     Always,
     /// It is paid for already, or stock has it on the stack too.
     Never,

@@ -75,5 +75,7 @@ pub const FRAME_OBJECT: &str = "corolith.object";
 pub const NUMBERED: &str = "corolith.numbered";
 /// On a local that was in use across a suspend before any was fused away.
 pub const SPANNING: &str = "corolith.spanning";
+/// On a temporary that has its scope from Corolith, and so has none for stock LLVM.
+pub const ARGUMENT: &str = "corolith.argument";
 /// The tags that a local of an unsplit coroutine may have.
-pub const LOCAL_TAGS: [&str; 4] = [OWN_LOCAL, FRAME_OBJECT, NUMBERED, SPANNING];
+pub const LOCAL_TAGS: [&str; 5] = [OWN_LOCAL, FRAME_OBJECT, NUMBERED, SPANNING, ARGUMENT];

@@ -2,6 +2,7 @@
 //! that the optimiser cannot misread and in which LLVM's own early pass finds nothing to do.
 
 mod abandon;
+mod argument_scopes;
 pub mod contracts;
 pub mod deferral;
 pub mod frame_objects;
@@ -168,6 +169,9 @@ fn prepare(cx: Context, function: Function) -> Result<()> {
         abandon::add_suspends(function, begin);
         stack_objects::destroy_in_ramp(function);
         frame_objects::tag(begin);
+        if cx.may_optimize(function) {
+            argument_scopes::add(function);
+        }
         ramp_locals::hide_return_object(begin);
         ramp_locals::let_escape(begin);
     }

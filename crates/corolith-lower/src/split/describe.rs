@@ -136,7 +136,7 @@ impl Describer<'_> {
                 self.reading.locals.allocas[id].allocated_type(),
             ),
         };
-        if let Some(child) = Known::at(value) {
+        if let Some(child) = Known::at(value).filter(|_| kind == SlotKind::Local) {
             return slot(
                 SlotKind::Embedded,
                 &demangle(&child.symbol()),

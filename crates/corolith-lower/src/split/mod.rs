@@ -66,6 +66,7 @@ pub fn coroutine(cx: Context, function: Function) -> Result<Split> {
         prepare::release_vouched_call(call);
         call.attributes().remove(VOUCHED);
     }
+    normalize::drop_idle_handlers(function);
     function.remove_unreachable_blocks();
     let calls = Calls::of(function);
     let Some(begin) = validate::coroutine(function, &calls)? else {
@@ -84,7 +85,9 @@ pub fn coroutine(cx: Context, function: Function) -> Result<Split> {
     if cx.may_optimize(function) {
         numbered_addresses::tag_locals(function);
         normalize::handover::shorten_ramp(function, begin);
+        normalize::equal_phis::replace(function);
         normalize::hoisted::sink_addresses(function);
+        normalize::lent_locals::mark_calls(function);
         normalize::live_fields::split(function, &mut budget);
     }
     normalize::hoisted::widen_scopes(function);

@@ -2,10 +2,12 @@
 
 pub mod by_value;
 pub mod dynamic_allocas;
+pub mod equal_phis;
 pub mod error_slots;
 pub mod funclets;
 pub mod handover;
 pub mod hoisted;
+pub mod lent_locals;
 pub mod live_fields;
 mod ramp_addresses;
 pub mod scoped_allocas;
@@ -51,6 +53,18 @@ pub fn coroutine(function: Function, begin: Call) -> Result<Restores> {
     let restores = dynamic_allocas::renew_saved_stacks(function);
     split_blocks(function);
     Ok(restores)
+}
+
+/// Unoptimised code invokes functions that turn out not to throw. A handler that only those lead to may have
+/// the one way to a suspend, whose locals would take room in the frame.
+pub fn drop_idle_handlers(function: Function) {
+    // With other personalities, a fault of the processor may unwind too.
+    if function.has_landing_pad_personality() {
+        let invokes = function.blocks().filter_map(|block| block.terminator().as_call());
+        let idle: Vec<_> =
+            invokes.filter(|call| call.opcode() == Opcode::Invoke && call.is("nounwind")).collect();
+        idle.into_iter().for_each(|invoke| _ = invoke.without_handler());
+    }
 }
 
 /// A label has a different address in each part, so labels become numbers and jumps to them switches.

@@ -10,7 +10,7 @@ use crate::analysis::pointers::{Role, derived_through, orders_objects, role};
 use crate::ir::graph::closure;
 use crate::ir::intrinsic::{OUTSIDE_FRAME, save_of};
 use crate::ir::memory::{self, SCOPE_END, SCOPE_START, scope_starts};
-use crate::ir::tags::{FRAME_OBJECT, NUMBERED, OWN_LOCAL, SPANNING};
+use crate::ir::tags::{ARGUMENT, FRAME_OBJECT, NUMBERED, OWN_LOCAL, SPANNING};
 use crate::split::normalize::by_value;
 use crate::split::normalize::dynamic_allocas::Restores;
 use crate::split::shape::Shape;
@@ -162,7 +162,9 @@ impl Locals {
         let charge = match () {
             // The placer pays for an embedded frame.
             _ if is_for_ramp || Known::at(*alloca).is_some() => Charge::Never,
-            _ if alloca.is_tagged(SPANNING) => Charge::Always,
+            _ if alloca.is_tagged(SPANNING) || alloca.is_tagged(ARGUMENT) && self.captured[id] => {
+                Charge::Always
+            }
             _ => Charge::ByEvents,
         };
         self.described.push(Local { extent, residence, exposed, charge })
