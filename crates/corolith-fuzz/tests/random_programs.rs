@@ -8,6 +8,8 @@ use std::path::PathBuf;
 
 const SEEDS_PER_PROFILE: u64 = 500;
 const SEEDS_PER_IR_ABI: u64 = 100;
+/// They share a build, to keep the test quick.
+const BULKY_PROGRAMS: usize = 40;
 /// The distance between seeds that share a build.
 const SAME_STYLE: usize = 10;
 
@@ -28,6 +30,7 @@ fn campaign(recipe: Recipe, seeds: u64, compilers: Vec<Compiler>) -> Campaign {
         seeds: (0..seeds).step_by(1),
         compilers,
         stops_at_failure: false,
+        compares_resources: false,
         batch: NonZero::new(75).unwrap(),
         jobs: std::thread::available_parallelism().unwrap(),
     }
@@ -41,7 +44,11 @@ fn check_with_plugin(recipe: Recipe, seeds: u64) {
     };
     let compilers = levels.iter().map(|level| clang(Some(plugin()), level)).collect();
     let tally = campaign(recipe, seeds, compilers).run(|finding| eprintln!("{finding}")).unwrap();
-    assert_eq!(tally, Tally { programs: seeds as usize, failures: 0 }, "the failing seeds are printed above");
+    assert_eq!(
+        tally,
+        Tally { programs: seeds as usize, ..Tally::default() },
+        "the failing seeds are printed above"
+    );
 }
 
 #[test]
@@ -52,6 +59,19 @@ fn mixed_programs_agree_with_the_oracle() {
 #[test]
 fn fusable_programs_agree_with_the_oracle() {
     check_with_plugin(Recipe { profile: Profile::Fusable, ..Recipe::default() }, SEEDS_PER_PROFILE);
+}
+
+#[test]
+fn bulky_programs_keep_to_the_bounds_on_heap_and_stack() {
+    let recipe = Recipe { profile: Profile::Bulky, ..Recipe::default() };
+    let campaign = Campaign {
+        seeds: (0..(BULKY_PROGRAMS * SAME_STYLE) as u64).step_by(SAME_STYLE),
+        compares_resources: true,
+        ..campaign(recipe, 0, vec![clang(Some(plugin()), "2")])
+    };
+    let tally = campaign.run(|finding| eprintln!("{finding}")).unwrap();
+    assert_eq!((tally.programs, tally.failures), (BULKY_PROGRAMS, 0), "the failing seeds are printed above");
+    assert!(tally.without_baseline <= BULKY_PROGRAMS / 4, "too few programs were compared: {tally:?}");
 }
 
 #[test]
@@ -104,7 +124,7 @@ fn a_search_can_stop_at_its_first_failure() {
         jobs: NonZero::<usize>::MIN,
         ..campaign(Recipe::default(), 8, vec![compiler])
     };
-    assert_eq!(campaign.run(|_| {}).unwrap(), Tally { programs: 2, failures: 1 });
+    assert_eq!(campaign.run(|_| {}).unwrap(), Tally { programs: 2, failures: 1, without_baseline: 0 });
 }
 
 #[test]
@@ -132,13 +152,29 @@ fn a_feature_is_used_unless_it_is_left_out() {
         (Feature::StockObjects, "by stock clang"),
         (Feature::Deferral, "-flto=thin"),
     ];
+    check_signs(Profile::Mixed, SEEDS_PER_PROFILE, &signs);
+}
+
+#[test]
+fn a_bulky_feature_is_used_unless_it_is_left_out() {
+    let signs = [
+        (Feature::Crowds, ".handle().done()) "),
+        (Feature::Descents, "descend<true>"),
+        (Feature::Descents, "descend<false>"),
+        (Feature::Relays, "PassOn"),
+    ];
+    check_signs(Profile::Bulky, 40, &signs);
+}
+
+/// Each sign is text that only a program with its feature has.
+fn check_signs(profile: Profile, seeds: u64, signs: &[(Feature, &str)]) {
     let programs = |without: Vec<Feature>| {
-        let recipe = Recipe { without, ..Recipe::default() };
-        let cases: Vec<_> = (0..SEEDS_PER_PROFILE).map(|seed| Case::generate(seed, &recipe)).collect();
+        let recipe = Recipe { profile, without, ..Recipe::default() };
+        let cases: Vec<_> = (0..seeds).map(|seed| Case::generate(seed, &recipe)).collect();
         let text = translation_unit(&cases);
         text[text.find("// Built").expect("a program follows the library")..].to_owned()
     };
-    let (with, without) = (programs(Vec::new()), programs(signs.map(|(feature, _)| feature).into()));
+    let (with, without) = (programs(Vec::new()), programs(signs.iter().map(|sign| sign.0).collect()));
     for (feature, sign) in signs {
         assert!(with.contains(sign) && !without.contains(sign), "{feature:?}");
     }

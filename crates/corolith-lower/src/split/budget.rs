@@ -1,8 +1,9 @@
 //! The native stack that the split may add to a coroutine, by moving locals out of its frame.
 
 use crate::Set;
+use crate::analysis::stack;
 use crate::context::Context;
-use crate::place::stack;
+use crate::ir::tags::HOLDINGS;
 use corolith_llvm::{Function, Instruction};
 use std::cell::OnceCell;
 
@@ -35,8 +36,8 @@ impl<'a> Budget<'a> {
 
     /// Leaves that much less, with `planned` bytes more, to the frames that are embedded after the split.
     pub fn settle(&self, planned: u64) {
-        if self.spent + planned > 0 {
-            stack::grant(self.coroutine, self.spent + planned);
-        }
+        let mut holdings = HOLDINGS.get(self.coroutine.attributes()).unwrap_or_default();
+        holdings.stack += self.spent + planned;
+        HOLDINGS.set(self.coroutine.attributes(), &holdings);
     }
 }

@@ -3,6 +3,7 @@
 //! They always compile, and are mostly well defined. The oracle has the last word on that, so the
 //! rules here only need to keep its rate of refusal low.
 
+mod bulk;
 mod calls;
 mod control;
 mod driver;
@@ -30,6 +31,8 @@ pub fn generate(rng: &mut Rng, plan: &Plan) -> Program {
         vars: 0,
         current: None,
         budget: 0,
+        has_called: false,
+        bulk: 0,
         context: Context::default(),
         visible: Vec::new(),
         block: Vec::new(),
@@ -43,6 +46,8 @@ pub fn generate(rng: &mut Rng, plan: &Plan) -> Program {
         (plan.has(Feature::Longjmp), Goal::Land),
         (abandons, Goal::Recover),
         (plan.has(Feature::Interrupts), Goal::Interrupt),
+        (plan.has(Feature::Crowds), Goal::Crowd),
+        (plan.has(Feature::Descents) || plan.has(Feature::Relays), Goal::Nest),
     ];
     let goals = goals.into_iter().filter_map(|(wanted, goal)| wanted.then_some(goal)).collect();
     Program {
@@ -54,6 +59,7 @@ pub fn generate(rng: &mut Rng, plan: &Plan) -> Program {
         coroutines,
         input: INPUT,
         driver: builder.driver(),
+        bulk: builder.bulk,
     }
 }
 
@@ -68,6 +74,10 @@ struct Builder<'a> {
     current: Option<usize>,
     /// How many more statements the current function should get.
     budget: u32,
+    /// Whether the current function calls a coroutine.
+    has_called: bool,
+    /// The bytes of the large locals so far.
+    bulk: u64,
     context: Context,
     /// The variables in scope, oldest first.
     visible: Vec<Visible>,
@@ -195,6 +205,7 @@ impl Builder<'_> {
 
     fn coroutine(&mut self, index: usize) -> Coroutine {
         self.current = Some(index);
+        self.has_called = false;
         self.budget = self.rng.u32(self.plan.statements.clone());
         let signature = self.signatures[index].clone();
         let body = self.scope(|this| {
@@ -215,6 +226,7 @@ impl Builder<'_> {
             linkage: self.weighted(&linkages),
             noinline: signature.design.allocator() == Allocator::Hooked || self.chance(self.rate(20, 2)),
             has_twin: self.has_twin(index),
+            has_children: self.has_called,
             params: signature.params,
             body,
         }

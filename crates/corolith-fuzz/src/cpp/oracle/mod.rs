@@ -5,12 +5,14 @@
 
 mod cleanup;
 mod coroutine;
+mod course;
 mod expr;
 mod handles;
 mod jumps;
 mod latch;
 mod machine;
 mod memory;
+mod multitudes;
 mod owners;
 mod stmt;
 

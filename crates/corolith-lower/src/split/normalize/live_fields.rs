@@ -40,7 +40,7 @@ pub fn split(function: Function, budget: &mut Budget) {
     let mut windows = Set::default();
     for suspend in calls.to(Intrinsic::Suspend) {
         windows.extend(
-            save_of(suspend).into_iter().flat_map(|save| crate::place::awaits::between(save, *suspend)),
+            save_of(suspend).into_iter().flat_map(|save| crate::prepare::awaits::between(save, *suspend)),
         );
     }
     let is_movable = |alloca: &Instruction| {
@@ -140,9 +140,7 @@ fn exact_bytes(used: Use, alloca: Instruction, size: u64) -> Option<Range<u64>> 
 fn carry(alloca: Instruction, suspend: Instruction, ranges: &[Range<u64>]) {
     let call = suspend.as_call().expect("a suspend");
     let before = Builder::before(
-        save_of(call)
-            .or(crate::place::awaits::transfer_before(call).map(|marker| *marker))
-            .unwrap_or(suspend),
+        save_of(call).or(crate::ir::marker::transfer_before(call).map(|marker| *marker)).unwrap_or(suspend),
     );
     let after = Builder::after(suspend);
     mark_scope(&after, SCOPE_START, alloca);
