@@ -197,7 +197,7 @@ impl Checker<'_> {
                 self.act(id, step.action, state)?;
             }
             self.check_budget(block.kind, event, state)?;
-            self.observe(event, state)?;
+            self.observe(block.kind, event, state)?;
         }
         steps.try_for_each(|step| self.act(id, step.action, state))?;
         if let Some(suspend) = block.publishes {
@@ -274,14 +274,14 @@ impl Checker<'_> {
         require(!is_rewritten || is_counted || is_in_frame, Fault::Uncounted(local))
     }
 
-    fn observe(&self, event: Event, state: &mut State) -> Result<(), Fault> {
+    fn observe(&self, kind: BlockKind, event: Event, state: &mut State) -> Result<(), Fault> {
         match event {
             Event::Define(value) => {
                 state.register_empty.remove(value.index());
                 state.defined_earlier.remove(value.index());
                 state.slot_stale.insert(value.index());
             }
-            Event::Use(value) => self.read(value, state)?,
+            Event::Use(value) => self.read(kind, value, state)?,
             Event::Start(local) | Event::End(local) => {
                 state.written.remove(local.index());
                 state.lost.remove(local.index());
@@ -306,10 +306,15 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn read(&self, value: ValueId, state: &State) -> Result<(), Fault> {
+    fn read(&self, kind: BlockKind, value: ValueId, state: &State) -> Result<(), Fault> {
         match &self.coroutine.values[value].recipe {
             Some(operands) if self.plan.recomputed.contains(&value) => {
-                operands.iter().try_for_each(|&operand| self.read(operand, state))
+                if let Some(local) = self.coroutine.values[value].numbers {
+                    let is_fixed =
+                        kind == BlockKind::Running && self.overlaps.contains_key(&Item::Local(local));
+                    require(is_fixed, Fault::DanglingAddress(local))?;
+                }
+                operands.iter().try_for_each(|&operand| self.read(kind, operand, state))
             }
             _ => require(!state.register_empty[value.index()], Fault::NotInRegister(value)),
         }

@@ -40,7 +40,7 @@ pub fn plan(coroutine: &Coroutine, stack_budget: impl FnOnce() -> u64) -> Plan {
     let mut plan = Plan::default();
 
     let mut liveness = Liveness::of(coroutine, &order, &plan, sets);
-    plan.recomputed = recompute::choose(coroutine, &liveness.at_suspends);
+    plan.recomputed = recompute::choose(coroutine, &order, &liveness.at_suspends, sets);
     if !plan.recomputed.is_empty() {
         liveness = Liveness::of(coroutine, &order, &plan, sets);
     }

@@ -51,6 +51,8 @@ pub struct Value {
     pub narrow: Option<Extent>,
     /// The operands of the cheap, pure operation that defines it. They have lower ids.
     pub recipe: Option<Vec<ValueId>>,
+    /// The local whose address the recipe turns into a number. That is the same only while it is in the frame.
+    pub numbers: Option<LocalId>,
     /// Values that it is a copy of on some path. Sharing a slot with them saves a store.
     pub copies: Vec<ValueId>,
     /// The locals whose address it may be derived from.

@@ -1,10 +1,13 @@
 //! Chooses the values to compute again after a suspend instead of storing them.
 //!
 //! Assumes that a recipe gives the same result from the same operands in every call, and that its value's
-//! definition dominates each use, so that no operand has been defined anew in between.
+//! definition dominates each use, so that no operand has been defined anew in between. A local
+//! in the frame is taken to have one address in all running blocks, in its scope or out of it.
 
+use crate::flow::{Order, changed};
 use crate::ranges::{self, Ranges};
-use crate::{BlockKind, Coroutine, Event, Value, ValueId};
+use crate::sets::{Set, Sets};
+use crate::{BlockId, BlockKind, Coroutine, Event, Residence, Value, ValueId};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use std::collections::BTreeSet;
 
@@ -13,15 +16,21 @@ const CHEAP: u32 = 3;
 /// The same, where storing the value would do more harm than taking a slot.
 const WORTHWHILE: u32 = 12;
 
-pub fn choose(coroutine: &Coroutine, at_suspends: &[Ranges]) -> BTreeSet<ValueId> {
+pub fn choose(
+    coroutine: &Coroutine,
+    order: &Order,
+    at_suspends: &[Ranges],
+    sets: &mut Sets,
+) -> BTreeSet<ValueId> {
     let crossed = |value: ValueId| &at_suspends[value.index()];
     let sealed = defined_after_publishing(coroutine);
+    let unsteady = unsteady_numbers(coroutine, order, sets);
 
     // The operations that a use repeats; zero for a value that is better stored.
     let mut is_constant = SecondaryMap::<ValueId, bool>::new();
     let mut cost = SecondaryMap::<ValueId, u32>::new();
     for (id, value) in &coroutine.values {
-        let Some(operands) = &value.recipe else { continue };
+        let Some(operands) = value.recipe.as_ref().filter(|_| !unsteady.contains(&id)) else { continue };
         // A stored address pins its local in the frame, and a store after publishing is a race.
         let harmful = !value.points_into.is_empty() || sealed[id];
         let trades_evenly = match operands[..] {
@@ -49,6 +58,49 @@ pub fn choose(coroutine: &Coroutine, at_suspends: &[Ranges]) -> BTreeSet<ValueId
         }
     }
     recomputed
+}
+
+/// The numbers made of an address that might come out otherwise: the local is not sure to be in the frame, or a
+/// sealed block, which may have a copy of it, wants the number.
+fn unsteady_numbers(coroutine: &Coroutine, order: &Order, sets: &mut Sets) -> BTreeSet<ValueId> {
+    if coroutine.values.values().all(|value| value.numbers.is_none()) {
+        return BTreeSet::new();
+    }
+    let mut is_sealed = SecondaryMap::<ValueId, bool>::new();
+    let sealed = coroutine.blocks.values().filter(|block| block.kind == BlockKind::Sealed);
+    for event in sealed.flat_map(|block| &block.events) {
+        if let Event::Define(value) | Event::Use(value) = *event {
+            is_sealed[value] = true;
+        }
+    }
+    for (id, value) in coroutine.values.iter().rev() {
+        if is_sealed[id] {
+            value.recipe.iter().flatten().for_each(|&operand| is_sealed[operand] = true);
+        }
+    }
+    let captured = captured_at_suspends(coroutine, order, sets);
+    let is_in_frame = |local| match coroutine.locals[local].residence {
+        Residence::Frame => true,
+        Residence::Anywhere | Residence::Exclusive => sets.contains(captured, coroutine.number(local)),
+        Residence::Callee | Residence::Stack => false,
+    };
+    let numbers = coroutine.values.iter().filter_map(|(id, value)| Some((id, value.numbers?)));
+    numbers.filter(|&(id, local)| is_sealed[id] || !is_in_frame(local)).map(|(id, _)| id).collect()
+}
+
+fn captured_at_suspends(coroutine: &Coroutine, order: &Order, sets: &mut Sets) -> Set {
+    let mut after = SecondaryMap::<BlockId, Set>::new();
+    order.forward(coroutine, |block| {
+        let before = order.predecessors[block].iter().fold(Set::EMPTY, |all, &at| sets.union(all, after[at]));
+        let captured = coroutine.blocks[block].events.iter().fold(before, |captured, &event| match event {
+            Event::Capture(local) => sets.with(captured, coroutine.number(local)),
+            Event::End(local) => sets.without(captured, coroutine.number(local)),
+            _ => captured,
+        });
+        changed(&mut after[block], captured)
+    });
+    let suspends = order.blocks.iter().filter(|&&block| coroutine.is_suspended(block));
+    suspends.fold(Set::EMPTY, |all, &suspend| sets.union(all, after[suspend]))
 }
 
 fn least_size(value: &Value) -> u64 {

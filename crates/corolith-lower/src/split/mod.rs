@@ -81,11 +81,11 @@ pub fn coroutine(cx: Context, function: Function) -> Result<Split> {
     }
     drop_indirect_scopes(function);
     let stand_ins = unify(cx, function, begin)?;
+    normalize::equal_phis::replace(function);
     let mut budget = Budget::new(cx, function);
     if cx.may_optimize(function) {
         numbered_addresses::tag_locals(function);
         normalize::handover::shorten_ramp(function, begin);
-        normalize::equal_phis::replace(function);
         normalize::hoisted::sink_addresses(function);
         normalize::lent_locals::mark_calls(function);
         normalize::live_fields::split(function, &mut budget);

@@ -90,6 +90,20 @@ fn a_slot_on_the_header_or_past_the_end_is_caught() {
     assert_eq!(faults.iter().find(|fault| !matches!(fault, Err(Fault::Misplaced(_)))), None);
 }
 
+#[test]
+fn a_recomputed_address_of_a_local_on_the_stack_is_caught() {
+    let faults = faults_after(|coroutine, plan| {
+        let is_doubtful = |value: &Value| {
+            value.recipe.as_ref().is_some_and(Vec::is_empty)
+                && value.numbers.is_some_and(|local| !plan.frame.offsets.contains_key(&Item::Local(local)))
+        };
+        let is_stored = |id: ValueId| plan.frame.offsets.contains_key(&Item::Value(id));
+        let (id, _) = coroutine.values.iter().find(|&(id, value)| is_stored(id) && is_doubtful(value))?;
+        plan.recomputed.insert(id).then_some(())
+    });
+    assert_eq!(faults.iter().find(|fault| !matches!(fault, Err(Fault::DanglingAddress(_)))), None);
+}
+
 fn share_caught(faults: &[Result<(), Fault>], expected: impl Fn(&Fault) -> bool) -> f64 {
     faults.iter().filter(|fault| fault.as_ref().is_err_and(&expected)).count() as f64 / faults.len() as f64
 }

@@ -100,7 +100,8 @@ impl Generator {
         let points_into = points_into.into_iter().copied().collect();
         let extent = self.extent(1);
         let narrow = (extent.size > 1 && self.random.u8(..4) == 0).then_some(Extent { size: 1, align: 1 });
-        let value = Value { extent, narrow, recipe, copies: self.some_values(), points_into };
+        let numbers = self.random.choice(&self.locals).copied().filter(|_| recipe == Some(Vec::new()));
+        let value = Value { extent, narrow, recipe, numbers, copies: self.some_values(), points_into };
         let value = self.coroutine.values.push(value);
         self.values.push(value);
         self.event(Event::Define(value));

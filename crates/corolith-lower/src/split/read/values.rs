@@ -110,10 +110,11 @@ impl Numbering<'_> {
         if let Some(known) = self.values.id(value) {
             return Some(known);
         }
+        let observer = value.as_instruction().filter(|observer| self.locals.observers.contains(observer));
+        let cast = observer.filter(|cast| cast.opcode() == Opcode::PointerToInteger);
+        let numbers = cast.and_then(|cast| self.locals.addresses.get(&cast.operand(0))?.local);
         let recipe = value.as_instruction().filter(|instruction| {
-            depth < RECIPE_DEPTH
-                && is_repeatable(*instruction)
-                && !self.locals.observers.contains(instruction)
+            depth < RECIPE_DEPTH && is_repeatable(*instruction) && (observer.is_none() || numbers.is_some())
         });
         let recipe = recipe.map(|instruction| {
             instruction.operands().filter_map(|operand| self.number(operand, depth + 1)).collect()
@@ -129,6 +130,7 @@ impl Numbering<'_> {
             extent,
             narrow: None,
             recipe,
+            numbers,
             copies: Vec::new(),
             points_into,
         });
