@@ -51,6 +51,8 @@ pub struct Value {
     pub narrow: Option<Extent>,
     /// The operands of the cheap, pure operation that defines it. They have lower ids.
     pub recipe: Option<Vec<ValueId>>,
+    /// The local whose address the recipe turns into a number. That is the same only while it is in the frame.
+    pub numbers: Option<LocalId>,
     /// Values that it is a copy of on some path. Sharing a slot with them saves a store.
     pub copies: Vec<ValueId>,
     /// The locals whose address it may be derived from.
@@ -63,6 +65,18 @@ pub struct Local {
     pub residence: Residence,
     /// Other code is given its address, so not every access to it can be rewritten.
     pub exposed: bool,
+    pub charge: Charge,
+}
+
+/// Whether a local counts against the stack budget, if it is on the stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Charge {
+    /// If its events show that stock LLVM would keep it in the frame.
+    ByEvents,
+    /// Stock would keep it in the frame, for a reason that its events no longer show.
+    Always,
+    /// It is paid for already, or stock has it on the stack too.
+    Never,
 }
 
 /// What is known of a local beyond its events.

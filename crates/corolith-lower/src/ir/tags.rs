@@ -131,8 +131,12 @@ pub const OWN_LOCAL: &str = "corolith.own";
 pub const FRAME_OBJECT: &str = "corolith.object";
 /// On a local whose address has been seen as a number.
 pub const NUMBERED: &str = "corolith.numbered";
+/// On a local that was in use across a suspend before any was fused away.
+pub const SPANNING: &str = "corolith.spanning";
+/// On a temporary that has its scope from Corolith, and so has none for stock LLVM.
+pub const ARGUMENT: &str = "corolith.argument";
 /// The tags that a local of an unsplit coroutine may have.
-pub const LOCAL_TAGS: [&str; 3] = [OWN_LOCAL, FRAME_OBJECT, NUMBERED];
+pub const LOCAL_TAGS: [&str; 5] = [OWN_LOCAL, FRAME_OBJECT, NUMBERED, SPANNING, ARGUMENT];
 
 /// Removes all tags from a function and its code.
 pub fn remove_all(function: Function) {
@@ -143,7 +147,7 @@ pub fn remove_all(function: Function) {
         let kinds: &[&str] = match instruction.opcode() {
             Opcode::Store => &[BORROWED],
             Opcode::Load => &[CHECKING],
-            Opcode::Alloca => &[EMBEDDED, OWN_LOCAL, FRAME_OBJECT, NUMBERED],
+            Opcode::Alloca => &[EMBEDDED, OWN_LOCAL, FRAME_OBJECT, NUMBERED, SPANNING, ARGUMENT],
             _ => &[],
         };
         kinds.iter().for_each(|kind| instruction.set_tagged(kind, false));

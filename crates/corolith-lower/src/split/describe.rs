@@ -136,7 +136,7 @@ impl Describer<'_> {
                 self.reading.locals.allocas[id].allocated_type(),
             ),
         };
-        if let Some(child) = Known::at(value) {
+        if let Some(child) = Known::at(value).filter(|_| kind == SlotKind::Local) {
             return slot(
                 SlotKind::Embedded,
                 &demangle(&child.symbol()),
@@ -152,6 +152,7 @@ impl Describer<'_> {
                 "a pointer into it is used after a suspend".into(),
                 self.reading.values.originals[pointer].as_instruction(),
             ),
+            Reason::StackBudget => ("the stack budget has no room for it".into(), None),
             Reason::UsedLater | Reason::Required => (USED_LATER.into(), None),
         };
         let variable = self.variables.get(&value).map(|all| all[0]);

@@ -1,11 +1,16 @@
 //! The planner against its checker, on random coroutines and on plans broken on purpose.
 
 mod random;
+mod stack;
 
 use corolith_plan::*;
 use random::coroutine;
 
 const SEEDS: u64 = 3000;
+
+fn plan(coroutine: &Coroutine) -> Plan {
+    corolith_plan::plan(coroutine, || u64::MAX)
+}
 
 #[test]
 fn every_plan_passes_the_checker() {
@@ -85,6 +90,20 @@ fn a_slot_on_the_header_or_past_the_end_is_caught() {
     assert_eq!(faults.iter().find(|fault| !matches!(fault, Err(Fault::Misplaced(_)))), None);
 }
 
+#[test]
+fn a_recomputed_address_of_a_local_on_the_stack_is_caught() {
+    let faults = faults_after(|coroutine, plan| {
+        let is_doubtful = |value: &Value| {
+            value.recipe.as_ref().is_some_and(Vec::is_empty)
+                && value.numbers.is_some_and(|local| !plan.frame.offsets.contains_key(&Item::Local(local)))
+        };
+        let is_stored = |id: ValueId| plan.frame.offsets.contains_key(&Item::Value(id));
+        let (id, _) = coroutine.values.iter().find(|&(id, value)| is_stored(id) && is_doubtful(value))?;
+        plan.recomputed.insert(id).then_some(())
+    });
+    assert_eq!(faults.iter().find(|fault| !matches!(fault, Err(Fault::DanglingAddress(_)))), None);
+}
+
 fn share_caught(faults: &[Result<(), Fault>], expected: impl Fn(&Fault) -> bool) -> f64 {
     faults.iter().filter(|fault| fault.as_ref().is_err_and(&expected)).count() as f64 / faults.len() as f64
 }
@@ -97,7 +116,10 @@ fn locals_left_on_the_stack_are_caught() {
         (plan.frame.offsets.len() < before).then_some(())
     });
     assert_eq!(
-        faults.iter().find(|fault| !matches!(fault, Err(Fault::ContentsLost(_) | Fault::DanglingAddress(_)))),
+        faults.iter().find(|fault| !matches!(
+            fault,
+            Err(Fault::ContentsLost(_) | Fault::DanglingAddress(_) | Fault::Uncounted(_))
+        )),
         None
     );
 }

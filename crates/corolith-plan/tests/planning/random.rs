@@ -100,7 +100,8 @@ impl Generator {
         let points_into = points_into.into_iter().copied().collect();
         let extent = self.extent(1);
         let narrow = (extent.size > 1 && self.random.u8(..4) == 0).then_some(Extent { size: 1, align: 1 });
-        let value = Value { extent, narrow, recipe, copies: self.some_values(), points_into };
+        let numbers = self.random.choice(&self.locals).copied().filter(|_| recipe == Some(Vec::new()));
+        let value = Value { extent, narrow, recipe, numbers, copies: self.some_values(), points_into };
         let value = self.coroutine.values.push(value);
         self.values.push(value);
         self.event(Event::Define(value));
@@ -119,7 +120,13 @@ impl Generator {
             2 => Residence::Frame,
             _ => Residence::Anywhere,
         };
-        let local = Local { extent: self.extent(5), residence, exposed: self.random.u8(..4) != 0 };
+        let (extent, exposed) = (self.extent(5), self.random.u8(..4) != 0);
+        let charge = match self.random.u8(..10) {
+            0 => Charge::Always,
+            1 => Charge::Never,
+            _ => Charge::ByEvents,
+        };
+        let local = Local { extent, residence, exposed, charge };
         let local = self.coroutine.locals.push(local);
         self.locals.push(local);
         self.event(Event::Start(local));
@@ -153,6 +160,9 @@ impl Generator {
         self.touch();
         self.advance(BlockKind::Sealed);
         self.use_value();
+        if self.random.u8(..8) == 0 {
+            self.touch();
+        }
 
         self.block = suspended;
         self.advance(BlockKind::Running);

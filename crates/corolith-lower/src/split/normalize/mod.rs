@@ -1,10 +1,13 @@
 //! Rewrites a coroutine, without changing its meaning, into the form that [`crate::split::shape`] describes.
 
+pub mod by_value;
 pub mod dynamic_allocas;
+pub mod equal_phis;
 pub mod error_slots;
 pub mod funclets;
 pub mod handover;
 pub mod hoisted;
+pub mod lent_locals;
 pub mod live_fields;
 mod ramp_addresses;
 pub mod scoped_allocas;
@@ -24,7 +27,7 @@ pub fn coroutine(function: Function, begin: Call) -> Result<Restores> {
     function.stop_tracking_assignments();
     funclets::unbind_after_suspends(function);
     funclets::keep_thrown_objects_on_stack(function);
-    copy_by_value_parameters(function);
+    by_value::copy_parameters(function);
     number_labels(function);
     dynamic_allocas::hoist_constant(function);
     promote_early_pointers(begin);
@@ -52,17 +55,15 @@ pub fn coroutine(function: Function, begin: Call) -> Result<Restores> {
     Ok(restores)
 }
 
-/// A `byval` parameter is in the caller's stack, so it becomes a local like any other.
-fn copy_by_value_parameters(function: Function) {
-    let module = function.module();
-    for (index, parameter) in (0..).zip(function.parameters()) {
-        let attributes = function.parameter_attributes(index);
-        let Some(ty) = attributes.ty("byval").filter(|_| parameter.is_used()) else { continue };
-        let builder = Builder::at_entry(function);
-        let align = attributes.number("align").unwrap_or(module.alignment(ty));
-        let copy = builder.alloca(ty, align);
-        parameter.replace_uses_with(*copy);
-        builder.copy_memory(*copy, parameter, module.allocated_size(ty).expect("a sized type"), 1);
+/// Unoptimised code invokes functions that turn out not to throw. A handler that only those lead to may have
+/// the one way to a suspend, whose locals would take room in the frame.
+pub fn drop_idle_handlers(function: Function) {
+    // With other personalities, a fault of the processor may unwind too.
+    if function.has_landing_pad_personality() {
+        let invokes = function.blocks().filter_map(|block| block.terminator().as_call());
+        let idle: Vec<_> =
+            invokes.filter(|call| call.opcode() == Opcode::Invoke && call.is("nounwind")).collect();
+        idle.into_iter().for_each(|invoke| _ = invoke.without_handler());
     }
 }
 
