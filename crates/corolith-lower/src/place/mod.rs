@@ -97,10 +97,10 @@ fn inline_ramps(account: &mut Account, is_part: bool) -> bool {
 fn place_levels(account: &mut Account) -> bool {
     let (cx, function) = (account.cx, account.function);
     let mut fusing = Fusing::default();
-    let (mut changed, mut is_tidy) = (false, true);
+    let mut changed = false;
     // Fusion that is broken off has cost much and gained little.
     let mut has_time = account.has_time(TIDYINGS_TO_FUSE);
-    loop {
+    let is_tidy = loop {
         expose::note_harmless_calls(function);
         let embedded = embed(account);
         // The life of a frame, which fusing a transfer relies on, is known only while its destroy is a marker.
@@ -111,13 +111,12 @@ fn place_levels(account: &mut Account) -> bool {
         let progressed = embedded | fused | apply::embed::resolve_markers(function);
         changed |= progressed;
         if !progressed || !has_time || !has_open_markers(function) {
-            is_tidy = !progressed;
-            break;
+            break !progressed;
         }
         account.tidy();
         expose::handles(account);
         has_time = account.has_time(1);
-    }
+    };
     // The split keeps whatever is left in the frame. Any other function is simplified next in any case.
     if function.attributes().has(UNSPLIT) && !is_tidy | fusing.has_fused {
         account.finish_coroutine(fusing.has_fused);
