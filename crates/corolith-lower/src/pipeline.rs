@@ -42,6 +42,7 @@ pub fn passes(shared: &Rc<Shared>) -> Vec<Pass> {
         named("corolith-split", |cx, module| prepare::module(cx, module) | split_all(cx, module)),
         named("corolith-elide", elide_all),
         named("corolith-cleanup", cleanup::module),
+        named("corolith-show", place::show::module),
     ]
 }
 

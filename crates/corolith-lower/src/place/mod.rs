@@ -9,6 +9,7 @@ mod account;
 pub mod apply;
 pub mod expose;
 mod read;
+pub mod show;
 mod trial;
 
 use crate::analysis::frames::{Known, Site, known_calls, symbol_of};
