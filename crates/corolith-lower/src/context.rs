@@ -2,16 +2,19 @@
 //! pass to the next.
 
 use crate::ledger::Ledger;
-use crate::options::Options;
+use crate::options::{Changes, Options};
 use corolith_llvm::{Function, Host};
 use corolith_report::Report;
 use std::cell::{Cell, RefCell};
 use std::io::{Write, stderr};
 use std::ops::Deref;
+use std::rc::Rc;
 
 /// The state of one pipeline. Its passes share it, and run on one thread.
 pub struct Shared {
-    options: Options,
+    /// As they were given, and as they are for the present module.
+    given: Options,
+    options: RefCell<Rc<Options>>,
     /// There is none unless someone wants it.
     report: RefCell<Option<Report>>,
     pub(crate) ledger: RefCell<Ledger>,
@@ -21,7 +24,13 @@ pub struct Shared {
 
 impl Shared {
     pub fn new(options: Options) -> Shared {
-        Shared { options, report: RefCell::default(), ledger: RefCell::default(), rewrites: Cell::default() }
+        Shared {
+            options: RefCell::new(Rc::new(options.clone())),
+            given: options,
+            report: RefCell::default(),
+            ledger: RefCell::default(),
+            rewrites: Cell::default(),
+        }
     }
 
     /// Starts a report, in place of any that was not taken.
@@ -34,7 +43,9 @@ impl Shared {
     }
 
     /// A host may use one pipeline for several modules, and each must come out as if it were the first.
-    pub(crate) fn begin_module(&self) {
+    pub(crate) fn begin_module(&self, changes: Option<Changes>) {
+        let options = changes.and_then(|changes| self.given.with(changes));
+        self.options.replace(Rc::new(options.unwrap_or_else(|| self.given.clone())));
         self.ledger.take();
         self.rewrites.take();
     }
@@ -44,6 +55,7 @@ impl Shared {
 pub struct Context<'a> {
     host: Host,
     pub shared: &'a Shared,
+    options: &'a Options,
     /// Whether the function at hand is a copy that will be thrown away.
     pub is_trial: bool,
 }
@@ -57,8 +69,9 @@ impl Deref for Context<'_> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(host: Host, shared: &'a Shared) -> Context<'a> {
-        Context { host, shared, is_trial: false }
+    pub fn enter<T>(host: Host, shared: &Shared, stage: impl FnOnce(Context) -> T) -> T {
+        let options = shared.options.borrow().clone();
+        stage(Context { host, shared, options: &options, is_trial: false })
     }
 
     pub fn for_trial(self) -> Context<'a> {
@@ -66,7 +79,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn options(self) -> &'a Options {
-        &self.shared.options
+        self.options
     }
 
     pub fn may_optimize(self, function: Function) -> bool {

@@ -19,15 +19,11 @@ pub struct Ledger {
 impl Ledger {
     /// The code that the module may still gain.
     pub fn room(&self, is_hot: bool) -> u64 {
-        let share = if is_hot { knob("H", HOT_GROWTH) } else { knob("C", COLD_GROWTH) };
-        (knob("FG", FREE_GROWTH) + self.visited * share / 100 - self.growth).max(0) as u64
+        let share = if is_hot { HOT_GROWTH } else { COLD_GROWTH };
+        (FREE_GROWTH + self.visited * share / 100 - self.growth).max(0) as u64
     }
 
     pub fn can_tidy(&self, code: i64) -> bool {
-        self.tidied + code <= knob("FT", FREE_TIDYING) + knob("T", TIDYING) * self.visited + self.passed_over
+        self.tidied + code <= FREE_TIDYING + TIDYING * self.visited + self.passed_over
     }
-}
-
-pub fn knob(name: &str, default: i64) -> i64 {
-    std::env::var(format!("K_{name}")).map_or(default, |v| v.parse().unwrap())
 }

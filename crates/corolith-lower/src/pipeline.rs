@@ -21,13 +21,13 @@ pub fn passes(shared: &Rc<Shared>) -> Vec<Pass> {
     let on_module = |hook: Hook, stage: fn(Context, Module) -> bool| {
         let shared = shared.clone();
         Pass::on_module(hook, move |host, module| {
-            guard(host, None, || stage(Context::new(host, &shared), module))
+            guard(host, None, || Context::enter(host, &shared, |cx| stage(cx, module)))
         })
     };
     let on_function = |hook: Hook, stage: fn(Context, Function) -> bool| {
         let shared = shared.clone();
         Pass::on_function(hook, move |host, function| {
-            guard(host, Some(function), || stage(Context::new(host, &shared), function))
+            guard(host, Some(function), || Context::enter(host, &shared, |cx| stage(cx, function)))
         })
     };
     let named = |name, stage| on_module(Hook::ByName, stage).named(name).optimizing();
@@ -55,9 +55,11 @@ pub fn guard(host: Host, function: Option<Function>, stage: impl FnOnce() -> boo
 }
 
 fn start(cx: Context, module: Module) -> bool {
-    cx.shared.begin_module();
-    file::begin(cx);
-    prepare::module(cx, module)
+    cx.shared.begin_module(deferral::options_of(module));
+    Context::enter(*cx, cx.shared, |cx| {
+        file::begin(cx);
+        prepare::module(cx, module)
+    })
 }
 
 /// Notes what the optimiser is about to fold. It changes nothing that an analysis depends on.

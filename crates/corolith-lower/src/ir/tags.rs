@@ -1,6 +1,7 @@
 //! The facts that Corolith attaches to functions, calls and locals. They travel in the IR, so they follow a
 //! call through inlining and reach a later process. The last stage removes them all.
 
+use crate::options::Changes;
 use corolith_llvm::{Attributes, Call, Function, Opcode};
 use corolith_plan::Extent;
 use serde::de::DeserializeOwned;
@@ -37,6 +38,9 @@ impl<T: Serialize + DeserializeOwned> Tag<T> {
 
 /// On a module that has had to do with coroutines.
 pub const ACTIVE: &str = "corolith.active";
+
+/// On the declaration of the marker of a deferred split: the options of the compile step.
+pub const OPTIONS: Tag<Changes> = Tag::named("corolith-options");
 
 /// On an unsplit coroutine that the first stage has seen.
 pub const PREPARED: Tag<Prepared> = Tag::named("corolith-prepared");

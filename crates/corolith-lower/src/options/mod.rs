@@ -13,9 +13,10 @@ use std::sync::{LazyLock, Mutex, MutexGuard, Once, PoisonError};
 macro_rules! options {
     ($($name:literal $field:ident: $type:ty = $default:literal, $help:literal;)*) => {
         /// How to lower a module. Begin with [`Options::default`], since more fields will come.
-        #[derive(Clone, Debug, PartialEq, Eq)]
+        #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
         pub struct Options {
             /// The optimisation level. The plugin follows its host's instead.
+            #[serde(skip)]
             pub level: Level,
             $(#[doc = concat!($help, ". The default is `", $default, "`.")] pub $field: $type,)*
         }
@@ -165,6 +166,9 @@ impl fmt::Display for OptionError {
 
 impl std::error::Error for OptionError {}
 
+/// Some options, by the names of their fields.
+pub(crate) type Changes = serde_json::Map<String, serde_json::Value>;
+
 const LEVEL: &str = "level";
 
 fn command_line() -> MutexGuard<'static, Options> {
@@ -180,6 +184,31 @@ impl Options {
             None if name == LEVEL => store(&mut self.level, LEVEL, value),
             None => Err(OptionError::Unknown { name: name.to_owned() }),
         }
+    }
+
+    /// Those that differ from the defaults, and that a later step of the build is to follow too.
+    pub(crate) fn changes(&self) -> Changes {
+        let defaults = Options::default().fields();
+        let mut changes =
+            Options { report: None, defer_to_link: false, leave_to_stock: Vec::new(), ..self.clone() }
+                .fields();
+        changes.retain(|name, value| defaults.get(name) != Some(value));
+        changes
+    }
+
+    pub(crate) fn with(&self, changes: Changes) -> Option<Options> {
+        let fields = self.fields().into_iter().chain(changes).collect();
+        Some(Options {
+            level: self.level,
+            report: self.report.clone(),
+            ..serde_json::from_value(serde_json::Value::Object(fields)).ok()?
+        })
+    }
+
+    fn fields(&self) -> Changes {
+        let fields =
+            serde_json::to_value(Options { report: None, ..self.clone() }).and_then(serde_json::from_value);
+        fields.expect("plain data")
     }
 
     /// Those that LLVM's command line has set.

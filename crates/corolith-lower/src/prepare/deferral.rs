@@ -4,7 +4,8 @@
 
 use crate::context::Context;
 use crate::ir::marker::{self, Marker};
-use crate::ir::tags::ACTIVE;
+use crate::ir::tags::{ACTIVE, OPTIONS};
+use crate::options::Changes;
 use crate::report::diagnostics;
 use crate::{Set, prepare};
 use corolith_llvm::{Builder, Function, Instruction, Module};
@@ -57,6 +58,12 @@ pub fn seal(cx: Context, module: Module) {
         }
     }
     unfinished.into_iter().for_each(|function| _ = Marker::Deferred.call(&Builder::at_entry(function), &[]));
+    OPTIONS.set(Marker::Deferred.declare(module).attributes(), &cx.options().changes());
+}
+
+/// The options that the compile step has left for the link, which has no way to be given any.
+pub fn options_of(module: Module) -> Option<Changes> {
+    OPTIONS.get(Marker::Deferred.declaration(module)?.attributes())
 }
 
 /// Undoes [`seal`], also in the functions that the link has imported. Returns whether there were any.

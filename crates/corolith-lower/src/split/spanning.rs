@@ -3,13 +3,13 @@
 //! Stock LLVM keeps those in the frame, so they count against the stack budget even if no suspend is left.
 //! Small ones go unnoted, as do all but the 64 largest. A wrong answer costs bytes, and no more.
 
+use super::spread::{Effect, Pieces, spread};
 use crate::Map;
 use crate::analysis::pointers::{all_uses, role};
 use crate::ir::graph::{following, preceding};
 use crate::ir::intrinsic::is_suspend;
 use crate::ir::memory::{SCOPE_END, calls, is_scope_marker};
 use crate::ir::tags::SPANNING;
-use crate::split::spread::{Effect, Pieces, spread};
 use corolith_llvm::{Function, Instruction};
 use std::cmp::Reverse;
 

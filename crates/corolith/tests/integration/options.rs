@@ -16,6 +16,7 @@ pub fn trials() -> Vec<Trial> {
         turns_off("stack-budget=8", "elided in 'main'", "elided in"),
         turns_off("frame-budget=8", "'_ZL6squarel' elided in '_Z14sum_of_squaresll'", "elided in 'main'"),
         fuses_across_files_when_deferred,
+        passes_options_on_to_the_link,
         links_two_files("declared", Corolith),
         links_two_files("thread", Corolith),
         links_two_files("rethrow", Stock),
@@ -71,13 +72,13 @@ fn load_plugin() -> String {
     format!("-Wl,--load-pass-plugin={}", plugin())
 }
 
-fn compile_deferred(sh: &Shell) {
+fn compile_deferred(sh: &Shell, flags: &str) {
     let sources = ["main", "tasks"].map(|name| fixture(&format!("programs/deferred/{name}.cpp")));
-    Corolith.cxx(sh, &format!("-O2 -fPIC -c {DEFER}")).args(sources).succeeds();
+    Corolith.cxx(sh, &format!("-O2 -fPIC -c {DEFER} {flags}")).args(sources).succeeds();
 }
 
 fn fuses_across_files_when_deferred(sh: &Shell) {
-    compile_deferred(sh);
+    compile_deferred(sh, "");
     let remarks = link(sh, "main.o tasks.o -Rpass=corolith").arg(load_plugin()).succeeds();
     for callee in ["_Z14sum_of_squaresll", "_Z8count_tol"] {
         assert_contains(&(remarks.stdout.clone() + &remarks.stderr), &format!("'{callee}' fused into"));
@@ -85,8 +86,16 @@ fn fuses_across_files_when_deferred(sh: &Shell) {
     assert_eq!(cmd!(sh, "./a.out").succeeds().stdout, "0 allocations\nok\n");
 }
 
+fn passes_options_on_to_the_link(sh: &Shell) {
+    compile_deferred(sh, "-mllvm -corolith-fuse=false");
+    let printed = link(sh, "main.o tasks.o -Rpass=corolith").arg(load_plugin()).succeeds();
+    let remarks = printed.stdout + &printed.stderr;
+    assert_contains(&remarks, "'_Z8count_tol' elided in");
+    assert!(!remarks.contains("fused into"), "{remarks}");
+}
+
 fn says_that_a_link_lacks_the_plugin(sh: &Shell, flags: &str) {
-    compile_deferred(sh);
+    compile_deferred(sh, "");
     assert_contains(
         &link(sh, &format!("main.o tasks.o {flags}")).exits_with(1).stderr,
         "needs -Wl,--load-pass-plugin",

@@ -85,12 +85,11 @@ impl<'a> Switch<'a> {
 
     /// How much code the resume functions of the states may repeat. A generator's would compete with its fusion.
     fn room_to_repeat(&self) -> u64 {
-        let is_hot = self.suspends_in_loop() || heat::is_repeated(self.cx, self.shape.function);
-        if self.may_become_loop() && crate::ledger::knob("G", 0) == 0 {
-            0
-        } else {
-            self.cx.shared.ledger.borrow().room(is_hot)
+        if self.may_become_loop() {
+            return 0;
         }
+        let is_hot = self.suspends_in_loop() || heat::is_repeated(self.cx, self.shape.function);
+        self.cx.shared.ledger.borrow().room(is_hot)
     }
 
     fn suspends_in_loop(&self) -> bool {
