@@ -20,7 +20,7 @@ impl Ledger {
     /// The code that the module may still gain.
     pub fn room(&self, is_hot: bool) -> u64 {
         let share = if is_hot { HOT_GROWTH } else { COLD_GROWTH };
-        (FREE_GROWTH + self.visited * share / 100 - self.growth).max(0) as u64
+        (FREE_GROWTH.min(self.visited) + self.visited * share / 100 - self.growth).max(0) as u64
     }
 
     pub fn can_tidy(&self, code: i64) -> bool {

@@ -9,6 +9,9 @@
 pub const SLACK: u64 = 256;
 /// A large frame may have more slack: one part in this many of what it uses.
 pub const SLACK_DIVISOR: u64 = 4;
+/// The bytes of children in one frame, which it holds also while it has not started or is done. That is a page
+/// and its frame: beside more, an allocation costs little.
+pub const IDLE_BYTES: u64 = 4608;
 /// The bytes of `coro_await_elidable` children that are no slack, as the programmer has asked for them.
 pub const VOUCHED_BYTES: u64 = 1024;
 
@@ -25,7 +28,7 @@ pub const REENTRANT_STACK: u64 = 512;
 pub const HOT_GROWTH: i64 = 35;
 /// The share for other code. It keeps large programs, which are mostly such code, near stock's size.
 pub const COLD_GROWTH: i64 = 15;
-/// What any module may gain besides, since a copy is at its largest before it is simplified.
+/// What any module may gain besides, up to doubling, since a copy is at its largest before it is simplified.
 pub const FREE_GROWTH: i64 = 330;
 
 /// The largest ramp that is inlined so that its frame can be embedded. It runs once for each frame.

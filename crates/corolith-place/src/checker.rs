@@ -37,7 +37,7 @@ struct Embedded<P> {
     made: P,
     size: u64,
     used: u64,
-    /// The makes and suspends at which it is alive. `None` if only the front end's word is known.
+    /// The makes at which it may be alive, and the suspends at which it surely is. `None` if only the front end's word is known.
     alive_at: Option<HashSet<(P, bool)>>,
     has_clear_ends: bool,
 }
@@ -55,6 +55,10 @@ pub fn check_placement<P: Point>(creator: &Creator<P>, placement: &Placement<P>)
         let suspends = alive_at.iter().flatten().any(|&(_, is_suspend)| is_suspend);
         require(is_in_parent || !suspends, Fault::OnStackAcrossSuspend(index))?;
         require(!is_in_parent || child.size <= creator.bounds.child, Fault::TooLarge(index))?;
+        let alive_at = alive_at.map(|mut points| {
+            points.retain(|(point, is_suspend)| !is_suspend || !child.doubtful.contains(point));
+            points
+        });
         let (size, used, has_clear_ends) = (child.size, child.size - child.slack, child.has_clear_ends);
         if is_in_parent { &mut in_parent } else { &mut on_stack }.push(Embedded {
             made,
@@ -124,6 +128,7 @@ fn check_slack<P: Point>(creator: &Creator<P>, frames: &[Embedded<P>], embedded:
     let (vouched, others): (Vec<_>, Vec<_>) =
         frames.iter().partition(|frame| creator.children[&frame.made].is_vouched);
     let exempt: u64 = vouched.iter().map(|frame| frame.size).sum();
+    require(embedded <= exempt || creator.embedded + embedded - exempt <= creator.bounds.idle, Fault::Slack)?;
     let used = total_at(others.into_iter(), |frame| frame.used);
     let at = |point: P, is_suspend: bool| used.get(&(point, is_suspend)).copied().unwrap_or(0);
 

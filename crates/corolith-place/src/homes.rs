@@ -113,87 +113,100 @@ impl<'a, P: Point> Tenants<'a, P> {
         }
     }
 
-    /// Evicts children until the slack is within bounds, and returns the slack that is left.
+    /// Evicts children until the creator's frame is within bounds, and returns the slack that is left.
     fn trim(&mut self, mut evicted: impl FnMut(P, Refusal<P>)) -> u64 {
-        let Creator { bounds, own_size, slack: earlier, .. } = *self.creator;
+        let Creator { bounds, own_size, embedded, slack: earlier, .. } = *self.creator;
         let exempt = self.exempt();
         loop {
-            let Some(Ebb { sleep, used }) = self.ebb(&exempt) else { return earlier };
-            let allowed = bounds.slack.max((own_size + used) / bounds.slack_divisor).saturating_sub(earlier);
-            let slack = self.peak().saturating_sub(used);
-            if slack <= allowed {
-                return earlier + slack;
+            let present = exempt.iter().filter(|made| self.spans.contains_key(*made));
+            let granted: u64 = present.map(|&made| self.child(made).size).sum();
+            let idle_limit = granted + bounds.idle.saturating_sub(embedded);
+            let (limit, sleep, refusal) = match self.ebb(&exempt) {
+                _ if self.peak() > idle_limit => (idle_limit, None, Reason::IdleLimit.at(None)),
+                None => return earlier,
+                Some(Ebb { sleep, used }) => {
+                    let used = used + granted;
+                    let allowed =
+                        bounds.slack.max((own_size + used) / bounds.slack_divisor).saturating_sub(earlier);
+                    if self.peak() <= used + allowed {
+                        return earlier + self.peak().saturating_sub(used);
+                    }
+                    let reason = if sleep.is_some() { Reason::SlackAtSleep } else { Reason::SlackIfSkipped };
+                    (used + allowed, sleep, reason.at(sleep))
+                }
+            };
+            self.shrink_to(limit, sleep, &exempt).into_iter().for_each(|made| evicted(made, refusal));
+        }
+    }
+
+    /// Evicts, wherever more than `limit` bytes are taken, the children that are of least use at `sleep`.
+    fn shrink_to(&mut self, limit: u64, sleep: Option<P>, exempt: &Set<P>) -> Vec<P> {
+        let fixed: Vec<P> = self.spans.keys().copied().filter(|&made| !self.shares_bytes(made)).collect();
+        let points: Vec<_> = self.crowds.keys().copied().map(Some).chain([None]).collect();
+        let mut evicted = Vec::new();
+        for point in points {
+            let taken = |tenants: &Self| tenants.fixed + point.map_or(0, |point| tenants.crowds[&point].1);
+            if taken(self) <= limit {
+                continue;
             }
-            let refusal =
-                sleep.map_or(Reason::SlackIfSkipped.at(None), |sleep| Reason::SlackAtSleep.at(sleep));
-            let fixed: Vec<P> = self.spans.keys().copied().filter(|&made| !self.shares_bytes(made)).collect();
-            let mut points: Vec<_> = self.crowds.keys().copied().map(Some).collect();
-            points.push(None);
-            for point in points {
-                let crowd = |tenants: &Self| point.map(|point| tenants.crowds[&point].1).unwrap_or(0);
-                if self.fixed + crowd(self) <= used + allowed {
-                    continue;
-                }
-                let present = point.iter().flat_map(|point| &self.crowds[point].0).chain(&fixed).copied();
-                let mut present: Vec<P> = present.filter(|made| self.spans.contains_key(made)).collect();
-                present.sort_by_key(|&made| {
-                    let waste = self.child(made).size - self.used_at(made, sleep, &exempt);
-                    (waste, self.creator.children.get_index_of(&made))
-                });
-                while self.fixed + crowd(self) > used + allowed {
-                    let worst = present.pop().expect("some child takes the bytes");
-                    self.evict(worst);
-                    evicted(worst, refusal);
-                }
+            let present = point.iter().flat_map(|point| &self.crowds[point].0).chain(&fixed).copied();
+            let mut present: Vec<P> = present.filter(|made| self.spans.contains_key(made)).collect();
+            present.sort_by_key(|&made| {
+                let waste = if exempt.contains(&made) {
+                    0
+                } else {
+                    self.child(made).size - self.used_at(made, sleep)
+                };
+                (waste, self.creator.children.get_index_of(&made))
+            });
+            while taken(self) > limit {
+                let worst = present.pop().expect("some child takes the bytes");
+                self.evict(worst);
+                evicted.push(worst);
             }
         }
+        evicted
     }
 
     /// The vouched children that may cost what they do with stock LLVM, which gives each bytes of its own.
     fn exempt(&self) -> Set<P> {
         let mut vouched = self.spans.keys().copied().filter(|&made| self.child(made).is_vouched).peekable();
-        let is_likely = |&first: &P| {
-            self.child(first).is_in_loop || self.least_on_route(|made| u64::from(made == first)) == Some(1)
+        let is_as_with_stock = |&first: &P| {
+            self.child(first).embedded <= self.creator.bounds.slack
+                && self.least_on_route(|made| u64::from(made == first)) == Some(1)
         };
-        let first = vouched.next_if(is_likely);
+        let first = vouched.next_if(is_as_with_stock);
         let mut room = self.creator.bounds.vouched;
         let fits = |&made: &P| room.checked_sub(self.child(made).size).map(|left| room = left).is_some();
         first.into_iter().chain(vouched.filter(fits)).collect()
     }
 
-    /// How many bytes of a child are surely in use at a sleep, or if its creator has not run it.
-    fn used_at(&self, made: P, sleep: Option<P>, exempt: &Set<P>) -> u64 {
+    /// How many bytes of a child are surely in use at a sleep.
+    fn used_at(&self, made: P, sleep: Option<P>) -> u64 {
         let child = self.child(made);
-        match self.spans[&made].as_ref().zip(sleep) {
-            _ if exempt.contains(&made) => child.size,
-            Some((span, sleep)) if span.suspends.contains(&sleep) => child.size - child.slack,
-            _ => 0,
-        }
+        let is_alive =
+            |(span, sleep): (&Span<P>, P)| span.suspends.contains(&sleep) && !child.doubtful.contains(&sleep);
+        if self.spans[&made].as_ref().zip(sleep).is_some_and(is_alive) { child.size - child.slack } else { 0 }
     }
 
-    /// Where the fewest bytes are in use.
+    /// Where the fewest bytes are in use, by the children that are not exempt.
     fn ebb(&self, exempt: &Set<P>) -> Option<Ebb<P>> {
-        let counted = || self.spans.iter().filter(|(made, _)| !exempt.contains(*made));
         let mut at_sleeps: Map<P, u64> = self.creator.sleeps.iter().map(|&sleep| (sleep, 0)).collect();
         let mut at_makes = Map::<P, u64>::default();
-        for (&made, span) in counted() {
-            let used = self.child(made).size - self.child(made).slack;
-            for suspend in span.iter().flat_map(|span| &span.suspends) {
-                at_sleeps.get_mut(suspend).into_iter().for_each(|bytes| *bytes += used);
+        for (&made, span) in self.spans.iter().filter(|(made, _)| !exempt.contains(*made)) {
+            for &suspend in span.iter().flat_map(|span| &span.suspends) {
+                at_sleeps
+                    .get_mut(&suspend)
+                    .into_iter()
+                    .for_each(|bytes| *bytes += self.used_at(made, Some(suspend)));
             }
             for &point in span.iter().flat_map(|span| &span.makes).chain([&made]) {
-                *at_makes.entry(point).or_default() += used;
+                *at_makes.entry(point).or_default() += self.child(made).size - self.child(made).slack;
             }
         }
         let at_end = self.least_on_route(|made| at_makes.get(&made).copied().unwrap_or(0));
         let ebbs = at_sleeps.into_iter().map(|(sleep, used)| Ebb { sleep: Some(sleep), used });
-        let lowest = ebbs.chain(at_end.map(|used| Ebb { sleep: None, used })).min_by_key(|ebb| ebb.used)?;
-        let always: u64 = exempt
-            .iter()
-            .filter(|made| self.spans.contains_key(*made))
-            .map(|&made| self.child(made).size)
-            .sum();
-        Some(Ebb { used: lowest.used + always, ..lowest })
+        ebbs.chain(at_end.map(|used| Ebb { sleep: None, used })).min_by_key(|ebb| ebb.used)
     }
 
     /// The least, over the ways to a return, of the greatest `weight` of a make on that way.

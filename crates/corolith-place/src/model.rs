@@ -21,7 +21,8 @@ pub struct Creator<P> {
     pub route: Graph<P>,
     /// The least that its own frame takes.
     pub own_size: u64,
-    /// The slack that earlier placements have left in its frame.
+    /// The bytes that earlier placements have put in its frame, and the slack that they have left.
+    pub embedded: u64,
     pub slack: u64,
     pub bounds: Bounds,
 }
@@ -37,7 +38,10 @@ pub struct Bounds {
     pub slack: u64,
     /// A larger frame may have more, up to the bytes in use divided by this.
     pub slack_divisor: u64,
-    /// The vouched children that are never counted as slack, all together. So is the first, if it is likely to run.
+    /// All children in the creator's frame at one time. It holds those bytes also before it starts, and once it is done.
+    pub idle: u64,
+    /// The vouched children that are exempt from the last three, all together. So is the first, if it is sure to run
+    /// and has few children of its own.
     pub vouched: u64,
 }
 
@@ -45,10 +49,13 @@ pub struct Bounds {
 #[derive(Clone, Debug)]
 pub struct Child<P> {
     pub size: u64,
-    /// The most of those bytes that are slack.
+    /// The most of those bytes that are for its own children, and that are slack.
+    pub embedded: u64,
     pub slack: u64,
     /// Every way on from the call, for as long as the frame matters. `None` if that is not known.
     pub life: Option<Graph<P>>,
+    /// The suspends in its life that can also be reached without it.
+    pub doubtful: Set<P>,
     pub reach: Reach<P>,
     /// Whether each end of its life can be marked, so that others can take its bytes.
     pub has_clear_ends: bool,

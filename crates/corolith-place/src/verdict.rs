@@ -44,6 +44,7 @@ pub enum Reason {
     /// The parent would hold its bytes at a sleep, or on a way that does not run it.
     SlackAtSleep,
     SlackIfSkipped,
+    IdleLimit,
     SizeLimit,
     GrowthLimit,
 }

@@ -37,6 +37,8 @@ pub struct Life {
     pub ends: Map<Instruction, bool>,
     /// The nodes that would wait if they ran in a loop: for another thread, or for ever.
     polling: Vec<usize>,
+    /// The blocks that it may be alive in.
+    blocks: Set<Block>,
 }
 
 impl Life {
@@ -48,6 +50,24 @@ impl Life {
     pub fn sure_span(&self) -> Option<Span<Instruction>> {
         let span = corolith_place::span(self.start, &self.graph).ok()?;
         span.abandoned.is_none_or(|refusal| refusal.reason == Reason::Jumps).then_some(span)
+    }
+
+    /// The suspends in its life that a way without it may lead to as well.
+    pub fn doubtful_suspends(&self) -> impl Iterator<Item = Instruction> {
+        let of_kind =
+            |kind: Event| self.events().filter(move |&(_, event)| event == kind).map(|(point, _)| point);
+        let (made, ended) =
+            (self.start.block(), of_kind(Event::Destroy).map(Instruction::block).collect::<Set<_>>());
+        let brings_it =
+            |block: Block| block == made || self.blocks.contains(&block) && !ended.contains(&block);
+        let is_inner = |block: &Block| *block != made && self.blocks.contains(block);
+        let joins = self
+            .blocks
+            .iter()
+            .copied()
+            .filter(|block| is_inner(block) && !block.predecessors().all(brings_it));
+        let doubtful = closure(joins, |block| block.successors().filter(is_inner));
+        of_kind(Event::Suspend).filter(move |suspend| doubtful.contains(&suspend.block()))
     }
 
     /// Proves that it ends, and that no other code can put that off for as long as it likes.
@@ -93,8 +113,10 @@ pub fn follow(
         Ok(())
     })?;
 
-    let mut life = Life { start, graph: Vec::new(), ends: Map::default(), polling: Vec::new() };
-    for Stretch { seen: Seen { events, successors, ends, polls }, .. } in walk.stretches {
+    let mut life =
+        Life { start, graph: Vec::new(), ends: Map::default(), polling: Vec::new(), blocks: Set::default() };
+    for Stretch { first, path, seen: Seen { events, successors, ends, polls } } in walk.stretches {
+        life.blocks.extend((!path.is_over).then(|| first.block()));
         life.polling.extend(polls.then_some(life.graph.len()));
         life.graph.push(Node { events, successors });
         ends.into_iter().for_each(|(end, is_own)| *life.ends.entry(end).or_insert(true) &= is_own);

@@ -1,14 +1,14 @@
 //! How much native stack a function may gain.
 //!
 //! Assumes that a function can be on the stack twice only by a cycle of calls or through unknown code, and
-//! that the C library calls nothing back. A wrong answer costs stack, and no more.
+//! that the C library calls nothing back, but for `qsort`. A wrong answer costs stack, and no more.
 
 use super::frames::Known;
 use super::paths::first_call_blocks;
 use crate::context::Context;
 use crate::ir::graph::closure;
 use crate::ir::header::Slot;
-use crate::ir::intrinsic::{is_await, wrapper_of};
+use crate::ir::intrinsic::{UNSPLIT, is_await, wrapper_of};
 use crate::ir::marker::Marker;
 use crate::ir::runtime;
 use crate::ir::tags::HOLDINGS;
@@ -52,7 +52,8 @@ pub fn room_for(cx: Context, function: Function, wanted: u64) -> u64 {
 }
 
 fn budget(cx: Context, function: Function) -> u64 {
-    if function.attributes().has("norecurse") {
+    // Of a coroutine, that speaks only of the first call.
+    if function.attributes().has("norecurse") && !function.attributes().has(UNSPLIT) {
         return u64::MAX;
     }
     let (mut searched, mut calls_unknown) = (0, false);
@@ -74,7 +75,9 @@ fn targets(cx: Context, root: Function, caller: Function) -> Vec<Option<Function
     let through = |call: Call, slot: Slot| Known::behind(call.operand(0)).map(|frame| frame.function(slot));
     let first_call = LazyCell::new(|| first_call_blocks(caller));
     let target = |call: Call| match (Marker::of(call.value()), call.called_function()) {
-        (Some(Marker::Resume), _) if !call.is_must_tail() => Some(through(call, Slot::Resume)),
+        (Some(Marker::Resume), _) if !call.is_must_tail() || caller != root => {
+            Some(through(call, Slot::Resume))
+        }
         // In a ramp, a transfer is an ordinary call.
         (Some(Marker::Transfer), _) if first_call.contains(&call.block()) => {
             Some(through(call, Slot::Resume))
@@ -82,6 +85,7 @@ fn targets(cx: Context, root: Function, caller: Function) -> Vec<Option<Function
         (Some(Marker::Destroy), _) => Some(through(call, Slot::Destroy)),
         (Some(_), _) => None,
         _ if is_await(*call) => Some(Some(wrapper_of(call))),
+        (_, Some(callee)) if callee.is_interposable() || callee.name_is_among(&["qsort"]) => Some(None),
         (_, Some(callee)) if !callee.is_declaration() => Some(Some(callee)),
         (_, Some(callee)) => {
             let is_known =

@@ -4,7 +4,7 @@ use crate::Map;
 use crate::ir::graph::run_only_if;
 use crate::ir::marker::Marker;
 use crate::ir::tags::MESSAGE;
-use corolith_llvm::{Builder, Module};
+use corolith_llvm::{Builder, Call, Module, Value};
 
 const STANDARD_ERROR: u64 = 2;
 
@@ -18,20 +18,28 @@ pub fn lower(module: Module) {
             let text = *texts
                 .entry(message)
                 .or_insert_with_key(|message| module.add_text("corolith.message", message));
-            let (name, count) = if module.is_for_windows() {
-                ("_write", module.integer(32))
-            } else {
-                ("write", module.address_integer())
-            };
-            let signature = count.function(&[module.integer(32), module.pointer(), count]);
-            let write = module.function(name).unwrap_or_else(|| module.add_function(name, signature));
             let builder = Builder::before(*claim);
-            let arguments = [module.integer(32).constant(STANDARD_ERROR), text, count.constant(length)];
-            let print = builder.call_indirect(signature, write.value(), &arguments);
-            print.attributes().add("nounwind");
+            let printing = print(&builder, text, length);
             let stop = builder.call_intrinsic("llvm.trap", &[], &[]);
-            run_only_if(|builder| builder.is_null(builder.freeze(holds)), *print, *stop);
+            run_only_if(|builder| builder.is_null(builder.freeze(holds)), *printing.unwrap_or(stop), *stop);
         }
         claim.erase();
     }
+}
+
+/// Calls the C library's `write`, unless the program has given that name to something of its own.
+fn print(builder: &Builder, text: Value, length: u64) -> Option<Call> {
+    let module = builder.module();
+    let (name, count) = if module.is_for_windows() {
+        ("_write", module.integer(32))
+    } else {
+        ("write", module.address_integer())
+    };
+    let signature = count.function(&[module.integer(32), module.pointer(), count]);
+    module.variable(name).is_none().then_some(())?;
+    let write = module.function(name).unwrap_or_else(|| module.add_function(name, signature));
+    let arguments = [module.integer(32).constant(STANDARD_ERROR), text, count.constant(length)];
+    let call = write.is_declaration().then(|| builder.call_indirect(signature, write.value(), &arguments))?;
+    call.attributes().add("nounwind");
+    Some(call)
 }

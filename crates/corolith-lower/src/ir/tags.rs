@@ -64,7 +64,8 @@ pub const SUMMARY: Tag<Summary> = Tag::named("corolith-summary");
 /// It is made in the split, and so callees first.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Summary {
-    /// The most bytes of its frame that it keeps for children that are not alive.
+    /// The most bytes of its frame that it keeps for children, and for those that are not alive.
+    pub embedded: u64,
     pub slack: u64,
     /// Whether a parent that transfers to it may have to wait for more than its code.
     pub may_sleep: bool,

@@ -11,7 +11,7 @@ pub mod expose;
 mod read;
 mod trial;
 
-use crate::analysis::frames::{Known, Site, known_calls, symbol_of};
+use crate::analysis::frames::{Known, Site, known_calls};
 use crate::context::Context;
 use crate::ir::header::Slot;
 use crate::ir::intrinsic::UNSPLIT;
@@ -122,7 +122,7 @@ fn place_levels(account: &mut Account) -> bool {
         account.finish_coroutine(fusing.has_fused);
     }
     if !has_time {
-        fusing.run_out_of_time(function);
+        fusing.refuse(unfused_frames(function), Obstacle::CompileTime);
     }
     fusing.report(cx, function);
     if apply::direct::call_known_frames(cx, function) {
@@ -201,11 +201,16 @@ impl Fusing {
     /// Fuses the calls through `slot` that are in sight. Returns whether there were any.
     fn level(&mut self, account: &mut Account, slot: Slot) -> bool {
         let (cx, function) = (account.cx, account.function);
-        // When optimising for size, LLVM's inliner judges the direct calls like any others.
-        if !cx.options().fuse || function.attributes().has("optsize") {
+        if !cx.options().fuse {
+            return false;
+        }
+        // LLVM's inliner then judges the direct calls like any others.
+        if function.attributes().has("optsize") {
+            self.refuse(unfused_frames(function), Obstacle::ForSize);
             return false;
         }
         let reading = read::runs::read(account, slot, &mut self.copies);
+        self.refuse(reading.unprofitable, Obstacle::SavesOnlyTheCall);
         let choices = choose(cx, &reading.runs);
         account.hold_forms(&reading.runs, &choices);
         let mut changed = false;
@@ -235,15 +240,13 @@ impl Fusing {
         }
     }
 
-    fn run_out_of_time(&mut self, function: Function) {
-        for frame in unfused_frames(function) {
-            self.refused.entry(frame.symbol()).or_insert(Obstacle::CompileTime);
-        }
+    fn refuse(&mut self, frames: impl IntoIterator<Item = Known>, obstacle: Obstacle) {
+        frames.into_iter().for_each(|frame| _ = self.refused.entry(frame.symbol()).or_insert(obstacle));
     }
 
     fn report(&self, cx: Context, function: Function) {
         for frame in unfused_frames(function) {
-            let symbol = symbol_of(frame.function(Slot::Resume));
+            let symbol = frame.symbol();
             if let Some(&obstacle) = self.refused.get(&symbol) {
                 calls::not_fused(cx, function, &symbol, Some(calls::call_of(frame)), obstacle);
             }

@@ -28,7 +28,7 @@ use crate::ir::intrinsic::{self, Calls, Intrinsic, OUTSIDE_FRAME, UNSPLIT, flag,
 use crate::ir::memory::erase_scope_markers;
 use crate::ir::tags::{ACTIVE, HELD, INITIAL, OWN_LOCAL, PREPARED, Prepared};
 use crate::prepare::contracts::{asynchronous, retcon};
-use crate::report::diagnostics::{self, Result};
+use crate::report::diagnostics::{self, Malformed, Result};
 use corolith_llvm::{Builder, Call, Function, Module, Opcode};
 use corolith_plan::Extent;
 pub use handles::is_noop_frame;
@@ -52,6 +52,12 @@ const CALL_SCOPED: [&str; 12] = [
 /// Returns whether anything changed.
 pub fn module(cx: Context, module: Module) -> bool {
     let was_deferred = deferral::unseal(module);
+    for coroutine in module.functions().into_iter().filter(|&function| is_prepared(function)) {
+        if PREPARED.get(coroutine.attributes()).is_none() {
+            let rule = "another version of Corolith has prepared it; compile its file again".into();
+            Malformed { place: None, rule }.report(cx, coroutine);
+        }
+    }
     let declarations = intrinsic::declarations(module);
     let mut concerned: Set<Function> = declarations
         .iter()
@@ -95,7 +101,7 @@ pub fn is_prepared(function: Function) -> bool {
 }
 
 pub fn promise_extent(coroutine: Function) -> Option<Extent> {
-    PREPARED.get(coroutine.attributes()).expect("bitcode that this build of Corolith has prepared").promise
+    PREPARED.get(coroutine.attributes()).expect("prepared").promise
 }
 
 pub fn set_promise_extent(coroutine: Function, promise: Option<Extent>) {

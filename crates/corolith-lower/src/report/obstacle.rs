@@ -13,6 +13,8 @@ pub enum Obstacle {
     RewriteLimit,
     Recursive,
     CompileTime,
+    ForSize,
+    SavesOnlyTheCall,
 }
 
 impl Obstacle {
@@ -25,6 +27,10 @@ impl Obstacle {
             }
             Obstacle::NoInline => "it or the call is marked noinline or optnone",
             Obstacle::SmallestCode => "the caller is optimised for the smallest code; use -Os instead of -Oz",
+            Obstacle::ForSize => "the caller is optimised for size",
+            Obstacle::SavesOnlyTheCall => {
+                "its frame must stay in memory, and its code is too large to copy outside a loop"
+            }
             Obstacle::TurnedOff => "the option elide is off",
             Obstacle::RewriteLimit => "the option rewrite-limit stops here",
             Obstacle::Recursive => "it is recursive, and a frame cannot hold itself",
@@ -56,6 +62,9 @@ fn of_placer(reason: Reason) -> &'static str {
         Reason::ChildLimit => "its frame is larger than the option frame-budget allows",
         Reason::SlackAtSleep => "its frame is too large to keep in a parent that waits while it is not alive",
         Reason::SlackIfSkipped => "its frame is too large to keep in a parent that may not run it",
+        Reason::IdleLimit => {
+            "its frame is too large to keep in a parent that has not started or is done; move large locals to the heap"
+        }
         Reason::SizeLimit => "its code is larger than the option fusion-limit allows",
         Reason::GrowthLimit => "the file has reached its limit on the growth of code",
     }

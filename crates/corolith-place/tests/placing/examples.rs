@@ -27,6 +27,8 @@ fn creator(code: &str) -> Creator<usize> {
             point,
             Child {
                 size,
+                embedded: 0,
+                doubtful: Set::default(),
                 slack: 0,
                 life,
                 reach: Reach::Unknown,
@@ -41,6 +43,7 @@ fn creator(code: &str) -> Creator<usize> {
         sleeps: (0..words.len()).filter(|&point| words[point] == "sleep").collect(),
         route: events(0, ""),
         own_size: 32,
+        embedded: 0,
         slack: 0,
         bounds: BOUNDS,
     }
@@ -64,14 +67,14 @@ fn children_in_turn_share_bytes() {
 
 #[test]
 fn a_parent_does_not_sleep_on_a_large_dead_child() {
-    let creator = creator("a30000 sleep ~a b100 sleep ~b sleep");
+    let creator = creator("a3000 sleep ~a b100 sleep ~b sleep");
     assert_eq!(homes(&creator), "hp");
     assert_eq!(place(&creator).homes[0], Home::Heap(Reason::SlackAtSleep.at(6)));
 }
 
 #[test]
 fn a_child_that_never_sleeps_leaves_no_slack() {
-    assert_eq!(homes(&creator("a100 await ~a b30000 sleep ~b")), "pp");
+    assert_eq!(homes(&creator("a100 await ~a b3000 sleep ~b")), "pp");
 }
 
 #[test]
@@ -99,4 +102,17 @@ fn the_stack_holds_what_is_alive_at_once() {
 #[test]
 fn only_the_first_large_vouched_child_has_bytes_of_its_own() {
     assert_eq!(homes(&creator("!a4000 sleep !b4000 sleep !c200 sleep")), "php");
+}
+
+#[test]
+fn a_child_that_may_be_dead_at_a_sleep_is_slack_there() {
+    let mut creator = creator("a1000 sleep sleep ~a");
+    creator.children[0].doubtful.insert(2);
+    assert_eq!(place(&creator).homes[0], Home::Heap(Reason::SlackAtSleep.at(2)));
+}
+
+#[test]
+fn an_idle_parent_holds_no_large_child() {
+    assert_eq!(homes(&creator("a3000 b3000 sleep ~b ~a")), "ph");
+    assert_eq!(place(&creator("a30000 sleep ~a")).homes[0], Home::Heap(Reason::IdleLimit.at(None)));
 }

@@ -19,7 +19,7 @@ fn every_placement_passes_the_check() {
             home => format!("{home:?}"),
         }));
     }
-    let expected = "Stack Parent Unknown Escapes Outlives MadeAgain DestroyedTwice Unwinds Jumps StackLimit SlackAtSleep SlackIfSkipped";
+    let expected = "Stack Parent Unknown Escapes Outlives MadeAgain DestroyedTwice Unwinds Jumps StackLimit SlackAtSleep SlackIfSkipped IdleLimit";
     assert!(expected.split(' ').all(|outcome| seen.contains(outcome)), "only {seen:?}");
 }
 
@@ -40,7 +40,10 @@ fn the_check_rejects_each_frame_that_the_placer_found_unsafe_or_too_large() {
             let (wrong, fault) = match home {
                 Home::Parent if !is_vouched => (Home::Stack, Fault::OnStackAcrossSuspend(index)),
                 Home::Heap(Refusal { reason: Reason::StackLimit, .. }) => (Home::Stack, Fault::Stack),
-                Home::Heap(Refusal { reason: Reason::SlackAtSleep | Reason::SlackIfSkipped, .. }) => continue,
+                Home::Heap(Refusal {
+                    reason: Reason::SlackAtSleep | Reason::SlackIfSkipped | Reason::IdleLimit,
+                    ..
+                }) => continue,
                 Home::Heap(_) => ([Home::Stack, Home::Parent][seed as usize % 2], Fault::Unsafe(index)),
                 _ => continue,
             };
@@ -58,7 +61,13 @@ fn the_check_rejects_embedding_all_where_the_placer_found_slack() {
     {
         let placement = place(&creator);
         let is_evicted = |home: &Home<usize>| {
-            matches!(home, Home::Heap(Refusal { reason: Reason::SlackAtSleep | Reason::SlackIfSkipped, .. }))
+            matches!(
+                home,
+                Home::Heap(Refusal {
+                    reason: Reason::SlackAtSleep | Reason::SlackIfSkipped | Reason::IdleLimit,
+                    ..
+                })
+            )
         };
         let evicted: Vec<_> =
             placement.homes.iter().filter(|(_, home)| is_evicted(home)).map(|(&made, _)| made).collect();

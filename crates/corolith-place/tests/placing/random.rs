@@ -3,7 +3,8 @@
 use corolith_place::*;
 use fastrand::Rng;
 
-pub const BOUNDS: Bounds = Bounds { stack: 512, child: 32768, slack: 256, slack_divisor: 4, vouched: 1024 };
+pub const BOUNDS: Bounds =
+    Bounds { stack: 512, child: 32768, slack: 256, slack_divisor: 4, idle: 4608, vouched: 1024 };
 
 /// An instruction of a random function. Its point is its position.
 #[derive(Clone, Copy)]
@@ -61,9 +62,11 @@ pub fn creator(seed: u64) -> Creator<usize> {
     let steps = function(rng);
     let mut children = Map::default();
     for made in (0..steps.len()).filter(|&point| matches!(steps[point], Step::Make)) {
-        let size = 8 << rng.u32(1..9) | 8 * rng.u64(0..4);
+        let size = (8 << rng.u32(1..9)) + 8 * rng.u64(0..4);
         let child = Child {
             size,
+            embedded: rng.u64(..size),
+            doubtful: (0..steps.len()).filter(|_| rng.u8(..10) == 0).collect(),
             slack: if rng.u8(..4) == 0 { rng.u64(..size.min(256)) } else { 0 },
             life: (rng.u8(..12) > 0).then(|| graph(&steps, made + 1, Some(made))),
             reach: [Reach::Private, Reach::Escapes(made), Reach::Unknown][rng.usize(..3)],
@@ -76,7 +79,15 @@ pub fn creator(seed: u64) -> Creator<usize> {
     let may_sleep = |&point: &usize| matches!(steps[point], Step::Other(Event::Suspend)) && rng.u8(..3) > 0;
     let sleeps = (0..steps.len()).filter(may_sleep).collect();
     let (own_size, slack) = (16 << rng.u32(0..9), if rng.u8(..5) == 0 { rng.u64(..=256) } else { 0 });
-    Creator { children, sleeps, route: graph(&steps, 0, None), own_size, slack, bounds: BOUNDS }
+    Creator {
+        children,
+        sleeps,
+        route: graph(&steps, 0, None),
+        own_size,
+        embedded: 4 * slack,
+        slack,
+        bounds: BOUNDS,
+    }
 }
 
 pub fn runs(seed: u64) -> Runs {

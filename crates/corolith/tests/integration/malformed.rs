@@ -29,6 +29,7 @@ pub fn trials() -> Vec<Trial> {
         is_diagnosed("va-start-after-suspend"),
         leaves_a_custom_abi_to_its_plugin,
         drops_the_mark_from_an_ordinary_function,
+        refuses_what_another_version_has_prepared,
     ]
 }
 
@@ -57,6 +58,13 @@ fn drops_the_mark_from_an_ordinary_function(sh: &Shell) {
         assert_eq!(printed.stderr, "");
         assert_lowered(&printed.stdout);
         assert_contains(&printed.stdout, "ret i32 7");
+    }
+}
+
+fn refuses_what_another_version_has_prepared(sh: &Shell) {
+    for lowering in lowerings(sh) {
+        let ir = "define void @f() presplitcoroutine \"corolith-prepared\"=\"8,8\" {\n  ret void\n}\n";
+        assert_contains(&lowering.stdin(ir).exits_with(1).stderr, "'f': another version of Corolith");
     }
 }
 

@@ -4,12 +4,13 @@
 //! dead where it would free it. Without the option, nothing here builds anything.
 
 use crate::analysis::frames::{Known, Site};
+use crate::analysis::pointers::choices;
 use crate::context::Context;
 use crate::ir::graph::run_only_if;
 use crate::ir::header::{self, Slot};
 use crate::ir::intrinsic::{Intrinsic, UNSPLIT};
 use crate::ir::marker::Marker;
-use crate::ir::memory::scope_starts;
+use crate::ir::memory::is_scope_marker;
 use crate::ir::tags::{CHECKING, MESSAGE};
 use crate::report::source;
 use corolith_llvm::{Builder, Instruction, Opcode, Predicate, Value, demangle};
@@ -48,7 +49,10 @@ pub fn header_leads_to(cx: Context, place: Instruction, handle: Value, frame: Kn
     let (builder, module, name) = (Builder::before(place), place.module(), demangle(&frame.symbol()));
     let other =
         message(place, &format!("a handle does not lead to the coroutine '{name}' that was made for it"));
-    claim(&builder, builder.compare(Predicate::Equal, handle, *frame.origin), &other);
+    // Of a handle on the heap only the coroutine is known. It may be from an earlier turn of a loop.
+    if frame.is_embedded() {
+        claim(&builder, builder.compare(Predicate::Equal, handle, *frame.origin), &other);
+    }
     let destroy = load_slot(&builder, handle, Slot::Destroy);
     // One that is on the heap here may yet be embedded in a caller.
     let [on_heap, embedded] = [frame.function(Slot::Destroy), frame.cleanup]
@@ -163,7 +167,7 @@ impl Mirror {
         cx.options().verify.then_some(())?;
         let (builder, module) = (Builder::at_entry(object.function()), object.module());
         let [last, is_written] = [module.pointer(), module.integer(1)].map(|ty| builder.variable(ty));
-        for start in scope_starts(*object).into_iter().chain([is_written]) {
+        for start in object.users().filter(|&user| is_scope_marker(user)).chain([is_written]) {
             Builder::after(start).store(module.boolean(false), *is_written);
         }
         variables.extend([last, is_written]);
@@ -185,8 +189,7 @@ impl Mirror {
             let value = access.operand(0);
             let is_copy = value.as_instruction().is_some_and(|source| source.opcode() == Opcode::Load)
                 || value.is_undefined();
-            let has_undefined_choice =
-                crate::analysis::pointers::choices(value).any(|(choice, _)| choice.is_undefined());
+            let has_undefined_choice = choices(value).any(|(choice, _)| choice.is_undefined());
             return match is_copy || has_undefined_choice {
                 true => _ = builder.store(module.boolean(false), *self.is_written),
                 false => self.record(access, value),

@@ -21,7 +21,7 @@ use crate::ir::header;
 use crate::ir::intrinsic::{Calls, Intrinsic, UNSPLIT, flag};
 use crate::ir::marker::Marker;
 use crate::ir::tags::{HAS_OWNER, IN_DESTRUCTOR, VOUCHED};
-use crate::limits::{SLACK, SLACK_DIVISOR, VOUCHED_BYTES};
+use crate::limits::{IDLE_BYTES, SLACK, SLACK_DIVISOR, VOUCHED_BYTES};
 use crate::place::account::Account;
 use crate::prepare::{self, pending_destructors};
 use crate::report::obstacle::Obstacle;
@@ -79,6 +79,7 @@ pub fn read(account: &Account, function: Function) -> Children {
         child: cx.options().frame_budget,
         slack: SLACK,
         slack_divisor: SLACK_DIVISOR,
+        idle: IDLE_BYTES,
         vouched: VOUCHED_BYTES,
     };
     let mut creator = Creator {
@@ -86,6 +87,7 @@ pub fn read(account: &Account, function: Function) -> Children {
         sleeps: Default::default(),
         route: Vec::new(),
         own_size: 0,
+        embedded: account.holdings.embedded,
         slack: account.holdings.slack,
         bounds,
     };
@@ -102,7 +104,9 @@ fn child(cx: Context, surveyor: &mut Surveyor, site: Site) -> (Child<Instruction
     let summary = Known::at(site.handle()).and_then(Known::summary).unwrap_or_default();
     let mut child = Child {
         size: site.extent().size.next_multiple_of(site.extent().align),
+        embedded: summary.embedded,
         slack: summary.slack,
+        doubtful: Default::default(),
         life: None,
         reach: Reach::Unknown,
         has_clear_ends: false,
@@ -127,6 +131,9 @@ fn child(cx: Context, surveyor: &mut Surveyor, site: Site) -> (Child<Instruction
         let destroys = life.events().filter(|&(_, event)| event == Event::Destroy);
         child.has_clear_ends =
             destroys.into_iter().all(|(end, _)| life.ends.get(&end) == Some(&true) && ends_scope(end));
+        child.doubtful = life.doubtful_suspends().collect();
+        // Where ways with and without it join, the split takes it to be alive on all.
+        child.has_clear_ends &= child.doubtful.is_empty();
         grounds.ends = life.ends;
     }
     child.life = Some(life.graph);

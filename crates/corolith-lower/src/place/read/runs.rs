@@ -28,6 +28,8 @@ pub struct Reading {
     pub runs: Runs,
     /// For each run, its frame and what each of its forms stands for.
     pub ways: Vec<(Known, Vec<Way>)>,
+    /// The frames whose fusion would save only a call, and is too large for that.
+    pub unprofitable: Vec<Known>,
 }
 
 pub struct Way {
@@ -82,6 +84,7 @@ pub fn read(account: &Account, slot: Slot, copies: &mut Copies) -> Reading {
         replaced: Map::default(),
         runs: Vec::new(),
         ways: Vec::new(),
+        unprofitable: Vec::new(),
     };
     match slot {
         Slot::Resume => {
@@ -90,7 +93,8 @@ pub fn read(account: &Account, slot: Slot, copies: &mut Copies) -> Reading {
         }
         Slot::Destroy => reader.destroys(by_frame, copies),
     }
-    Reading { runs: account.offer(reader.runs, account.cx.options().fusion_limit as u64), ways: reader.ways }
+    let runs = account.offer(reader.runs, account.cx.options().fusion_limit as u64);
+    Reading { runs, ways: reader.ways, unprofitable: reader.unprofitable }
 }
 
 struct Reader<'a, 'b> {
@@ -102,6 +106,7 @@ struct Reader<'a, 'b> {
     replaced: Map<Function, Option<Known>>,
     runs: Vec<Run>,
     ways: Vec<(Known, Vec<Way>)>,
+    unprofitable: Vec<Known>,
 }
 
 impl Reader<'_, '_> {
@@ -128,6 +133,7 @@ impl Reader<'_, '_> {
         let can_break_up = self.surveyor.footprint(frame.origin).is_ok();
         let is_worthwhile = can_break_up || self.is_within(frame.function(Slot::Resume), CALL_SIZE);
         let is_partial = !in_loops.is_empty() && (!is_worthwhile || in_loops.len() < calls.len());
+        self.unprofitable.extend((!is_worthwhile && !is_partial).then_some(frame));
         let choices = is_worthwhile.then_some(calls).into_iter().chain(is_partial.then_some(in_loops));
         let edits = choices.map(|calls| Edit::Inline(Slot::Resume, calls)).collect();
         self.offer(frame, is_hot, can_break_up.then_some(Slot::Resume), edits);
@@ -164,7 +170,9 @@ impl Reader<'_, '_> {
         let (cx, function) = (self.account.cx, self.account.function);
         *self.costs.entry(callee).or_insert_with(|| {
             let (growth, stack) = (weight(callee), stack::bytes(callee));
-            let can_inline = !is_never_inlined(callee) && cx.can_inline(function, callee);
+            // A function that is inlined into itself changes from one copy to the next.
+            let can_inline =
+                callee != function && !is_never_inlined(callee) && cx.can_inline(function, callee);
             can_inline.then_some(Form {
                 growth,
                 largest: callee.instructions().count() as u64,

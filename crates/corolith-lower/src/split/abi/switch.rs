@@ -10,7 +10,7 @@ use super::state::{Index, States};
 use super::{Abi, Continuation, Division, Entry, continuations};
 use crate::analysis::code_size::weight;
 use crate::analysis::effects::{Contained, calls_setjmp};
-use crate::analysis::{heat, sleeps};
+use crate::analysis::{heat, sleeps, stack};
 use crate::context::Context;
 use crate::ir::header::{self, Slot};
 use crate::ir::intrinsic::{Intrinsic, RESUMED};
@@ -39,6 +39,7 @@ pub struct Switch<'a> {
     states: States,
     index: Option<FieldId>,
     frame: Frame,
+    lives_on_stack: bool,
     /// Where the allocator's own pointer is kept, if the frame had to be moved up to its alignment.
     original_at: Option<u64>,
     /// If each state has a resume function of its own, this one is only for direct calls.
@@ -62,6 +63,7 @@ impl<'a> Switch<'a> {
             states: States::default(),
             index: None,
             frame: Frame::default(),
+            lives_on_stack: false,
             original_at: None,
             resume: None,
 
@@ -100,12 +102,24 @@ impl<'a> Switch<'a> {
         self.shape.calls.first(Intrinsic::Alloc).is_some()
     }
 
-    /// A coroutine that never suspends is over when its first call returns.
-    fn lives_on_stack(&self) -> bool {
-        self.states.is_empty()
-            && self.may_skip_allocation()
-            && !self.frame.relieves_stack
-            && self.frame.size <= self.cx.options().stack_budget
+    /// A coroutine that never suspends is over when its first call returns. If fusion has made it so, its frame is
+    /// on the heap with stock LLVM, and must fit in what the stack may gain.
+    fn claim_stack(&self) -> bool {
+        let (ramp, size) = (self.shape.function, self.frame.size);
+        let mut holdings = HOLDINGS.get(ramp.attributes()).unwrap_or_default();
+        let room = || {
+            if holdings.embedded > 0 {
+                stack::room_for(self.cx, ramp, size)
+            } else {
+                self.cx.options().stack_budget
+            }
+        };
+        let fits = self.states.is_empty() && self.may_skip_allocation() && size <= room();
+        if fits && holdings.embedded > 0 {
+            holdings.stack += size;
+            HOLDINGS.set(ramp.attributes(), &holdings);
+        }
+        fits
     }
 
     /// Whether the front end passes the frame's alignment to its allocator.
@@ -213,9 +227,11 @@ impl<'a> Switch<'a> {
     }
 
     fn summarise(&self, coroutine: &Coroutine) -> Summary {
-        let slack = HOLDINGS.get(self.shape.function.attributes()).unwrap_or_default().slack;
+        let holdings = HOLDINGS.get(self.shape.function.attributes()).unwrap_or_default();
+        let most = self.frame.size - header::size(self.module);
         Summary {
-            slack: slack.min(self.frame.size - header::size(self.module)),
+            embedded: holdings.embedded.min(most),
+            slack: holdings.slack.min(most),
             may_sleep: sleeps::may_sleep(&self.shape.calls),
             suspends_quietly: self.suspends_quietly(),
             repeated: None,
@@ -258,7 +274,7 @@ impl<'a> Switch<'a> {
             header::store(builder, frame, Slot::Resume, header::dead(self.module));
         }
         let allocated = match self.destroy.zip(self.cleanup) {
-            _ if self.lives_on_stack() => return null,
+            _ if self.lives_on_stack => return null,
             Some((destroy, cleanup)) => {
                 Marker::Allocated.call(builder, &[frame, destroy.value(), cleanup.value()]).value()
             }
@@ -324,7 +340,8 @@ impl Abi for Switch<'_> {
         continuations: &[&Continuation],
     ) -> Result<Vec<Function>> {
         self.frame = frame.clone();
-        if frame.align > self.assured_alignment() && !self.allocator_aligns() && !self.lives_on_stack() {
+        self.lives_on_stack = self.claim_stack();
+        if frame.align > self.assured_alignment() && !self.allocator_aligns() && !self.lives_on_stack {
             self.original_at = Some(frame.size);
             self.frame.size += self.module.pointer_size();
         }
@@ -355,7 +372,7 @@ impl Abi for Switch<'_> {
         let storage = || builder.alloca(self.module.integer(8).array(self.frame.size), self.frame.align);
         let frame = match continuation {
             Some(_) => Some(builder.block().function().parameter(0)),
-            None => self.lives_on_stack().then(|| builder.cast_pointer(*storage(), self.module.pointer())),
+            None => self.lives_on_stack.then(|| builder.cast_pointer(*storage(), self.module.pointer())),
         };
         Entry { frame, ..Entry::default() }
     }
@@ -374,7 +391,7 @@ impl Abi for Switch<'_> {
     ) -> Option<Value> {
         match intrinsic {
             Intrinsic::Alloc if self.cleanup.is_some() => Some(Marker::Allocates.call(builder, &[]).value()),
-            Intrinsic::Alloc => Some(self.module.boolean(!self.lives_on_stack())),
+            Intrinsic::Alloc => Some(self.module.boolean(!self.lives_on_stack)),
             Intrinsic::Begin => Some(self.begin(builder, frame.unwrap_or(operands[1]), operands[0])),
             Intrinsic::Free => frame.map(|frame| self.free(builder, frame)),
             _ => None,
@@ -442,7 +459,7 @@ impl Abi for Switch<'_> {
 
     fn allocates(&self) -> corolith_report::Allocates {
         match () {
-            _ if self.lives_on_stack() => corolith_report::Allocates::Never,
+            _ if self.lives_on_stack => corolith_report::Allocates::Never,
             // Only such a ramp is marked, so that its calls can be found after inlining.
             _ if self.resume.is_some() && self.may_skip_allocation() => {
                 corolith_report::Allocates::UnlessElided
