@@ -10,9 +10,9 @@ declare void @resume_deeper(ptr)
 define ptr @body(ptr %storage, ptr %base, i1 %left) noinline presplitcoroutine {
 entry:
   %id = call token @llvm.coro.id(i32 16, ptr null, ptr null, ptr null)
-  ; The header, the base and the phi that differs.
+  ; The header, the base, the phi that differs and an index.
   %size = call i64 @llvm.coro.size.i64()
-  %excess = udiv i64 %size, 33
+  %excess = udiv i64 %size, 41
   call void @expect(i64 %excess, i64 0)
   %h = call ptr @llvm.coro.begin(token %id, ptr %storage)
   br i1 %left, label %one, label %other

@@ -87,7 +87,6 @@ pub fn coroutine(cx: Context, function: Function) -> Result<Split> {
         numbered_addresses::tag_locals(function);
         normalize::handover::shorten_ramp(function, begin);
         normalize::hoisted::sink_addresses(function);
-        normalize::lent_locals::mark_calls(function);
         normalize::live_fields::split(function, &mut budget);
     }
     normalize::hoisted::widen_scopes(function);

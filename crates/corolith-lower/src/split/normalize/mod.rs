@@ -7,7 +7,6 @@ pub mod error_slots;
 pub mod funclets;
 pub mod handover;
 pub mod hoisted;
-pub mod lent_locals;
 pub mod live_fields;
 mod ramp_addresses;
 pub mod scoped_allocas;
