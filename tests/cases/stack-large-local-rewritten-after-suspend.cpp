@@ -34,6 +34,20 @@ static Job first_used_after_await() {
   lend(bytes);
 }
 
+struct Declines : std::suspend_always {
+  bool await_suspend(std::coroutine_handle<>) noexcept { return false; }
+};
+
+static Job suspend_called_off() {
+  {
+    char bytes[large];
+    lend(bytes);
+    co_await Declines{};
+    lend(bytes);
+  }
+  co_await std::suspend_always{};
+}
+
 static Job captured_in_each_turn() {
   for (int turn = 0; turn < opaque(2); ++turn) {
     {
@@ -75,6 +89,7 @@ int main() {
   CHECK(run(rewritten) == 2);
   CHECK(run(dead_but_in_scope) == 1);
   CHECK(run(first_used_after_await) == 1);
+  CHECK(run(suspend_called_off) == 2);
   CHECK(run(captured_in_each_turn) == 2);
   CHECK(run(without_scope) == 2);
   CHECK(run(one_live_field) == 1);

@@ -120,6 +120,7 @@ fn lower(cx: Context, coroutine: Function, optimize_first: bool) -> Vec<Function
 
 /// Readies a coroutine for the split: what is simplified or elided now needs no place in its frame.
 fn optimize(cx: Context, coroutine: Function) -> Result<()> {
+    split::spanning::tag_locals(coroutine);
     wrappers::open(cx, coroutine)?;
     prepare::ramp_locals::withdraw_needless_escapes(coroutine);
     thread_identity::pin_coroutine(cx, coroutine);
@@ -127,7 +128,6 @@ fn optimize(cx: Context, coroutine: Function) -> Result<()> {
     if !is_of_switch_abi(coroutine) {
         return Ok(());
     }
-    split::spanning::tag_locals(coroutine);
     place::function(cx, coroutine);
     registration::skip_repeats(cx, coroutine);
     Ok(())

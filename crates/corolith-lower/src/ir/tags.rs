@@ -131,7 +131,7 @@ pub const OWN_LOCAL: &str = "corolith.own";
 pub const FRAME_OBJECT: &str = "corolith.object";
 /// On a local whose address has been seen as a number.
 pub const NUMBERED: &str = "corolith.numbered";
-/// On a local that was in use across a suspend before any was fused away.
+/// On a local that was in use across a suspend before any was optimised away.
 pub const SPANNING: &str = "corolith.spanning";
 /// On a temporary that has its scope from Corolith, and so has none for stock LLVM.
 pub const ARGUMENT: &str = "corolith.argument";

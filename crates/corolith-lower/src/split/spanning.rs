@@ -1,4 +1,4 @@
-//! Notes the locals that are in use across a suspend, before fusion takes suspends away.
+//! Notes the locals that are in use across a suspend, before fusion and opened wrappers take suspends away.
 //!
 //! Stock LLVM keeps those in the frame, so they count against the stack budget even if no suspend is left.
 //! Small ones go unnoted, as do all but the 64 largest. A wrong answer costs bytes, and no more.
