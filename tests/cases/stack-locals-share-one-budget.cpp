@@ -21,6 +21,22 @@ static Job pieces() {
   }
 }
 
+struct Optional : std::suspend_always {
+  bool is_ready;
+  bool await_ready() noexcept { return is_ready; }
+  bool await_suspend(std::coroutine_handle<>) noexcept { return false; }
+};
+
+static Job always_ready() {
+  {
+    char bytes[2 * piece];
+    lend(bytes);
+    co_await Optional{{}, true};
+    lend(bytes);
+  }
+  co_await std::suspend_always{};
+}
+
 static Job used_once() {
   co_await std::suspend_always{};
   TWO_PIECES TWO_PIECES
@@ -38,5 +54,6 @@ int main() {
   at_most("frame", frame_size(pieces), 2 * piece + 64);
   CHECK(reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) - deepest < 32 << 10);
   CHECK(frame_size(used_once) < piece);
+  at_most("frame", frame_size(always_ready), piece);
   std::puts("ok");
 }

@@ -10,6 +10,7 @@ use crate::prepare::{self, deferral, hidden, numbered_addresses, old_facts, thre
 use crate::report::bugs::{catch_panic, internal_error};
 use crate::report::diagnostics::{Malformed, Result};
 use crate::report::{file, outline};
+use crate::split::spanning;
 use crate::{place, split};
 use corolith_llvm::{Function, Hook, Host, Module, Pass};
 use std::rc::Rc;
@@ -120,7 +121,11 @@ fn lower(cx: Context, coroutine: Function, optimize_first: bool) -> Vec<Function
 
 /// Readies a coroutine for the split: what is simplified or elided now needs no place in its frame.
 fn optimize(cx: Context, coroutine: Function) -> Result<()> {
-    split::spanning::tag_locals(coroutine);
+    if spanning::must_precede_wrappers(coroutine) {
+        thread_identity::pin_coroutine(cx, coroutine);
+        cx.simplify(coroutine);
+        spanning::tag_locals(coroutine);
+    }
     wrappers::open(cx, coroutine)?;
     prepare::ramp_locals::withdraw_needless_escapes(coroutine);
     thread_identity::pin_coroutine(cx, coroutine);
@@ -128,6 +133,7 @@ fn optimize(cx: Context, coroutine: Function) -> Result<()> {
     if !is_of_switch_abi(coroutine) {
         return Ok(());
     }
+    spanning::tag_locals(coroutine);
     place::function(cx, coroutine);
     registration::skip_repeats(cx, coroutine);
     Ok(())

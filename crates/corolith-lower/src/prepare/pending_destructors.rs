@@ -8,7 +8,6 @@
 //! destructor is an automatic object from the one call to the other.
 
 use crate::analysis::budget::Budget;
-use std::cell::LazyCell;
 use crate::analysis::paths::usual_blocks;
 use crate::ir::dialect::scope_object;
 use crate::ir::graph::{closure, following, preceding};
@@ -18,6 +17,7 @@ use crate::ir::runtime;
 use crate::ir::tags::{IN_DESTRUCTOR, RAMP};
 use crate::{Map, Set};
 use corolith_llvm::{AccessGroup, Block, Call, Function, Instruction, Module, Opcode, Value};
+use std::cell::LazyCell;
 
 const GROUP: &str = "corolith.destructor.pending";
 
@@ -35,12 +35,14 @@ pub fn mark(module: Module) {
     let (mut functions, group) = (Map::default(), LazyCell::new(|| AccessGroup::named(module, GROUP)));
     for (object, ends) in ends {
         let function = object.function();
-        let (usual, budget) = functions.entry(function).or_insert_with(|| (usual_blocks(function), Budget::of(function)));
+        let (usual, budget) =
+            functions.entry(function).or_insert_with(|| (usual_blocks(function), Budget::of(function)));
         // An argument that its callee destroys has a destructor here only for when the call is never made.
         if !ends.iter().any(|end| usual.contains(&end.block())) {
             continue;
         }
-        let calls = while_alive(budget, object, &ends).into_iter().flatten().filter(|place| place.opcode().is_call());
+        let calls =
+            while_alive(budget, object, &ends).into_iter().flatten().filter(|place| place.opcode().is_call());
         calls.for_each(|call| group.add(call));
     }
 }
@@ -107,7 +109,11 @@ pub fn remove_marks(module: Module) {
 }
 
 /// The instructions that only a path with `object` alive leads to.
-fn while_alive(budget: &mut Budget, object: Instruction, ends: &Set<Instruction>) -> Option<Set<Instruction>> {
+fn while_alive(
+    budget: &mut Budget,
+    object: Instruction,
+    ends: &Set<Instruction>,
+) -> Option<Set<Instruction>> {
     budget.spend(1).ok()?;
     let makes = |call: &Call| {
         call.operand(0) == *object && call.argument_attributes(0).ty("sret") == Some(object.allocated_type())

@@ -4,18 +4,28 @@
 //! Small ones go unnoted, as do all but the 64 largest. A wrong answer costs bytes, and no more.
 
 use crate::Map;
-use crate::analysis::pointers::{all_uses, role};
+use crate::analysis::pointers::{derived_through, role};
 use crate::ir::graph::{following, preceding};
-use crate::ir::intrinsic::is_suspend;
+use crate::ir::intrinsic::{Calls, Intrinsic, is_suspend};
 use crate::ir::memory::{SCOPE_END, calls, is_scope_marker};
 use crate::ir::tags::SPANNING;
+use crate::limits::RECURSIVE_STACK;
 use crate::split::spread::{Effect, Pieces, spread};
-use corolith_llvm::{Function, Instruction};
+use corolith_llvm::{Function, Instruction, Value};
 use std::cmp::Reverse;
 
 /// The largest local that is not worth the search.
 const SMALL: u64 = 32;
 
+/// Whether an opened wrapper could call off a suspend that a local too large for some stacks lives across.
+pub fn must_precede_wrappers(coroutine: Function) -> bool {
+    let is_large =
+        |local: Instruction| local.is_static_alloca() && local.allocated_size() > Some(RECURSIVE_STACK);
+    coroutine.entry().instructions().any(is_large)
+        && Calls::of(coroutine).first(Intrinsic::AwaitBool).is_some()
+}
+
+/// The coroutine must have been simplified, as stock too is then rid of the awaits that are always ready.
 pub fn tag_locals(coroutine: Function) -> Option<()> {
     let is_large = |local: &Instruction| local.is_static_alloca() && local.allocated_size() > Some(SMALL);
     let mut locals: Vec<_> = coroutine.entry().instructions().filter(is_large).collect();
@@ -24,7 +34,8 @@ pub fn tag_locals(coroutine: Function) -> Option<()> {
 
     let mut effects = Map::<Instruction, Effect>::default();
     for (index, local) in locals.iter().enumerate() {
-        let uses = all_uses(**local);
+        let pointers = derived_through(**local, |used| !role(used).captures);
+        let uses: Vec<_> = pointers.into_iter().flat_map(Value::uses).collect();
         // Stock takes a captured address to last from one turn of its scope to the next.
         let is_captured = uses.iter().any(|&used| role(used).captures);
         for used in uses {
@@ -42,8 +53,8 @@ pub fn tag_locals(coroutine: Function) -> Option<()> {
     let later = spread(&effects, |effect| effect.reads, preceding, &mut effort)?;
     let suspends = earlier.iter().filter(|(place, _)| is_suspend(**place));
     let spanning = suspends.fold(0, |all, (suspend, pieces)| all | pieces & later.get(suspend).unwrap_or(&0));
-    for (index, local) in locals.iter().enumerate() {
-        local.set_tagged(SPANNING, spanning >> index & 1 == 1);
+    for (_, local) in locals.iter().enumerate().filter(|(index, _)| spanning >> index & 1 == 1) {
+        local.set_tagged(SPANNING, true);
     }
     Some(())
 }
