@@ -3,6 +3,7 @@
 //! Stock LLVM keeps those in the frame, so they count against the stack budget even if no suspend is left.
 //! Small ones go unnoted, as do all but the 64 largest. A wrong answer costs bytes, and no more.
 
+use super::spread::{Effect, Pieces, spread};
 use crate::Map;
 use crate::analysis::pointers::{derived_through, role};
 use crate::ir::graph::{following, preceding};
@@ -10,7 +11,6 @@ use crate::ir::intrinsic::{Calls, Intrinsic, is_suspend};
 use crate::ir::memory::{SCOPE_END, calls, is_scope_marker};
 use crate::ir::tags::SPANNING;
 use crate::limits::RECURSIVE_STACK;
-use crate::split::spread::{Effect, Pieces, spread};
 use corolith_llvm::{Function, Instruction, Value};
 use std::cmp::Reverse;
 
