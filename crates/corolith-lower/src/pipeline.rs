@@ -10,6 +10,7 @@ use crate::prepare::{self, deferral, hidden, numbered_addresses, old_facts, thre
 use crate::report::bugs::{catch_panic, internal_error};
 use crate::report::diagnostics::{Malformed, Result};
 use crate::report::{file, outline};
+use crate::split::spanning;
 use crate::{place, split};
 use corolith_llvm::{Function, Hook, Host, Module, Pass};
 use std::rc::Rc;
@@ -21,13 +22,13 @@ pub fn passes(shared: &Rc<Shared>) -> Vec<Pass> {
     let on_module = |hook: Hook, stage: fn(Context, Module) -> bool| {
         let shared = shared.clone();
         Pass::on_module(hook, move |host, module| {
-            guard(host, None, || stage(Context::new(host, &shared), module))
+            guard(host, None, || Context::enter(host, &shared, |cx| stage(cx, module)))
         })
     };
     let on_function = |hook: Hook, stage: fn(Context, Function) -> bool| {
         let shared = shared.clone();
         Pass::on_function(hook, move |host, function| {
-            guard(host, Some(function), || stage(Context::new(host, &shared), function))
+            guard(host, Some(function), || Context::enter(host, &shared, |cx| stage(cx, function)))
         })
     };
     let named = |name, stage| on_module(Hook::ByName, stage).named(name).optimizing();
@@ -56,9 +57,11 @@ pub fn guard(host: Host, function: Option<Function>, stage: impl FnOnce() -> boo
 }
 
 fn start(cx: Context, module: Module) -> bool {
-    cx.shared.begin_module();
-    file::begin(cx);
-    prepare::module(cx, module)
+    cx.shared.begin_module(deferral::options_of(module));
+    Context::enter(*cx, cx.shared, |cx| {
+        file::begin(cx);
+        prepare::module(cx, module)
+    })
 }
 
 /// Notes what the optimiser is about to fold. It changes nothing that an analysis depends on.
@@ -121,6 +124,11 @@ fn lower(cx: Context, coroutine: Function, optimize_first: bool) -> Vec<Function
 
 /// Readies a coroutine for the split: what is simplified or elided now needs no place in its frame.
 fn optimize(cx: Context, coroutine: Function) -> Result<()> {
+    if spanning::must_precede_wrappers(coroutine) {
+        thread_identity::pin_coroutine(cx, coroutine);
+        cx.simplify(coroutine);
+        spanning::tag_locals(coroutine);
+    }
     wrappers::open(cx, coroutine)?;
     prepare::ramp_locals::withdraw_needless_escapes(coroutine);
     thread_identity::pin_coroutine(cx, coroutine);
@@ -128,7 +136,7 @@ fn optimize(cx: Context, coroutine: Function) -> Result<()> {
     if !is_of_switch_abi(coroutine) {
         return Ok(());
     }
-    split::spanning::tag_locals(coroutine);
+    spanning::tag_locals(coroutine);
     place::function(cx, coroutine);
     registration::skip_repeats(cx, coroutine);
     Ok(())

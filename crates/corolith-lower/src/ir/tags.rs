@@ -1,6 +1,7 @@
 //! The facts that Corolith attaches to functions, calls and locals. They travel in the IR, so they follow a
 //! call through inlining and reach a later process. The last stage removes them all.
 
+use crate::options::Changes;
 use corolith_llvm::{Attributes, Call, Function, Opcode};
 use corolith_plan::Extent;
 use serde::de::DeserializeOwned;
@@ -38,6 +39,9 @@ impl<T: Serialize + DeserializeOwned> Tag<T> {
 /// On a module that has had to do with coroutines.
 pub const ACTIVE: &str = "corolith.active";
 
+/// On the declaration of the marker of a deferred split: the options of the compile step.
+pub const OPTIONS: Tag<Changes> = Tag::named("corolith-options");
+
 /// On an unsplit coroutine that the first stage has seen.
 pub const PREPARED: Tag<Prepared> = Tag::named("corolith-prepared");
 
@@ -60,7 +64,8 @@ pub const SUMMARY: Tag<Summary> = Tag::named("corolith-summary");
 /// It is made in the split, and so callees first.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Summary {
-    /// The most bytes of its frame that it keeps for children that are not alive.
+    /// The most bytes of its frame that it keeps for children, and for those that are not alive.
+    pub embedded: u64,
     pub slack: u64,
     /// Whether a parent that transfers to it may have to wait for more than its code.
     pub may_sleep: bool,
@@ -131,7 +136,7 @@ pub const OWN_LOCAL: &str = "corolith.own";
 pub const FRAME_OBJECT: &str = "corolith.object";
 /// On a local whose address has been seen as a number.
 pub const NUMBERED: &str = "corolith.numbered";
-/// On a local that was in use across a suspend before any was fused away.
+/// On a local that was in use across a suspend before any was optimised away.
 pub const SPANNING: &str = "corolith.spanning";
 /// On a temporary that has its scope from Corolith, and so has none for stock LLVM.
 pub const ARGUMENT: &str = "corolith.argument";
