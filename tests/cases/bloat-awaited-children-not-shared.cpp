@@ -1,5 +1,7 @@
 // Eight elided children awaited one after another can share one region of the parent frame.
 // Bound: 1 allocation, of one child (1024 bytes of locals) plus 256 for headers and promises.
+// elided: leaf in middle
+// elided: middle in parent
 // flags: -DELIDABLE
 #include "coroutines.hpp"
 #include "counting-new.hpp"

@@ -1,5 +1,6 @@
 // Four generators drained one after another, none across the outer suspend, need not be in the
 // outer frame. Bound: 1 allocation, of the header, a few scalars and an index, rounded up to 128.
+// elided: chunks in body
 #include "coroutines.hpp"
 #include "counting-new.hpp"
 

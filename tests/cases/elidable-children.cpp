@@ -1,5 +1,6 @@
 // Children of a [[clang::coro_await_elidable]] type need no allocation of their own, and are
 // destroyed once, also when the parent is destroyed while one of them is suspended.
+// elided: child in parent
 // flags: -DELIDABLE
 #include "coroutines.hpp"
 #include "counting-new.hpp"

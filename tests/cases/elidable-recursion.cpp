@@ -1,4 +1,6 @@
 // Self-recursive and mutually recursive elidable tasks must compile and compute the right values.
+// elided: even in odd
+// allocated: fib in fib
 // flags: -DELIDABLE
 #include "coroutines.hpp"
 

@@ -1,5 +1,7 @@
 // [[clang::coro_await_elidable]] says that a child nests in the coroutine that awaits it, and not in
 // whichever coroutine that one's ramp is inlined into.
+// elided: even in odd
+// allocated: odd in launch
 #include <utility>
 
 #include "owners.hpp"

@@ -1,4 +1,11 @@
 // A frame that leaves its creator, by whatever route, must not live in the creator's stack or frame.
+// allocated: count_from in Holder::start: its handle is returned, or kept
+// allocated: count_from in returned: its handle is returned, or kept
+// allocated: count_from in moved_to_a_coroutine: its handle is returned, or kept
+// allocated: count_from in moved_through_a_coroutine: its handle is returned, or kept
+// elided: hand_over in moved_through_a_coroutine
+// allocated: count_from in thrown: an exception can leave
+// allocated: detached in fire_and_forget
 #include "owners.hpp"
 
 struct Holder {

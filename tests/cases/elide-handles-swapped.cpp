@@ -1,4 +1,11 @@
 // When owners exchange handles, each frame lives as long as its last owner and is freed once.
+// allocated: count_from in with_the_caller: its handle is returned, or kept
+// allocated: count_from in with_an_outer_scope: its handle is returned, or kept
+// allocated: count_from in at_a_variable_index: its handle is returned, or kept
+// elided: count_from in with_an_outer_scope
+// elided: exchange_with in with_a_child
+// allocated: constant in with_a_child: its handle is returned, or kept
+// elided: doubled in between_siblings
 #include "owners.hpp"
 
 NOINLINE static void with_the_caller(Generator& outer, bool swap) {

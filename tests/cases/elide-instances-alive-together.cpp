@@ -1,4 +1,8 @@
 // Every frame here dies before its creator, but one call site has two or more alive at once.
+// allocated: count_from in previous_and_current: the call may run again
+// allocated: hold in replaced_in_a_loop: the call may run again
+// allocated: plus in wrapped_in_a_loop: the call may run again
+// allocated: fetch in prefetching: the call may run again
 #include "owners.hpp"
 
 NOINLINE static long previous_and_current(int turns) {

@@ -1,4 +1,5 @@
 // A frame that fusion has broken up into locals does not reach each level of a recursion by inlining.
+// fused: keep in helper
 #include "coroutines.hpp"
 
 struct Page { char text[30000]; };

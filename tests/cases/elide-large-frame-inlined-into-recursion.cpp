@@ -1,4 +1,5 @@
 // A frame that was put on the stack of a helper does not reach each level of a recursion by inlining.
+// elided: big in helper
 #include "coroutines.hpp"
 
 static Generator big(long n) {

@@ -1,4 +1,5 @@
 // A recursion that goes through more functions than are searched is still given only a little stack.
+// allocated: buffered in level: too large for the native stack
 #include "owners.hpp"
 
 static Generator buffered(long n) {

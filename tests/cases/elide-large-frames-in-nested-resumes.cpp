@@ -1,4 +1,5 @@
 // Resuming an unknown handle is an indirect call: it may lead back, so the tight stack budget applies.
+// allocated: big in stage: too large for the native stack
 #include <utility>
 
 #include "coroutines.hpp"

@@ -1,5 +1,11 @@
 // Each level of these ordinary functions holds 16 KiB of frames, four times its share of the
 // stack. Not all of the recursion can be seen in the call graph.
+// allocated: buffered in direct: too large for the native stack
+// allocated: buffered in mutual: too large for the native stack
+// allocated: buffered in indirect: too large for the native stack
+// allocated: buffered in across_files: too large for the native stack
+// allocated: buffered in many_small: too large for the native stack
+// elided: buffered in helper
 #include "owners.hpp"
 
 constexpr long depth = 2000, stack_bytes = 8 << 20;

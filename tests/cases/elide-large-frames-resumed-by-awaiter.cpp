@@ -1,4 +1,5 @@
 // A resume inside await_suspend may lead back to the same coroutine, so the tight stack budget applies.
+// allocated: big in link: too large for the native stack
 #include "coroutines.hpp"
 
 static Generator big(long n) {

@@ -1,5 +1,6 @@
 // An argument that the callee destroys is gone after the call, also if the caller could have left before the call.
 // So a later longjmp skips no destructor.
+// allocated: waits in attempt: leave the caller
 #include <csetjmp>
 
 #include "owners.hpp"

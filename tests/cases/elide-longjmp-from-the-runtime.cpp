@@ -1,4 +1,5 @@
 // A published frame outlives a longjmp out of code that the runtime calls, or that is named like the runtime.
+// allocated: job in creator: by longjmp
 #include <csetjmp>
 #include <new>
 

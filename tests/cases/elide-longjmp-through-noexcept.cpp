@@ -1,4 +1,8 @@
 // A call that cannot unwind may still leave by longjmp, past the destroy of a published frame.
+// allocated: publishing in two_calls_down: by longjmp
+// allocated: publishing in through_a_pointer: by longjmp
+// allocated: publishing in from_a_library_callback: by longjmp
+// allocated: publishing in retried: uses setjmp
 #include <csetjmp>
 
 #include "owners.hpp"

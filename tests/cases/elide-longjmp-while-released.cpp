@@ -1,5 +1,12 @@
 // Between leaving one owner and entering the next, a handle may be left behind by longjmp. It does not
 // matter who has published it, nor whether the call that jumps could also throw.
+// allocated: waits in by_the_creator: by longjmp
+// allocated: waits in by_the_coroutine: by longjmp
+// allocated: waits in in_raw_storage: by longjmp
+// allocated: waits in from_merged_calls: by longjmp
+// allocated: waits in after_an_awaited_argument: by longjmp
+// allocated: waits in with_a_handler: leave the caller
+// allocated: waits in after_an_argument: leave the caller
 #include <csetjmp>
 #include <new>
 

@@ -1,5 +1,6 @@
 // A naked function uses its parameters without saying so.
 // targets: x86_64
+// elided: numbers in main
 #include "coroutines.hpp"
 
 __attribute__((naked, noinline)) static void set_to_seven(long*) { asm("movq $7, (%rdi); ret"); }

@@ -1,5 +1,10 @@
 // An owner that is destroyed on every way out says nothing of its first frame once other code can
 // replace or release the handle: that frame must outlive the function that made it.
+// allocated: count_from in replaced: its handle is returned, or kept
+// allocated: count_from in released: its handle is returned, or kept
+// allocated: count_from in released_as_bytes: its handle is returned, or kept
+// allocated: count_from in released_through_global: its handle is returned, or kept
+// allocated: count_from in released_by_a_destructor: its handle is returned, or kept
 #include <initializer_list>
 
 #include "owners.hpp"

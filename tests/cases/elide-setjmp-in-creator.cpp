@@ -1,4 +1,5 @@
 // A frame is no automatic variable of its creator: it keeps its state when longjmp comes back there.
+// allocated: count in third: uses setjmp
 #include <csetjmp>
 
 #include "coroutines.hpp"

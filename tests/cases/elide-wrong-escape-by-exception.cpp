@@ -1,5 +1,6 @@
 // A frame whose handle was published must outlive the creating function when that function
 // is left by an exception before it reaches its own destroy().
+// allocated: worker in attempt: an exception can leave
 #include "coroutines.hpp"
 
 static std::coroutine_handle<> pending;

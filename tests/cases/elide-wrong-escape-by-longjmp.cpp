@@ -1,4 +1,5 @@
 // The creator publishes the handle and leaves by longjmp, skipping its destroy: the frame must survive.
+// allocated: store in create: by longjmp
 #include <csetjmp>
 
 #include "check.hpp"

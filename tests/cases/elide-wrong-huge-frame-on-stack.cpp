@@ -1,4 +1,5 @@
 // A 16 MiB frame must not be moved to the native stack, however clear its lifetime is.
+// allocated: two_values in main: too large for the native stack
 #include "coroutines.hpp"
 
 static Generator two_values() {

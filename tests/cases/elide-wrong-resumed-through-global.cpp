@@ -1,5 +1,6 @@
 // A frame moved to the caller's stack can still be resumed by a callee that finds its handle
 // in a global; the caller must see the promise that resume wrote.
+// elided: numbers in first
 #include "coroutines.hpp"
 
 std::coroutine_handle<> current;

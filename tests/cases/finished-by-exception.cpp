@@ -1,5 +1,7 @@
 // A frame that an exception has left is done, but not at its final suspend. Destroying it still
 // destroys its parameter once, and none of the locals that have been unwound.
+// fused: child in loop
+// fused when finished: child in loop
 #include "owners.hpp"
 #include "trace.hpp"
 

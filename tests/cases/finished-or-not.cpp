@@ -1,5 +1,7 @@
 // One destroy serves a frame in any state: a finished one has only its parameter left to destroy,
 // and any other also the locals that are alive where it is suspended.
+// fused when finished: nested in in_function
+// fused: nested in in_coroutine
 #include "owners.hpp"
 #include "trace.hpp"
 

@@ -1,5 +1,8 @@
 // The body of a named child, or of an asynchronous generator, finds its suspended parent in a global
 // and resumes it. The parent's state must be in its frame by then, and be read from there afterwards.
+// not fused: child in parent
+// fused: child in brief_parent
+// not fused: numbers in consumer
 #include "async-generator.hpp"
 #include "owners.hpp"
 #include "trace.hpp"
@@ -25,6 +28,9 @@ static Task parent(long n, bool hidden) {
   CHECK(named.h.done());
   co_return n * 10 + named.await_resume();
 }
+
+// To resume this one would destroy the running child, so it is taken not to happen.
+static Task brief_parent() { co_return co_await child(opaque(true)); }
 
 static AsyncGenerator numbers() {
   co_yield 1;
@@ -55,6 +61,8 @@ int main() {
   }
   CHECK(run_as_root(consumer()) == 113);
   CHECK(traced("1g1hw3"));
+  root = std::noop_coroutine();
+  CHECK(opaque(brief_parent)().run() == 5 && traced("cd"));
   CHECK(live_blocks() == 0);
   std::puts("ok");
 }

@@ -1,5 +1,11 @@
 // A named child or an asynchronous generator destroys its suspended parent through a global. The
 // parent's cleanups run once, for the right suspend, and nothing touches its frame afterwards.
+// not fused: child<DestroyRoot> in awaits_a_child
+// not fused: child<DestroyRootAndTransfer> in awaits_a_child
+// fused: child<Stay> in awaits_a_child
+// not fused: fatal_numbers in consumes
+// allocated: running_child in abandons_a_child: its handle is returned, or kept
+// allocated: running_numbers in abandons_a_generator: its handle is returned, or kept
 #include "async-generator.hpp"
 #include "owners.hpp"
 #include "trace.hpp"
@@ -14,6 +20,7 @@ struct DestroyRoot : std::suspend_always {
 struct DestroyRootAndTransfer : std::suspend_always {
   std::coroutine_handle<> await_suspend(std::coroutine_handle<>) noexcept { root.destroy(); return std::noop_coroutine(); }
 };
+struct Stay : std::suspend_always {};
 template <class Awaiter> static Task child() { NoteAtExit local{'c'}; co_await Awaiter{}; note('!'); co_return 0; }
 template <class Awaiter> static Root awaits_a_child() {
   NoteAtExit before{'a'};
@@ -65,5 +72,10 @@ int main() {
   check(consumes(), "12g");
   check(abandons_a_child(), "pr");
   check(abandons_a_generator(), "1qs");
+
+  // A child that leaves its parent alone is fused, and the cleanups are the same.
+  root = awaits_a_child<Stay>().h;
+  root.resume(), root.destroy();
+  CHECK(traced("bca") && live_frames == 0 && live_blocks() == 0);
   std::puts("ok");
 }

@@ -1,5 +1,6 @@
 // A child that transfers to a new coroutine of its own kind is suspended from then on. That one may resume the
 // parent, which then destroys the child.
+// fused: hop in parent
 #include "coroutines.hpp"
 
 static std::coroutine_handle<> waiter, successor;

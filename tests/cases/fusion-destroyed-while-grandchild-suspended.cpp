@@ -1,5 +1,10 @@
 // Destroying a parent at each point where a descendant waits destroys exactly what is alive there,
 // innermost first, and frees every frame.
+// fused: grandchild in child
+// fused: at_once in child
+// fused: child in parent
+// fused: owning in parent
+// fused: grandchild in parent
 #include "owners.hpp"
 #include "trace.hpp"
 

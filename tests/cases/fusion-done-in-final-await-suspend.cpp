@@ -1,8 +1,10 @@
 // Inside a final await_suspend the coroutine is done and its waiting ancestors are not, whether the
 // question is asked inline, by a callee or through a global. At any other suspend it is not done.
+// fused: child<(Ask)0> in parent
+// elided: child in parent
 #include "owners.hpp"
 
-static int finals;
+static int finals, done_parents;
 static std::coroutine_handle<> watched;
 NOINLINE static bool is_done(void* frame) noexcept { return std::coroutine_handle<>::from_address(frame).done(); }
 NOINLINE static bool watched_is_done() noexcept { return watched.done(); }
@@ -23,7 +25,7 @@ template <Ask ask> struct Asking {
     struct ToParent : std::suspend_always {
       std::coroutine_handle<> await_suspend(std::coroutine_handle<promise_type> h) noexcept {
         finals += h.promise().finished = done<ask>(h);
-        CHECK(!done<ask>(h.promise().parent));
+        done_parents += done<ask>(h.promise().parent);
         return h.promise().parent;
       }
     };
@@ -55,7 +57,7 @@ template <Ask ask> static void check() {
   finals = 0;
   Asking<ask> task = parent<ask>();
   task.h.resume();
-  CHECK(task.await_resume() && finals == 3);
+  CHECK(task.await_resume() && finals == 3 && done_parents == 0);
 }
 
 int main() {

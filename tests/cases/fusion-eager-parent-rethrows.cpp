@@ -1,17 +1,19 @@
 // A coroutine that has suspended once is left at its final suspend when unhandled_exception throws,
-// also if the child that it awaited was fused, so that it never left its first call.
+// so fusion must not keep it from leaving its first call. One that starts suspended has left that already.
+// not fused: child in eager
+// fused: child in lazy
 #include "coroutines.hpp"
 #include "poisoning-new.hpp"
 
 static std::coroutine_handle<> started;
 static int promises;
 
-struct Eager {
+template <class Initial> struct Rethrowing {
   struct promise_type {
     promise_type() { ++promises; }
     ~promise_type() { --promises; }
-    Eager get_return_object() { started = std::coroutine_handle<promise_type>::from_promise(*this); return {}; }
-    std::suspend_never initial_suspend() noexcept { return {}; }
+    Rethrowing get_return_object() { started = std::coroutine_handle<promise_type>::from_promise(*this); return {}; }
+    Initial initial_suspend() noexcept { return {}; }
     std::suspend_always final_suspend() noexcept { return {}; }
     void return_void() {}
     void unhandled_exception() { throw; }
@@ -19,15 +21,21 @@ struct Eager {
 };
 
 static Task child(long n) { co_return n + 1; }
-static Eager parent(long n) { throw co_await child(n); }
+static Rethrowing<std::suspend_never> eager(long n) { throw co_await child(n); }
+static Rethrowing<std::suspend_always> lazy(long n) { throw co_await child(n); }
 
-int main() {
+static void check(void (*run)()) {
   try {
-    parent(opaque(1L));
+    run();
     CHECK(false);
   } catch (long thrown) { CHECK(thrown == 2); }
   CHECK(promises == 1 && started.done());
   started.destroy();
   CHECK(promises == 0 && live_blocks() == 0);
+}
+
+int main() {
+  check([] { eager(opaque(1L)); });
+  check([] { lazy(opaque(1L)), started.resume(); });
   std::puts("ok");
 }

@@ -1,4 +1,5 @@
 // What a continuation keeps on the native stack is not added to each level of a recursive caller.
+// not fused: lines in descend: native stack
 #include "coroutines.hpp"
 
 NOINLINE static long fill(char* buffer, long n) { opaque(buffer)[0] = 1; return n; }
@@ -6,7 +7,7 @@ NOINLINE static long fill(char* buffer, long n) { opaque(buffer)[0] = 1; return 
 static Generator lines(long n) {
   for (;;) {
     long length;
-    { char buffer[65536]; length = fill(buffer, n); }
+    { char buffer[16384]; length = fill(buffer, n); }
     co_yield length;
   }
 }

@@ -1,4 +1,6 @@
 // A child's body may resume its parent if that never gets as far as destroying the child.
+// not fused: child in parent
+// fused: child in returns
 #include "coroutines.hpp"
 
 static std::coroutine_handle<> waiting;
@@ -18,7 +20,13 @@ static Task parent() {
   shut_down();
 }
 
+// To resume this one would destroy the running child, so it is taken not to happen.
+static Task returns() { co_return co_await child(); }
+
 int main() {
+  waiting = std::noop_coroutine();
+  CHECK(opaque(returns)().run() == 1);
+
   Task task = parent();
   waiting = task.h;
   task.run();

@@ -1,19 +1,21 @@
 // A child resumes its parent and then also transfers to it. The parent must go on from its later suspend.
+// not fused: child<true> in parent
+// fused: child<false> in parent
 #include <string>
 
 #include "coroutines.hpp"
 
 static std::string trace;
-struct ResumeTwice : std::suspend_always {
+template <bool Twice> struct ToParent : std::suspend_always {
   std::coroutine_handle<> await_suspend(std::coroutine_handle<RethrowingTask::promise_type> h) {
     std::coroutine_handle<> parent = h.promise().parent;
-    parent.resume();
+    if (Twice) parent.resume();
     return parent;
   }
 };
-static RethrowingTask child() { co_await ResumeTwice{}; }
-static RethrowingTask parent() {
-  RethrowingTask inner = child();
+template <bool Twice> static RethrowingTask child() { co_await ToParent<Twice>{}; }
+template <bool Twice> static RethrowingTask parent() {
+  RethrowingTask inner = child<Twice>();
   co_await inner;
   trace += "A";
   co_await std::suspend_always{};
@@ -21,8 +23,10 @@ static RethrowingTask parent() {
 }
 
 int main() {
-  RethrowingTask task = parent();
+  RethrowingTask task = parent<true>(), once = parent<false>();
   task.h.resume();
   if (trace != "AB" || !task.h.done()) return 1;
+  once.h.resume();
+  if (trace != "ABA" || once.h.done()) return 1;
   std::puts("ok");
 }

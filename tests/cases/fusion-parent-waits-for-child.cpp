@@ -1,5 +1,7 @@
 // A child's body may have another thread resume or destroy its parent, if that then waits for the child
 // to finish before it destroys it.
+// not fused: child in parent
+// fused: child in impatient
 // flags: -DSPINS
 // flags: -DPOLLS
 // flags: -DDESTROYS
@@ -57,7 +59,7 @@ struct Guard {
 static LazyJob announce() { finished = true; co_return; }
 
 static Task child(std::coroutine_handle<> next) {
-  wake_elsewhere(std::exchange((co_await OwnPromise{}).parent, next));
+  if (next) wake_elsewhere(std::exchange((co_await OwnPromise{}).parent, next));
   co_return 1;
 }
 
@@ -71,7 +73,15 @@ NOINLINE static LazyJob parent(std::coroutine_handle<> next) {
 #endif
 }
 
+// To resume this one early would destroy the running child, so it is taken not to happen.
+NOINLINE static Task impatient(std::coroutine_handle<> next) {
+  Task task = child(next);
+  co_await Start{{}, task};
+  co_return 2;
+}
+
 int main() {
+  CHECK(impatient(std::coroutine_handle<>::from_address(opaque<void*>(nullptr))).run() == 2);
   auto last = announce().h;
   auto h = parent(last).h;
   h.resume();

@@ -1,4 +1,6 @@
 // A parent that is resumed early, on another thread, may wait for its child in a catch handler.
+// not fused: child in parent
+// fused: child in impatient
 #include <semaphore.h>
 
 #include "coroutines.hpp"
@@ -23,15 +25,23 @@ struct Cancellable {
   void await_resume() { if (cancelled) throw 1; }
 };
 
-static Task child() { get_cancelled(); co_return 1; }
+static Task child(bool cancels) { if (cancels) get_cancelled(); co_return 1; }
 static Task parent() {
   CHECK(++*opaque(&starts) == 1);
-  Task task = child();
+  Task task = child(opaque(true));
   try { co_await Cancellable{task}; } catch (...) { wait_for_child(); }
   co_return 5;
 }
 
+// To resume this one early would destroy the running child, so it is taken not to happen.
+static Task impatient() {
+  Task task = child(opaque(false));
+  try { co_await Cancellable{task}; } catch (...) { std::abort(); }
+  co_return 5;
+}
+
 int main() {
+  { Task task = opaque(impatient)(); task.h.resume(); CHECK(!task.h.done()); }
   sem_init(&in_handler, 0, 0), sem_init(&child_stopped, 0, 0);
   Task task = parent();
   waiting = task.h;

@@ -1,5 +1,7 @@
 // Letting go of an exception runs its destructor, which may resume the suspended parent. That also holds
 // for an exception_ptr that was built in the place of the argument of std::rethrow_exception.
+// not fused: child<true> in parent
+// fused: child<false> in parent
 #include <exception>
 
 #include "coroutines.hpp"
@@ -19,8 +21,10 @@ static std::exception_ptr choose() {
   return std::move(other);
 }
 
-static Task child() {
-  if (fails) std::rethrow_exception(choose());
+template <bool Releases> static Task child() {
+  if constexpr (Releases) {
+    if (fails) std::rethrow_exception(choose());
+  } else if (fails) std::rethrow_exception(other);
   co_return 1;
 }
 
@@ -30,17 +34,21 @@ struct Run : std::suspend_always {
 };
 
 static int starts;
-NOINLINE static Task parent() {
+template <bool Releases> NOINLINE static Task parent() {
   CHECK(++starts == 1);
-  Task inner = child();
+  Task inner = child<Releases>();
   co_await Run{{}, inner};
   std::puts("ok");
   std::exit(0);
 }
 
 int main() {
+  fails = false;
+  parent<false>().h.resume();
+  fails = true, starts = 0, waiter = {};
+
   stored = std::make_exception_ptr(Waking{});
   other = std::make_exception_ptr(1);
-  parent().h.resume();
+  parent<true>().h.resume();
   return 1;
 }

@@ -1,5 +1,6 @@
 // An elided coroutine that resumes itself from await_suspend has its resume function inlined
 // again, by which time no other call of that function is left.
+// fused: steps in drive
 // flags:
 #include "coroutines.hpp"
 

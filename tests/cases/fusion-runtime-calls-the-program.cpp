@@ -1,5 +1,13 @@
 // What a child asks of the runtime may run the program's own code, which may resume the suspended parent:
 // the destructor of an exception, a placement or replaced allocator, and the new-handler.
+// fused: child<&idles()> in parent
+// not fused: child<&catches()> in parent
+// not fused: child<&releases()> in parent
+// not fused: child<&places()> in parent
+// not fused: child<&unplaces()> in parent
+// not fused: child<&allocates()> in parent
+// not fused: child<&frees()> in parent
+// not fused: child<&exhausts()> in parent
 #include <exception>
 #include <new>
 
@@ -13,9 +21,11 @@ static void wake() noexcept {
 struct Waking { ~Waking() { wake(); } };
 struct Pool {};
 static char pool[16];
-void* volatile kept;
+// Neither is volatile, which alone would prevent fusion.
+void* kept;
+std::size_t too_much = std::size_t(-1) / 2;
+
 std::exception_ptr stored;
-volatile std::size_t too_much = std::size_t(-1) / 2;
 
 NOINLINE void* operator new(std::size_t, Pool) noexcept { return wake(), pool; }
 NOINLINE void operator delete(void*, Pool) noexcept { wake(); }
@@ -29,6 +39,7 @@ static void unplaces() { operator delete(pool, Pool{}); }
 static void allocates() { kept = operator new[](4); }
 static void frees() { operator delete[](pool); }
 static void exhausts() { kept = operator new(too_much, std::nothrow); }
+static void idles() { kept = pool; }
 
 template <void Act()> static RethrowingTask child() {
   Act();
@@ -49,14 +60,16 @@ template <void Act()> static RethrowingTask parent() {
   co_await std::suspend_always{};
 }
 
-template <void Act()> NOINLINE static void check() {
+template <void Act()> NOINLINE static void check(int expected = 1) {
   starts = wakes = 0;
-  RethrowingTask task = parent<Act>();
+  RethrowingTask task = opaque(parent<Act>)();
   task.h.resume();
-  CHECK(wakes == 1);
+  CHECK(wakes == expected);
 }
 
 int main() {
+  check<idles>(0);
+  waiter = {};
   stored = std::make_exception_ptr(Waking{});
   std::set_new_handler([] { wake(), std::set_new_handler(nullptr); });
   check<catches>(), check<releases>(), check<places>(), check<unplaces>();

@@ -1,5 +1,6 @@
 // A task awaited as a temporary is destroyed at the end of that full expression.
 // Bound: 1 allocation, for the root; each child fits in the root's frame.
+// fused: leaf in root
 #include "coroutines.hpp"
 #include "counting-new.hpp"
 

@@ -1,5 +1,6 @@
 // A child that its awaiter destroys in await_resume, or else in its destructor, never outlives
 // the co_await. Bound: 1 allocation, for the root.
+// fused: leaf in root
 #include "coroutines.hpp"
 #include "counting-new.hpp"
 

@@ -1,5 +1,6 @@
 // Elidable tasks live in their parent's frame however many awaits or branches precede them.
 // Bound: 1 allocation, for the root.
+// elided: leaf in root
 // flags: -DELIDABLE
 #include "coroutines.hpp"
 #include "counting-new.hpp"

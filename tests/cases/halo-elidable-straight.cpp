@@ -1,5 +1,6 @@
 // Elidable tasks awaited directly live in their parent's frame.
 // Bound: 1 allocation, for the root.
+// fused: leaf in root
 // flags: -DELIDABLE
 // flags: -DELIDABLE -flto=thin
 #include "coroutines.hpp"

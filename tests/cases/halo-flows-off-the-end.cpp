@@ -1,5 +1,6 @@
 // A coroutine that its creator resumes to completion frees itself before the creator returns.
 // Bound: 0 allocations.
+// elided: twice in drive
 #include "check.hpp"
 #include "counting-new.hpp"
 

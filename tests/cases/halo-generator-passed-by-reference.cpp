@@ -1,5 +1,6 @@
 // A generator lent by reference to a function that only advances it stays owned by its creator.
 // Bound: 0 allocations, as the callee visibly neither replaces nor keeps the handle.
+// elided: count_to in sum
 #include "coroutines.hpp"
 #include "counting-new.hpp"
 

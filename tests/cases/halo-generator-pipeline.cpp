@@ -1,5 +1,8 @@
 // Generators moved into one another are all destroyed with the outermost.
 // Bound: 0 allocations, as none outlives the function that builds the pipeline.
+// fused: count_to in sum
+// fused: squares in sum
+// fused: odds in sum
 #include "coroutines.hpp"
 #include "counting-new.hpp"
 

@@ -1,5 +1,6 @@
 // A generator created, drained and destroyed in one function needs no heap.
 // Bound: 0 allocations, as its frame fits in the caller's stack.
+// fused: count_to in sum
 #include "coroutines.hpp"
 #include "counting-new.hpp"
 

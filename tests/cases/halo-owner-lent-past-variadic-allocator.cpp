@@ -1,4 +1,6 @@
 // A promise's operator new that is given the parameters, and ignores them, costs no allocation.
+// elided: leaf in top
+// elided: relay in top
 #include "coroutines.hpp"
 #include "counting-new.hpp"
 

@@ -1,5 +1,6 @@
 // No call can jump past a local owner, so its frame is elided although it is published, also where no
 // landing pad shows that the owner is there.
+// elided: waits in both
 // flags:
 // flags: -fno-exceptions
 #include "coroutines.hpp"

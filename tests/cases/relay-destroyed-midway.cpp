@@ -1,7 +1,11 @@
 // A pipeline that is dropped midway destroys each stage once, from the outside in: when its
 // consumer stops early, and when that is destroyed while the source or a middle stage waits.
+// elided: numbers in take_three
+// elided: passed in take_three
 // flags:
 // flags: -DRETHROWS
+// fused: numbers in take_three
+// fused: passed in take_three
 #include "stream.hpp"
 #include "trace.hpp"
 

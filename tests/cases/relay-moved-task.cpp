@@ -1,4 +1,6 @@
 // A task that is moved into another runs when that awaits it, and each result reaches its own awaiter.
+// fused: weighted in digits
+// fused: leaf in digits
 #include "owners.hpp"
 
 static Task leaf(long n) {

@@ -1,6 +1,12 @@
 // Each value passes through three stages in order, whether or not the source has to wait for it.
+// elided: numbers in digits
+// elided: odd in digits
+// elided: doubled in digits
 // flags:
 // flags: -DRETHROWS
+// fused: numbers in digits
+// fused: odd in digits
+// fused: doubled in digits
 #include "stream.hpp"
 
 static Stream numbers(long n) {

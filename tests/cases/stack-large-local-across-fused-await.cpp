@@ -1,5 +1,6 @@
 // A large local stays in the frame when fusion takes away the suspend that it lived across, and that frame stays
 // off the stack when no suspend is left at all.
+// fused: child in parent
 #include "coroutines.hpp"
 
 static std::uintptr_t deepest;

@@ -6,11 +6,16 @@ use std::path::{Path, PathBuf};
 use libtest_mimic::Trial;
 use xshell::Shell;
 
+use crate::expectations::{self, Expectation};
 use crate::llvm::respell;
+use crate::remarks;
 use crate::support::{
     ALL_LEVELS, Compiler, Outcome, assert_ir_passes, assert_program_passes, exhaustive, fixture,
     front_end_ir, opt, trial,
 };
+
+/// Builds and runs a case with some flags.
+type Test = Box<dyn FnOnce(&Shell, &Path, &str) + Send>;
 
 pub fn all() -> Vec<PathBuf> {
     let entries = fs::read_dir(fixture("cases")).unwrap();
@@ -24,7 +29,7 @@ pub fn all() -> Vec<PathBuf> {
 pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
     for case in &all() {
-        let mut add = |label: &str, flags: String, test: fn(&Shell, &Path, &str)| {
+        let mut add = |label: &str, flags: String, test: Test| {
             let name = format!("{}{label} {flags}", case.file_name().unwrap().display());
             let case = case.clone();
             trials.push(trial(module_path!(), &name, move |sh| {
@@ -33,11 +38,15 @@ pub fn trials() -> Vec<Trial> {
         };
         for variant in variants(case) {
             for configuration in configurations(case) {
-                add("", format!("{configuration} {variant}"), through_clang);
+                let expected =
+                    if configuration == "-O2" { expectations::of(case, &variant) } else { Vec::new() };
+                let test =
+                    move |sh: &Shell, case: &Path, flags: &str| through_clang(sh, case, flags, &expected);
+                add("", format!("{configuration} {variant}"), Box::new(test));
             }
             let mut flags = variant.split_whitespace();
             if flags.all(|flag| flag.starts_with("-D")) {
-                add(" opt", variant, through_opt_alone);
+                add(" opt", variant, Box::new(through_opt_alone));
             }
         }
     }
@@ -84,10 +93,14 @@ fn linked_support(case: &Path) -> Option<PathBuf> {
     is_ir(case).then(|| fixture("support/check.ll"))
 }
 
-fn through_clang(sh: &Shell, case: &Path, flags: &str) {
-    let clang = Compiler::Corolith.cxx(sh, flags);
-    clang.arg(case).args(linked_support(case)).succeeds();
+pub fn through_clang(sh: &Shell, case: &Path, flags: &str, expected: &[Expectation]) {
+    let asked = if expected.is_empty() { "" } else { remarks::FLAGS };
+    let clang = Compiler::Corolith.cxx(sh, &format!("{flags} {asked}"));
+    let printed = clang.arg(case).args(linked_support(case)).succeeds();
     assert_program_passes(sh);
+    if !expected.is_empty() {
+        expectations::assert_met(sh, expected, &printed.stderr);
+    }
 }
 
 /// With every other pass off, only Corolith can have lowered the coroutines.

@@ -11,9 +11,6 @@ pub fn trials() -> Vec<Trial> {
         leaves_no_frame("generators"),
         leaves_no_frame("throwing_stages"),
         leaves_no_frame("tasks"),
-        fuses_the_stages_of("relay-pipeline"),
-        fuses_the_stages_of("relay-destroyed-midway"),
-        fuses_the_stages_of("relay-exception"),
         minds_a_release_before_a_rethrow_in_libcxx,
         says_what_is_elided_and_why_not,
         records_each_slot,
@@ -36,13 +33,6 @@ fn leaves_no_frame(sh: &Shell, function: &str) {
     for remnant in ["alloca", "@_Znwm", ".resume", ".destroy"] {
         assert!(!body.contains(remnant), "`{remnant}` is left in:\n{body}");
     }
-}
-
-/// These cases check a relay only as long as they get one.
-fn fuses_the_stages_of(sh: &Shell, case: &str) {
-    let clang = Corolith.cxx(sh, "-O2 -DRETHROWS -c -Rpass=corolith");
-    let remarks = clang.arg(fixture(&format!("cases/{case}.cpp"))).succeeds().stderr;
-    assert!(remarks.matches("' fused into '").count() >= 2, "{remarks}");
 }
 
 /// Only libc++'s `exception_ptr` gives this case the shape that it is about.

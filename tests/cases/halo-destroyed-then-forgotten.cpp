@@ -1,0 +1,27 @@
+// await_resume destroys the child and only then clears the handle. destroy() is not noexcept, but this
+// child's cannot throw, so the awaiter's destructor never destroys it again. Bound: 1 allocation, for the root.
+// elided: child in parent
+#include "counting-new.hpp"
+#include "forgetting-task.hpp"
+
+static std::coroutine_handle<> reader;
+struct Read : std::suspend_always {
+  void await_suspend(std::coroutine_handle<> h) { reader = h; }
+};
+
+static int reads;
+static ForgettingTask child() {
+  char packet[32];
+  opaque(+packet)[0] = 1;
+  co_await Read{};
+  reads += opaque(+packet)[0];
+}
+NOINLINE ForgettingTask parent() { co_await child(); co_await child(); co_await child(); co_await child(); }
+
+int main() {
+  ForgettingTask task = parent();
+  for (task.h.resume(); !task.h.done();) reader.resume();
+  CHECK(reads == 4);
+  at_most("allocations", allocations, 1);
+  std::puts("ok");
+}

@@ -1,0 +1,30 @@
+// Four children run one after another, each destroyed and then forgotten in await_resume.
+// Bound: the parent's frame has room for one of them, not for four.
+// elided: child in parent
+// flags: -DELIDABLE
+#include "counting-new.hpp"
+#include "forgetting-task.hpp"
+
+static std::coroutine_handle<> reader;
+struct Read : std::suspend_always {
+  void await_suspend(std::coroutine_handle<> h) { reader = h; }
+};
+
+static int reads;
+static ForgettingTask child() {
+  char packet[1024];
+  opaque(+packet)[0] = 1;
+  co_await Read{};
+  reads += opaque(+packet)[0];
+}
+NOINLINE ForgettingTask parent() { co_await child(); co_await child(); co_await child(); co_await child(); }
+
+int main() {
+  ForgettingTask task = parent();
+  std::size_t size = *opaque(&last_size);
+  for (task.h.resume(); !task.h.done();) reader.resume();
+  CHECK(reads == 4 && size > 0);
+  at_most("frame bytes", size, 1024 + 256);
+  at_most("allocations", allocations, 1);
+  std::puts("ok");
+}
