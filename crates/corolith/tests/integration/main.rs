@@ -23,6 +23,7 @@ mod inspect_across;
 mod install;
 mod interop;
 mod library;
+mod limits;
 mod llvm;
 mod lower;
 mod malformed;
@@ -31,9 +32,11 @@ mod options;
 mod plugin;
 mod project;
 mod remarks;
+mod rewrites;
 mod scale;
 mod support;
 mod targets;
+mod verify;
 mod windows;
 
 use std::process::ExitCode;
@@ -55,6 +58,9 @@ fn main() -> ExitCode {
         optimiser::trials(),
         options::trials(),
         fusion::trials(),
+        limits::trials(),
+        rewrites::trials(),
+        verify::trials(),
         debugger::trials(),
         interop::trials(),
         targets::trials(),
