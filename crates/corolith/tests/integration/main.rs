@@ -12,6 +12,7 @@ macro_rules! trials {
 }
 
 mod abis;
+mod analyses;
 mod builds;
 mod cases;
 mod command;
@@ -61,6 +62,7 @@ fn main() -> ExitCode {
         limits::trials(),
         rewrites::trials(),
         verify::trials(),
+        analyses::trials(),
         debugger::trials(),
         interop::trials(),
         targets::trials(),
