@@ -6,6 +6,7 @@
 // fused: owning in parent
 // fused: grandchild in parent
 #include "owners.hpp"
+#include "room.hpp"
 #include "trace.hpp"
 
 static Task grandchild(char first, char second) {

@@ -2,11 +2,10 @@
 // If it leaves the grandchild instead, it goes to the caller of resume() and they stay suspended.
 // fused: grandchild in child
 // fused: child in parent
-// flags: -DCHILD_FORWARDS
-// flags:
 #include <exception>
 
 #include "owners.hpp"
+#include "room.hpp"
 #include "trace.hpp"
 
 struct ForwardingTask {
@@ -52,7 +51,7 @@ template <class Child, class Grandchild> static ForwardingTask parent(bool wait)
 template <class Child, class Grandchild> static void check(bool finishes, const char* expected) {
   for (int wait = 0; wait < 2; ++wait) {
     {
-      ForwardingTask task = opaque(parent<Child, Grandchild>)(wait);
+      ForwardingTask task = parent<Child, Grandchild>(opaque(wait));
       try {
         task.h.resume();
         if (wait) unpark();
@@ -67,13 +66,9 @@ template <class Child, class Grandchild> static void check(bool finishes, const 
 }
 
 int main() {
-  // All four together would reach the limit on the growth of code.
-#ifdef CHILD_FORWARDS
   check<ForwardingTask, ForwardingTask>(true, "gcHp");
-  check<ForwardingTask, RethrowingTask>(false, "gRcp");
-#else
   check<RethrowingTask, ForwardingTask>(false, "gcRp");
+  check<ForwardingTask, RethrowingTask>(false, "gRcp");
   check<RethrowingTask, RethrowingTask>(false, "gRcp");
-#endif
   std::puts("ok");
 }

@@ -3,6 +3,7 @@
 // not fused: passed<BasicStream<false>> in consume
 // fused: passed<BasicStream<true>> in consume
 // fused: numbers<BasicStream<true>> in consume
+#include "room.hpp"
 #include "stream.hpp"
 #include "trace.hpp"
 

@@ -7,6 +7,7 @@
 // fused: numbers in digits
 // fused: odd in digits
 // fused: doubled in digits
+#include "room.hpp"
 #include "stream.hpp"
 
 static Stream numbers(long n) {
