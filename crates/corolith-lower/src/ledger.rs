@@ -2,7 +2,7 @@
 //!
 //! The allowance grows as functions are visited, so each gets its share wherever it stands in the file.
 
-use crate::limits::{COLD_GROWTH, FREE_GROWTH, FREE_TIDYING, HOT_GROWTH, TIDYING};
+use crate::limits::{COLD_GROWTH, FREE_GROWTH, FREE_TIDYING, HOT_GROWTH, LARGE_FUNCTION, TIDYING};
 
 /// Code is counted by its weight, which is about its machine instructions.
 #[derive(Default)]
@@ -13,7 +13,7 @@ pub struct Ledger {
     pub passed_over: i64,
     pub growth: i64,
     /// The code that has been simplified again.
-    pub tidied: i64,
+    tidied: i64,
 }
 
 impl Ledger {
@@ -23,7 +23,16 @@ impl Ledger {
         (FREE_GROWTH.min(self.visited) + self.visited * share / 100 - self.growth).max(0) as u64
     }
 
-    pub fn can_tidy(&self, code: i64) -> bool {
-        self.tidied + code <= FREE_TIDYING + TIDYING * self.visited + self.passed_over
+    /// Whether a function of this weight can be simplified `times` more.
+    pub fn can_tidy(&self, weight: i64, times: i64) -> bool {
+        self.tidied + times * effort(weight) <= FREE_TIDYING + TIDYING * self.visited + self.passed_over
     }
+
+    pub fn note_tidying(&mut self, weight: i64, times: i64) {
+        self.tidied += times * effort(weight);
+    }
+}
+
+fn effort(weight: i64) -> i64 {
+    weight + weight * weight / LARGE_FUNCTION
 }

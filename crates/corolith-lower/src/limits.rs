@@ -25,7 +25,7 @@ pub const REENTRANT_STACK: u64 = 512;
 // Code. A module may grow by a share of the code of the coroutines and creators that have been visited so far.
 
 /// The share, in percent, for code that a loop or a recursion runs. It keeps any file below twice stock's size.
-pub const HOT_GROWTH: i64 = 35;
+pub const HOT_GROWTH: i64 = 30;
 /// The share for other code. It keeps large programs, which are mostly such code, near stock's size.
 pub const COLD_GROWTH: i64 = 15;
 /// What any module may gain besides, up to doubling, since a copy is at its largest before it is simplified.
@@ -58,9 +58,11 @@ pub const SPECIALIZED_ALLOWANCE: usize = 12;
 
 /// How often the code that has been visited may be simplified again, on average. Each time costs about a tenth
 /// of what compiling it does.
-pub const TIDYING: i64 = 3;
+pub const TIDYING: i64 = 4;
 /// The instructions that any module may have simplified besides. They take about as long as a standard header.
 pub const FREE_TIDYING: i64 = 3000;
+/// The size at which each instruction takes twice as long to simplify. Some of LLVM's passes are quadratic.
+pub const LARGE_FUNCTION: i64 = 2000;
 /// How often fusing a child mostly takes that: after its resumes, its fields and its destroys.
 pub const TIDYINGS_TO_FUSE: i64 = 3;
 /// How often one function is worked on. In a cycle of calls, each inlining uncovers another.

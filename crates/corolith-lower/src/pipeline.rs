@@ -4,14 +4,14 @@ use crate::context::Context;
 use crate::finish::cleanup;
 use crate::ir::intrinsic::{UNSPLIT, is_of_switch_abi};
 use crate::ir::tags::ACTIVE;
+use crate::place;
 use crate::place::apply::registration;
 use crate::place::expose::wrappers;
 use crate::prepare::{self, deferral, hidden, numbered_addresses, old_facts, thread_identity};
 use crate::report::bugs::{catch_panic, internal_error};
 use crate::report::diagnostics::{Malformed, Result};
 use crate::report::{file, outline};
-use crate::split::spanning;
-use crate::{place, split};
+use crate::split::{self, spanning};
 use corolith_llvm::{Function, Hook, Host, Module, Pass};
 use std::rc::Rc;
 

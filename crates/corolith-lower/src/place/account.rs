@@ -93,7 +93,7 @@ impl<'a> Account<'a> {
     pub fn tidy_first(&mut self) {
         self.repin();
         tidy(self.cx, self.function);
-        self.ledger().tidied += self.size;
+        self.ledger().note_tidying(self.size, 1);
         let before = std::mem::replace(&mut self.size, weight(self.function) as i64);
         if self.is_first_visit {
             self.ledger().visited += self.size - before;
@@ -103,7 +103,7 @@ impl<'a> Account<'a> {
     /// Cleans up after inlining, enough to see through the inlined code.
     pub fn tidy(&mut self) {
         self.repin();
-        self.ledger().tidied += weight(self.function) as i64;
+        self.ledger().note_tidying(weight(self.function) as i64, 1);
         tidy(self.cx, self.function);
         self.settle();
     }
@@ -114,7 +114,7 @@ impl<'a> Account<'a> {
             return self.tidy();
         }
         self.repin();
-        self.ledger().tidied += 2 * weight(self.function) as i64;
+        self.ledger().note_tidying(weight(self.function) as i64, 2);
         self.cx.simplify(self.function);
     }
 
@@ -128,7 +128,7 @@ impl<'a> Account<'a> {
 
     /// Whether the function can be tidied `times` more.
     pub fn has_time(&self, times: i64) -> bool {
-        self.ledger().can_tidy(times * self.size)
+        self.ledger().can_tidy(self.size, times)
     }
 
     /// The instructions that the function may still gain.

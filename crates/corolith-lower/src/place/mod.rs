@@ -245,11 +245,9 @@ impl Fusing {
     }
 
     fn report(&self, cx: Context, function: Function) {
-        for frame in unfused_frames(function) {
-            let symbol = frame.symbol();
-            if let Some(&obstacle) = self.refused.get(&symbol) {
-                calls::not_fused(cx, function, &symbol, Some(calls::call_of(frame)), obstacle);
-            }
+        for frame in unfused_frames(function).into_iter().filter(|_| cx.options().fuse) {
+            let obstacle = self.refused.get(&frame.symbol()).copied().unwrap_or(Obstacle::Unproven);
+            calls::not_fused(cx, frame, obstacle);
         }
     }
 }

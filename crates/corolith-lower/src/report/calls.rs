@@ -10,7 +10,7 @@ use crate::context::Context;
 use crate::ir::marker::Marker;
 use crate::ir::memory::{SCOPE_START, calls};
 use crate::ir::tags::{RAMP, REFUSAL, is_noinline};
-use corolith_llvm::{Call, Function, Instruction, demangle};
+use corolith_llvm::{Call, Instruction, demangle};
 use corolith_place::Reason;
 use corolith_report::Outcome;
 
@@ -52,27 +52,22 @@ pub fn fused(cx: Context, frame: Known) {
     });
 }
 
-/// Reports that a limit keeps the code of an embedded frame out of its caller.
-pub fn not_fused(
-    cx: Context,
-    caller: Function,
-    callee: &str,
-    place: Option<Instruction>,
-    obstacle: Obstacle,
-) {
+/// Reports that the code of an embedded frame stays out of its caller.
+pub fn not_fused(cx: Context, frame: Known, obstacle: Obstacle) {
+    let (caller, callee) = (frame.origin.function(), frame.symbol());
     let parts = [
         ("String", "'"),
-        ("callee", callee),
+        ("callee", &callee),
         ("String", "' stays a call in '"),
         ("caller", &caller.name()),
         ("String", "': "),
         ("reason", obstacle.explanation()),
     ];
-    diagnostics::missed(cx, "NotFused", caller, place, &parts);
+    diagnostics::missed(cx, "NotFused", caller, Some(call_of(frame)), &parts);
 }
 
 /// The scope of an embedded frame starts where the call was.
-pub fn call_of(frame: Known) -> Instruction {
+fn call_of(frame: Known) -> Instruction {
     frame.origin.users().find(|&user| calls(user, SCOPE_START)).unwrap_or(frame.origin)
 }
 

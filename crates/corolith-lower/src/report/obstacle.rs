@@ -14,6 +14,7 @@ pub enum Obstacle {
     Recursive,
     CompileTime,
     ForSize,
+    Unproven,
     SavesOnlyTheCall,
 }
 
@@ -30,6 +31,9 @@ impl Obstacle {
             Obstacle::ForSize => "the caller is optimised for size",
             Obstacle::SavesOnlyTheCall => {
                 "its frame must stay in memory, and its code is too large to copy outside a loop"
+            }
+            Obstacle::Unproven => {
+                "its code cannot be inlined here, or other code might see that the caller is not yet suspended"
             }
             Obstacle::TurnedOff => "the option elide is off",
             Obstacle::RewriteLimit => "the option rewrite-limit stops here",

@@ -15,7 +15,7 @@ use corolith_llvm::{Function, Instruction, Value};
 use std::cmp::Reverse;
 
 /// The largest local that is not worth the search.
-const SMALL: u64 = 32;
+const SMALL: u64 = 8;
 
 /// Whether an opened wrapper could call off a suspend that a local too large for some stacks lives across.
 pub fn must_precede_wrappers(coroutine: Function) -> bool {
