@@ -1,8 +1,8 @@
 // The body of a named child, or of an asynchronous generator, finds its suspended parent in a global
 // and resumes it. The parent's state must be in its frame by then, and be read from there afterwards.
-// not fused: child in parent
+// not fused: child in parent: not yet suspended
 // fused: child in brief_parent
-// not fused: numbers in consumer
+// not fused: numbers in consumer: not yet suspended
 #include "async-generator.hpp"
 #include "owners.hpp"
 #include "trace.hpp"

@@ -1,9 +1,9 @@
 // A named child or an asynchronous generator destroys its suspended parent through a global. The
 // parent's cleanups run once, for the right suspend, and nothing touches its frame afterwards.
-// not fused: child<DestroyRoot> in awaits_a_child
-// not fused: child<DestroyRootAndTransfer> in awaits_a_child
+// not fused: child<DestroyRoot> in awaits_a_child: not yet suspended
+// not fused: child<DestroyRootAndTransfer> in awaits_a_child: not yet suspended
 // fused: child<Stay> in awaits_a_child
-// not fused: fatal_numbers in consumes
+// not fused: fatal_numbers in consumes: not yet suspended
 // allocated: running_child in abandons_a_child: its handle is returned, or kept
 // allocated: running_numbers in abandons_a_generator: its handle is returned, or kept
 #include "async-generator.hpp"

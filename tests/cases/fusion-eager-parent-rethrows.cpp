@@ -1,6 +1,6 @@
 // A coroutine that has suspended once is left at its final suspend when unhandled_exception throws,
 // so fusion must not keep it from leaving its first call. One that starts suspended has left that already.
-// not fused: child in eager
+// not fused: child in eager: not yet suspended
 // fused: child in lazy
 #include "coroutines.hpp"
 #include "poisoning-new.hpp"

@@ -1,5 +1,5 @@
 // A child's body may resume its parent if that never gets as far as destroying the child.
-// not fused: child in parent
+// not fused: child in parent: not yet suspended
 // fused: child in returns
 #include "coroutines.hpp"
 

@@ -1,5 +1,5 @@
 // A child resumes its parent and then also transfers to it. The parent must go on from its later suspend.
-// not fused: child<true> in parent
+// not fused: child<true> in parent: not yet suspended
 // fused: child<false> in parent
 #include <string>
 

@@ -1,13 +1,13 @@
 // What a child asks of the runtime may run the program's own code, which may resume the suspended parent:
 // the destructor of an exception, a placement or replaced allocator, and the new-handler.
 // fused: child<&idles()> in parent
-// not fused: child<&catches()> in parent
-// not fused: child<&releases()> in parent
-// not fused: child<&places()> in parent
-// not fused: child<&unplaces()> in parent
-// not fused: child<&allocates()> in parent
-// not fused: child<&frees()> in parent
-// not fused: child<&exhausts()> in parent
+// not fused: child<&catches()> in parent: not yet suspended
+// not fused: child<&releases()> in parent: not yet suspended
+// not fused: child<&places()> in parent: not yet suspended
+// not fused: child<&unplaces()> in parent: not yet suspended
+// not fused: child<&allocates()> in parent: not yet suspended
+// not fused: child<&frees()> in parent: not yet suspended
+// not fused: child<&exhausts()> in parent: not yet suspended
 #include <exception>
 #include <new>
 

@@ -15,7 +15,7 @@ pub struct Expectation {
     kind: Kind,
     callee: String,
     caller: String,
-    reason: Option<String>,
+    reason: String,
 }
 
 #[derive(Clone, Copy)]
@@ -62,11 +62,16 @@ pub fn assert_met(sh: &Shell, expectations: &[Expectation], printed: &str) {
 impl Expectation {
     fn parse(line: &str) -> Option<Expectation> {
         let (kind, rest) = KINDS.iter().find_map(|&(key, kind)| Some((kind, line.strip_prefix(key)?)))?;
-        let (call, reason) =
-            rest.split_once(": ").map_or((rest, None), |(call, why)| (call, Some(why.into())));
+        let (call, reason) = rest.split_once(": ").unwrap_or((rest, ""));
         let (callee, caller) =
             call.trim().split_once(" in ").unwrap_or_else(|| panic!("no caller in `{line}`"));
-        Some(Expectation { line: line.into(), kind, callee: callee.into(), caller: caller.into(), reason })
+        Some(Expectation {
+            line: line.into(),
+            kind,
+            callee: callee.into(),
+            caller: caller.into(),
+            reason: reason.into(),
+        })
     }
 
     /// A template's name stands for each of its instances.
@@ -82,17 +87,13 @@ impl Expectation {
     fn holds_of(&self, call: (&str, &str), remarks: &[Remark]) -> bool {
         let with = |fate| remarks.iter().filter(move |remark| remark.call() == call && remark.fate == fate);
         let has = |fate| with(fate).next().is_some();
-        let is_explained = |fate| {
-            with(fate).any(|remark| remark.reason.contains(self.reason.as_deref().unwrap_or_default()))
-        };
+        let is_explained = |fate| with(fate).any(|remark| remark.reason.contains(&self.reason));
         match self.kind {
             Kind::Allocated => is_explained(Fate::Allocated),
             Kind::Elided => has(Fate::Elided),
             Kind::Fused => has(Fate::Fused),
             Kind::FusedWhenFinished => has(Fate::FusedWhenFinished),
-            Kind::NotFused if self.reason.is_some() => is_explained(Fate::StaysCall),
-            // A limit would hide whether the hazard has been seen.
-            Kind::NotFused => has(Fate::Elided) && !has(Fate::Fused) && !has(Fate::StaysCall),
+            Kind::NotFused => is_explained(Fate::StaysCall) && !has(Fate::Fused),
         }
     }
 }
