@@ -1,4 +1,4 @@
-//! The cost model: every limit on elision and fusion, with its reason. Code is counted in IR instructions.
+//! The cost model: every limit on elision and fusion, with its reason.
 //!
 //! Together they keep a program built with Corolith from needing much more heap, stack, code or compile time
 //! than with stock LLVM. The options `stack-budget`, `frame-budget` and `fusion-limit` are three more.
@@ -25,11 +25,11 @@ pub const REENTRANT_STACK: u64 = 512;
 // Code. A module may grow by a share of the code of the coroutines and creators that have been visited so far.
 
 /// The share, in percent, for code that a loop or a recursion runs. It keeps any file below twice stock's size.
-pub const HOT_GROWTH: i64 = 30;
+pub const HOT_GROWTH: i64 = 24;
 /// The share for other code. It keeps large programs, which are mostly such code, near stock's size.
-pub const COLD_GROWTH: i64 = 15;
+pub const COLD_GROWTH: i64 = 12;
 /// What any module may gain besides, up to doubling, since a copy is at its largest before it is simplified.
-pub const FREE_GROWTH: i64 = 330;
+pub const FREE_GROWTH: i64 = 400;
 
 /// The largest ramp that is inlined so that its frame can be embedded. It runs once for each frame.
 pub const RAMP_SIZE: u64 = 1500;

@@ -19,6 +19,8 @@ pub struct Account<'a> {
     pub holdings: Holdings,
     /// Its weight, as far as the ledger knows.
     size: i64,
+    /// What it has gained in this visit.
+    gained: i64,
     is_first_visit: bool,
     is_repeated: OnceCell<bool>,
     /// The functions that nothing will need any more, and that the ledger has been told of.
@@ -51,6 +53,7 @@ impl<'a> Account<'a> {
             function,
             holdings,
             size,
+            gained: 0,
             is_first_visit,
             is_repeated: OnceCell::new(),
             written_off: Set::default(),
@@ -68,10 +71,13 @@ impl<'a> Account<'a> {
         self.cx.shared.ledger.borrow_mut()
     }
 
-    /// Tells the ledger of instructions that the function has gained.
-    pub fn grow(&mut self, instructions: i64) {
-        self.size += instructions;
-        self.ledger().growth += if self.cx.is_trial { 0 } else { instructions };
+    /// Tells the ledger of code that the function has gained. A net loss pays for nothing else: it is mostly markers
+    /// that have gone, whose work the split's code now does.
+    pub fn grow(&mut self, weight: i64) {
+        let charged = self.gained.max(0);
+        self.size += weight;
+        self.gained += weight;
+        self.ledger().growth += if self.cx.is_trial { 0 } else { self.gained.max(0) - charged };
     }
 
     fn settle(&mut self) {
