@@ -1,8 +1,11 @@
 // An exception from a grandchild reaches its ancestors' handlers only if the promise passes it on.
 // If it leaves the grandchild instead, it goes to the caller of resume() and they stay suspended.
+// fused: grandchild in child
+// fused: child in parent
 #include <exception>
 
 #include "owners.hpp"
+#include "room.hpp"
 #include "trace.hpp"
 
 struct ForwardingTask {

@@ -12,16 +12,19 @@ macro_rules! trials {
 }
 
 mod abis;
+mod analyses;
 mod builds;
 mod cases;
 mod command;
 mod debugger;
+mod expectations;
 mod fusion;
 mod inspect;
 mod inspect_across;
 mod install;
 mod interop;
 mod library;
+mod limits;
 mod llvm;
 mod lower;
 mod malformed;
@@ -29,9 +32,12 @@ mod optimiser;
 mod options;
 mod plugin;
 mod project;
+mod remarks;
+mod rewrites;
 mod scale;
 mod support;
 mod targets;
+mod verify;
 mod windows;
 
 use std::process::ExitCode;
@@ -53,6 +59,10 @@ fn main() -> ExitCode {
         optimiser::trials(),
         options::trials(),
         fusion::trials(),
+        limits::trials(),
+        rewrites::trials(),
+        verify::trials(),
+        analyses::trials(),
         debugger::trials(),
         interop::trials(),
         targets::trials(),
