@@ -4,11 +4,6 @@
 #include "counting-new.hpp"
 #include "forgetting-task.hpp"
 
-static std::coroutine_handle<> reader;
-struct Read : std::suspend_always {
-  void await_suspend(std::coroutine_handle<> h) { reader = h; }
-};
-
 static int reads;
 static ForgettingTask child() {
   char packet[32];

@@ -35,3 +35,9 @@ struct AWAIT_ELIDABLE ForgettingTask {
   ~ForgettingTask() { if (h) h.destroy(); }
   Awaiter operator co_await() && { return {std::exchange(h, nullptr)}; }
 };
+
+// Waits until the program resumes `reader`.
+static std::coroutine_handle<> reader;
+struct Read : std::suspend_always {
+  void await_suspend(std::coroutine_handle<> h) { reader = h; }
+};

@@ -23,6 +23,7 @@ pub const RECURSIVE_STACK: u64 = 256;
 pub const REENTRANT_STACK: u64 = 512;
 
 // Code. A module may grow by a share of the code of the coroutines and creators that have been visited so far.
+// Growth and tidying go by weight, and sizes by instructions.
 
 /// The share, in percent, for code that a loop or a recursion runs. It keeps any file below twice stock's size.
 pub const HOT_GROWTH: i64 = 24;
@@ -59,7 +60,7 @@ pub const SPECIALIZED_ALLOWANCE: usize = 12;
 /// How often the code that has been visited may be simplified again, on average. Each time costs about a tenth
 /// of what compiling it does.
 pub const TIDYING: i64 = 4;
-/// The instructions that any module may have simplified besides. They take about as long as a standard header.
+/// The weight that any module may have simplified besides. That takes about as long as a standard header.
 pub const FREE_TIDYING: i64 = 3000;
 /// The size at which each instruction takes twice as long to simplify. Some of LLVM's passes are quadratic.
 pub const LARGE_FUNCTION: i64 = 2000;

@@ -7,7 +7,7 @@ use crate::{Child, Creator, Event, Home, Map, Placement, Point, Reach, Reason, R
 
 pub fn place<P: Point>(creator: &Creator<P>) -> Placement<P> {
     let mut homes = Map::default();
-    let [mut stack, mut parent] = [(); 2].map(|()| Tenants::new(creator));
+    let [mut stack, mut parent] = [(); 2].map(|()| Household::new(creator));
     let mut for_stack = Vec::new();
     for (&made, child) in &creator.children {
         let home = match prove(made, child) {
@@ -49,11 +49,11 @@ fn prove<P: Point>(made: P, child: &Child<P>) -> Result<Span<P>, Refusal<P>> {
 }
 
 /// The children in one home.
-struct Tenants<'a, P> {
+struct Household<'a, P> {
     creator: &'a Creator<P>,
     /// One that is only vouched for has no span.
     spans: Map<P, Option<Span<P>>>,
-    /// At the making of each child, the tenants with clear ends that are alive, and their bytes.
+    /// At the making of each child, the children with clear ends that are alive, and their bytes.
     crowds: Map<P, (Set<P>, u64)>,
     /// The bytes of the others, which are never free.
     fixed: u64,
@@ -61,9 +61,9 @@ struct Tenants<'a, P> {
     fullest: u64,
 }
 
-impl<'a, P: Point> Tenants<'a, P> {
+impl<'a, P: Point> Household<'a, P> {
     fn new(creator: &'a Creator<P>) -> Self {
-        Tenants { creator, spans: Map::default(), crowds: Map::default(), fixed: 0, fullest: 0 }
+        Household { creator, spans: Map::default(), crowds: Map::default(), fixed: 0, fullest: 0 }
     }
 
     fn child(&self, made: P) -> &'a Child<P> {
@@ -145,7 +145,8 @@ impl<'a, P: Point> Tenants<'a, P> {
         let points: Vec<_> = self.crowds.keys().copied().map(Some).chain([None]).collect();
         let mut evicted = Vec::new();
         for point in points {
-            let taken = |tenants: &Self| tenants.fixed + point.map_or(0, |point| tenants.crowds[&point].1);
+            let taken =
+                |household: &Self| household.fixed + point.map_or(0, |point| household.crowds[&point].1);
             if taken(self) <= limit {
                 continue;
             }

@@ -101,7 +101,7 @@ pub enum Event {
 #[derive(Clone, Debug)]
 pub struct Runs {
     pub runs: Vec<Run>,
-    /// The instructions that the function may gain for a run that is hot, and for one that is not.
+    /// The code that the function may gain for a run that is hot, and for one that is not.
     pub hot_room: u64,
     pub cold_room: u64,
     /// The most instructions of one continuation.
@@ -122,7 +122,7 @@ pub struct Run {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Form {
-    /// The instructions that it adds to the module.
+    /// The code that it adds to the module.
     pub growth: u64,
     /// The instructions of the largest continuation that it copies.
     pub largest: u64,

@@ -1,5 +1,5 @@
 // A function that promises neither to keep nor to touch an owner keeps it, and the handle is replaced later on.
-// verify says: in 'reader()': a handle or a pointer that was taken out of memory has been changed there
+// verify says: in 'reader()': a field in the owner of 'numbers()' has been changed out of sight
 #include "coroutines.hpp"
 
 static Generator numbers() { for (long n = 0;; ++n) co_yield n; }

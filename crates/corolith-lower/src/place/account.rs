@@ -137,7 +137,7 @@ impl<'a> Account<'a> {
         self.ledger().can_tidy(self.size, times)
     }
 
-    /// The instructions that the function may still gain.
+    /// The weight that the function may still gain.
     pub fn room(&self, is_hot: bool) -> u64 {
         self.ledger().room(is_hot)
     }

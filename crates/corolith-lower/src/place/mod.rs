@@ -8,11 +8,12 @@
 mod account;
 pub mod apply;
 pub mod expose;
+mod fusing;
 mod read;
 pub mod show;
 mod trial;
 
-use crate::analysis::frames::{Known, Site, known_calls};
+use crate::analysis::frames::{Known, Site};
 use crate::context::Context;
 use crate::ir::header::Slot;
 use crate::ir::intrinsic::UNSPLIT;
@@ -20,13 +21,13 @@ use crate::ir::marker::Marker;
 use crate::ir::tags::{PART_OF, RAMP, REFUSAL};
 use crate::limits::TIDYINGS_TO_FUSE;
 use crate::prepare::{self, pending_destructors};
-use crate::report::calls::{self, note_obstacle};
+use crate::report::calls::note_obstacle;
 use crate::report::obstacle::Obstacle;
-use crate::{Map, Set};
 use account::Account;
 pub use account::{begin_split, end_split};
 use corolith_llvm::{Call, Function, Instruction};
 use corolith_place::{Choices, Fault, Home, Placement, Reason, Runs};
+use fusing::Fusing;
 use read::children::Children;
 
 /// Returns whether anything changed. An unsplit coroutine has been simplified already, and is left so.
@@ -119,13 +120,10 @@ fn place_levels(account: &mut Account) -> bool {
         has_time = account.has_time(1);
     };
     // The split keeps whatever is left in the frame. Any other function is simplified next in any case.
-    if function.attributes().has(UNSPLIT) && !is_tidy | fusing.has_fused {
+    if function.attributes().has(UNSPLIT) && (!is_tidy || fusing.has_fused) {
         account.finish_coroutine(fusing.has_fused);
     }
-    if !has_time {
-        fusing.refuse(unfused_frames(function), Obstacle::CompileTime);
-    }
-    fusing.report(cx, function);
+    fusing.report(cx, function, has_time);
     if apply::direct::call_known_frames(cx, function) {
         cx.revisit();
         changed = true;
@@ -186,76 +184,4 @@ fn check(cx: Context, checker: impl FnOnce() -> Result<(), Fault>) {
     if cfg!(debug_assertions) || cx.options().verify {
         checker().unwrap_or_else(|fault| panic!("{fault}"));
     }
-}
-
-/// What fusion has done and left in one function. A frame's alloca may be gone by the next level, so a frame
-/// that is left goes by the symbol of its coroutine.
-#[derive(Default)]
-struct Fusing {
-    reported: Set<(Instruction, String)>,
-    refused: Map<String, Obstacle>,
-    copies: apply::finished::Copies,
-    has_fused: bool,
-}
-
-impl Fusing {
-    /// Fuses the calls through `slot` that are in sight. Returns whether there were any.
-    fn level(&mut self, account: &mut Account, slot: Slot) -> bool {
-        let (cx, function) = (account.cx, account.function);
-        if !cx.options().fuse {
-            return false;
-        }
-        // LLVM's inliner then judges the direct calls like any others.
-        if function.attributes().has("optsize") {
-            self.refuse(unfused_frames(function), Obstacle::ForSize);
-            return false;
-        }
-        let reading = read::runs::read(account, slot, &mut self.copies);
-        self.refuse(reading.unprofitable, Obstacle::SavesOnlyTheCall);
-        let choices = choose(cx, &reading.runs);
-        account.hold_forms(&reading.runs, &choices);
-        let mut changed = false;
-        for ((frame, mut ways), choice) in reading.ways.into_iter().zip(choices) {
-            match choice {
-                Ok(index) => {
-                    let way = ways.swap_remove(index);
-                    let frames = way.resumed();
-                    if apply::fuse(account, way) {
-                        changed = true;
-                        frames.into_iter().for_each(|frame| self.note_fused(cx, frame));
-                    }
-                }
-                Err(reason) if slot == Slot::Resume => {
-                    _ = self.refused.insert(frame.symbol(), Obstacle::Placer(reason))
-                }
-                Err(_) => {}
-            }
-        }
-        self.has_fused |= changed;
-        changed
-    }
-
-    fn note_fused(&mut self, cx: Context, frame: Known) {
-        if self.reported.insert((frame.origin, frame.symbol())) {
-            calls::fused(cx, frame);
-        }
-    }
-
-    fn refuse(&mut self, frames: impl IntoIterator<Item = Known>, obstacle: Obstacle) {
-        frames.into_iter().for_each(|frame| _ = self.refused.entry(frame.symbol()).or_insert(obstacle));
-    }
-
-    fn report(&self, cx: Context, function: Function) {
-        for frame in unfused_frames(function).into_iter().filter(|_| cx.options().fuse) {
-            let obstacle = self.refused.get(&frame.symbol()).copied().unwrap_or(Obstacle::Unproven);
-            calls::not_fused(cx, frame, obstacle);
-        }
-    }
-}
-
-fn unfused_frames(function: Function) -> Set<Known> {
-    let transfers =
-        Marker::Transfer.calls_in(function).into_iter().filter_map(|call| Known::behind(call.operand(0)));
-    let resumes = known_calls(function, Slot::Resume).into_iter().map(|(_, frame)| frame);
-    resumes.chain(transfers).filter(|frame| frame.is_embedded()).collect()
 }

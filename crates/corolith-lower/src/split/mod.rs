@@ -4,6 +4,7 @@ mod abi;
 mod budget;
 mod describe;
 mod emit;
+mod equal_blocks;
 mod frame_facts;
 mod normalize;
 mod read;
@@ -11,7 +12,6 @@ mod shape;
 pub mod spanning;
 mod spread;
 mod thread_locals;
-mod twins;
 
 use crate::context::Context;
 use crate::ir::allocator::Allocator;
@@ -157,7 +157,7 @@ fn split(
     }
     emit::emit(&shape, &reading, &plan, abi, continuations);
     if optimizing {
-        abi.functions().into_iter().chain([function]).for_each(twins::merge);
+        abi.functions().into_iter().chain([function]).for_each(equal_blocks::merge);
     }
     prepare::unmark(function);
     cx.forget_assumptions(function);

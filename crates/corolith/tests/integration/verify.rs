@@ -18,6 +18,7 @@ pub fn trials() -> Vec<Trial> {
         stops("programs/verify/still-alive.cpp", "-g"),
         stops("programs/verify/still-alive.cpp", "-g0"),
         stops("programs/verify/changed-field.cpp", "-g"),
+        stops("programs/verify/changed-constant.cpp", "-g"),
         stops("programs/verify/changed-header.cpp", "-g"),
         stops("cases/elide-destroyed-twice.cpp", "-g"),
     ];

@@ -3,14 +3,15 @@
 //! The checks look only at memory, and so share nothing with the analyses. A coroutine marks its own frame as
 //! dead where it would free it. Without the option, nothing here builds anything.
 
+use crate::analysis::footprint::Offset;
 use crate::analysis::frames::{Known, Site};
-use crate::analysis::pointers::choices;
+use crate::analysis::pointers::{all_uses, choices};
 use crate::context::Context;
 use crate::ir::graph::run_only_if;
 use crate::ir::header::{self, Slot};
 use crate::ir::intrinsic::{Intrinsic, UNSPLIT};
 use crate::ir::marker::Marker;
-use crate::ir::memory::is_scope_marker;
+use crate::ir::memory::{is_scope_marker, scope_starts};
 use crate::ir::tags::{CHECKING, MESSAGE};
 use crate::report::source;
 use corolith_llvm::{Builder, Instruction, Opcode, Predicate, Value, demangle};
@@ -67,14 +68,54 @@ pub fn header_leads_to(cx: Context, place: Instruction, handle: Value, frame: Kn
     );
 }
 
-/// Claims before `access` that `pointer` is `expected`.
-pub fn same_pointer(cx: Context, access: Instruction, pointer: Value, expected: Value) {
+/// Names an embedded frame, or a local that holds a handle, by its coroutine.
+pub fn describe(object: Instruction) -> String {
+    let stores =
+        all_uses(*object).into_iter().filter(|used| used.user.opcode() == Opcode::Store && used.index == 1);
+    let mut held =
+        stores.flat_map(|store| choices(store.user.operand(0))).filter_map(|(value, _)| Known::at(value));
+    match Known::at(*object) {
+        Some(frame) => format!("the frame of '{}'", demangle(&frame.symbol())),
+        None => format!("the owner of '{}'", demangle(&held.next().map(Known::symbol).unwrap_or_default())),
+    }
+}
+
+fn changed_field(object: Instruction, access: Instruction) -> String {
+    message(access, &format!("a field in {} has been changed out of sight", describe(object)))
+}
+
+/// Claims before `access` that `pointer`, which has been traced to `object`, is `expected`.
+pub fn same_pointer(cx: Context, object: Instruction, access: Instruction, pointer: Value, expected: Value) {
     if cx.options().verify {
         let builder = Builder::before(access);
-        let failure =
-            message(access, "a pointer does not lead into the frame or the owner that it was traced to");
-        claim(&builder, builder.compare(Predicate::Equal, pointer, expected), &failure);
+        claim(&builder, builder.compare(Predicate::Equal, pointer, expected), &changed_field(object, access));
     }
+}
+
+/// Claims that `load`, from one of `places` in `object`, yields `constant`.
+pub fn loads_constant(
+    object: Instruction,
+    places: &[Offset],
+    load: Instruction,
+    constant: Value,
+) -> Option<()> {
+    let (ty, size) = (load.ty(), object.module().stored_size(load.ty())?);
+    let is_inside = |&start: &i64| start >= 0 && Some(start as u64 + size) <= object.allocated_size();
+    let exact =
+        |&place: &Offset| Some(place.start()).filter(|start| place == Offset::At(*start) && is_inside(start));
+    let starts = places.iter().map(exact).collect::<Option<Vec<_>>>()?;
+    (ty.is_pointer() || ty.integer_bits().is_some()).then_some(())?;
+    // What has never been written may be taken for the constant, so it is made to be.
+    let scopes = Some(scope_starts(*object)).filter(|scopes| !scopes.is_empty()).unwrap_or(vec![object]);
+    for builder in scopes.into_iter().map(Builder::after) {
+        starts
+            .iter()
+            .for_each(|&start| builder.store(constant, builder.offset(*object, start)).set_alignment(1));
+    }
+    let (builder, held) = (Builder::before(load), load.copy_before(load));
+    held.set_tagged(CHECKING, true);
+    claim(&builder, builder.compare(Predicate::Equal, *held, constant), &changed_field(object, load));
+    Some(())
 }
 
 /// Marks a frame as dead, in place of its own code.
@@ -156,6 +197,7 @@ impl Watch {
 
 /// Claims that a field which is kept in a variable is the same in memory, whenever it is read.
 pub struct Mirror {
+    object: Instruction,
     /// Variables: the last value that this function has stored, and whether it has stored any.
     last: Instruction,
     is_written: Instruction,
@@ -171,7 +213,7 @@ impl Mirror {
             Builder::after(start).store(module.boolean(false), *is_written);
         }
         variables.extend([last, is_written]);
-        Some(Mirror { last, is_written })
+        Some(Mirror { object, last, is_written })
     }
 
     /// Notes that `writer` stores `value` in the field.
@@ -200,8 +242,7 @@ impl Mirror {
         let [last, is_written] =
             [self.last, self.is_written].map(|variable| *builder.load(variable.allocated_type(), *variable));
         let same = builder.compare(Predicate::Equal, *held, last);
-        let failure =
-            message(access, "a handle or a pointer that was taken out of memory has been changed there");
+        let failure = changed_field(self.object, access);
         claim(&builder, builder.select(is_written, same, module.boolean(true)), &failure);
     }
 }

@@ -31,12 +31,7 @@ pub fn all(cx: Context, function: Function, may_rely: bool) -> bool {
     let mut surveyor = LazyCell::new(|| Surveyor::new(function));
     for object in holders {
         let Ok(footprint) = surveyor.footprint(object) else { continue };
-        let title = || {
-            format!(
-                "take the pointers in '{}' out of memory",
-                Known::at(*object).map_or_else(|| object.name().to_string(), Known::symbol)
-            )
-        };
+        let title = || format!("promote the fields of {}", claims::describe(object));
         let edit = || simplify(cx, object, &footprint, &mut shadows);
         if (may_rely || footprint.reliance.is_empty()) && cx.rewrite(function, title, edit) {
             changed = true;
@@ -55,14 +50,21 @@ fn holds_handle(value: Value) -> bool {
 
 /// Each step outdates the footprint, so only the first that applies is taken.
 fn simplify(cx: Context, object: Instruction, footprint: &Footprint, shadows: &mut Vec<Instruction>) -> bool {
-    replace_constants(footprint)
+    replace_constants(cx, object, footprint)
         || address_directly(cx, object, footprint) | remove_fences(footprint)
         || shadow_fields(cx, object, footprint, shadows)
         || expand_choices(object, footprint)
 }
 
-fn replace_constants(footprint: &Footprint) -> bool {
+fn replace_constants(cx: Context, object: Instruction, footprint: &Footprint) -> bool {
     let constants: Vec<_> = footprint.constants().collect();
+    for &(value, constant) in constants.iter().filter(|_| cx.options().verify) {
+        let Some(load) = value.as_instruction().filter(|load| load.opcode() == Opcode::Load) else {
+            continue;
+        };
+        let places = footprint.values.get(&load.operand(0)).map_or(&[][..], |pointer| &pointer.offsets);
+        claims::loads_constant(object, places, load, constant);
+    }
     constants.iter().for_each(|&(value, constant)| value.replace_uses_with(constant));
     !constants.is_empty()
 }
@@ -83,7 +85,7 @@ fn address_directly(cx: Context, object: Instruction, footprint: &Footprint) -> 
             if (accesses || runs || fact.constant.is_none()) && !claims::serves_claim(used.user) {
                 let direct = Builder::after(object).offset(*object, offset);
                 if accesses {
-                    claims::same_pointer(cx, used.user, pointer, direct);
+                    claims::same_pointer(cx, object, used.user, pointer, direct);
                 }
                 used.set(direct);
                 changed = true;

@@ -1,5 +1,5 @@
-//! Brings handles into sight, ahead of any decision. It moves no frame and changes no linkage, and its steps are
-//! bounded.
+//! Brings handles into sight, ahead of any decision. It moves no frame, and its steps are bounded. It has a field
+//! promoted at the price of a linkage only once a frame has been embedded.
 
 pub mod identity;
 mod integers;

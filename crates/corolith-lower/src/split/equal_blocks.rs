@@ -35,12 +35,12 @@ pub fn merge(function: Function) {
     // Successors come first, so that their merging makes their predecessors alike.
     for block in order {
         let Some(words) = spell(block, &edges) else { continue };
-        let (twin, count) = kept.entry(words).or_insert((block, 0));
+        let (survivor, count) = kept.entry(words).or_insert((block, 0));
         let is_pad = block.instructions().any(|pad| pad.opcode() == Opcode::LandingPad);
         if is_pad && *count == PAD_LIMIT {
-            (*twin, *count) = (block, 0);
-        } else if *twin != block && can_stand_in(*twin, block) {
-            edges.redirect(block, *twin);
+            (*survivor, *count) = (block, 0);
+        } else if *survivor != block && can_stand_in(*survivor, block) {
+            edges.redirect(block, *survivor);
             *count += 1;
             merged = true;
         }
@@ -70,8 +70,8 @@ impl Edges {
         }
     }
 
-    fn redirect(&mut self, block: Block, twin: Block) {
-        for (own, other) in block.instructions().zip(twin.instructions()) {
+    fn redirect(&mut self, block: Block, survivor: Block) {
+        for (own, other) in block.instructions().zip(survivor.instructions()) {
             match own.opcode() {
                 Opcode::Phi => own.incoming().for_each(|(value, from)| _ = other.add_incoming(value, from)),
                 _ => other.stand_in_for(own),
@@ -79,9 +79,9 @@ impl Edges {
         }
         for used in block.value().uses() {
             if let Some(values) = self.values.swap_remove(&(used.user.block(), block)) {
-                self.values.insert((used.user.block(), twin), values);
+                self.values.insert((used.user.block(), survivor), values);
             }
-            used.set(twin.value());
+            used.set(survivor.value());
         }
         block.phis().collect::<Vec<_>>().into_iter().for_each(Instruction::erase);
     }
@@ -105,11 +105,11 @@ fn spell(block: Block, edges: &Edges) -> Option<Vec<Word>> {
     (block.address().is_none() && block.successors().all(|next| next != block)).then_some(words)
 }
 
-fn can_stand_in(twin: Block, block: Block) -> bool {
+fn can_stand_in(survivor: Block, block: Block) -> bool {
     let is_same = |(own, other): (Instruction, Instruction)| {
         own.opcode() == Opcode::Phi || own.is_same_operation(other)
     };
     // A phi cannot take two values from one block.
-    let leads_to_both = |previous: Block| previous.successors().any(|next| next == twin);
-    block.instructions().zip(twin.instructions()).all(is_same) && !block.predecessors().any(leads_to_both)
+    let leads_to_both = |previous: Block| previous.successors().any(|next| next == survivor);
+    block.instructions().zip(survivor.instructions()).all(is_same) && !block.predecessors().any(leads_to_both)
 }

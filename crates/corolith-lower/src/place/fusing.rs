@@ -1,0 +1,86 @@
+//! Reads, chooses and applies the fusions of one level, and tells the user what has come of them.
+
+use super::account::Account;
+use super::{apply, choose, read};
+use crate::analysis::frames::{Known, known_calls};
+use crate::context::Context;
+use crate::ir::header::Slot;
+use crate::ir::marker::Marker;
+use crate::report::calls;
+use crate::report::obstacle::Obstacle;
+use crate::{Map, Set};
+use corolith_llvm::{Function, Instruction};
+
+/// What fusion has done and left in one function. A frame's alloca may be gone by the next level, so a frame
+/// that is left goes by the symbol of its coroutine.
+#[derive(Default)]
+pub struct Fusing {
+    reported: Set<(Instruction, String)>,
+    refused: Map<String, Obstacle>,
+    copies: apply::finished::Copies,
+    pub has_fused: bool,
+}
+
+impl Fusing {
+    /// Fuses the calls through `slot` that are in sight. Returns whether there were any.
+    pub fn level(&mut self, account: &mut Account, slot: Slot) -> bool {
+        let (cx, function) = (account.cx, account.function);
+        if !cx.options().fuse {
+            return false;
+        }
+        // LLVM's inliner then judges the direct calls like any others.
+        if function.attributes().has("optsize") {
+            self.refuse(unfused_frames(function), Obstacle::ForSize);
+            return false;
+        }
+        let reading = read::runs::read(account, slot, &mut self.copies);
+        self.refuse(reading.unprofitable, Obstacle::SavesOnlyTheCall);
+        let choices = choose(cx, &reading.runs);
+        account.hold_forms(&reading.runs, &choices);
+        let mut changed = false;
+        for ((frame, mut ways), choice) in reading.ways.into_iter().zip(choices) {
+            match choice {
+                Ok(index) => {
+                    let way = ways.swap_remove(index);
+                    let frames = way.resumed();
+                    if apply::fuse(account, way) {
+                        changed = true;
+                        frames.into_iter().for_each(|frame| self.note_fused(cx, frame));
+                    }
+                }
+                Err(reason) if slot == Slot::Resume => {
+                    _ = self.refused.insert(frame.symbol(), Obstacle::Placer(reason))
+                }
+                Err(_) => {}
+            }
+        }
+        self.has_fused |= changed;
+        changed
+    }
+
+    fn note_fused(&mut self, cx: Context, frame: Known) {
+        if self.reported.insert((frame.origin, frame.symbol())) {
+            calls::fused(cx, frame);
+        }
+    }
+
+    fn refuse(&mut self, frames: impl IntoIterator<Item = Known>, obstacle: Obstacle) {
+        frames.into_iter().for_each(|frame| _ = self.refused.entry(frame.symbol()).or_insert(obstacle));
+    }
+
+    /// Says of each embedded frame that is still called why it is.
+    pub fn report(&self, cx: Context, function: Function, has_time: bool) {
+        let unnoted = if has_time { Obstacle::Unproven } else { Obstacle::CompileTime };
+        for frame in unfused_frames(function).into_iter().filter(|_| cx.options().fuse) {
+            let obstacle = self.refused.get(&frame.symbol()).copied().unwrap_or(unnoted);
+            calls::not_fused(cx, frame, obstacle);
+        }
+    }
+}
+
+fn unfused_frames(function: Function) -> Set<Known> {
+    let transfers =
+        Marker::Transfer.calls_in(function).into_iter().filter_map(|call| Known::behind(call.operand(0)));
+    let resumes = known_calls(function, Slot::Resume).into_iter().map(|(_, frame)| frame);
+    resumes.chain(transfers).filter(|frame| frame.is_embedded()).collect()
+}
