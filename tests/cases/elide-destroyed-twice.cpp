@@ -1,7 +1,6 @@
 // A coroutine destroys itself in memory that is never taken back, and its owner destroys it again.
 // That is undefined, but Boost.Cobalt does it, so the frame must stay where its allocator put it.
 // allocated: step in main: destroyed twice
-// verify says: in 'main': the coroutine 'step(bool)' is used after it was destroyed
 #include "check.hpp"
 
 alignas(16) static char arena[256];
@@ -27,7 +26,7 @@ struct Fork {
 static Fork step(bool waits) { if (waits) co_await std::suspend_always{}; }
 
 int main() {
-  CHECK(step(opaque(false)).h.done());  // stops here
+  CHECK(step(opaque(false)).h.done());
   CHECK(frames == 1);
   std::puts("ok");
 }

@@ -36,10 +36,10 @@ fn print(builder: &Builder, text: Value, length: u64) -> Option<Call> {
         ("write", module.address_integer())
     };
     let signature = count.function(&[module.integer(32), module.pointer(), count]);
-    module.variable(name).is_none().then_some(())?;
     let write = module.function(name).unwrap_or_else(|| module.add_function(name, signature));
     let arguments = [module.integer(32).constant(STANDARD_ERROR), text, count.constant(length)];
-    let call = write.is_declaration().then(|| builder.call_indirect(signature, write.value(), &arguments))?;
+    let call = (write.is_declaration() && write.name() == name)
+        .then(|| builder.call_indirect(signature, write.value(), &arguments))?;
     call.attributes().add("nounwind");
     Some(call)
 }

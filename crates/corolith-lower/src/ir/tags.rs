@@ -79,7 +79,7 @@ pub struct Summary {
     pub private_slots: Vec<u64>,
     /// What its frame holds if and only if it has finished.
     pub signs_of_finishing: Option<Vec<Sign>>,
-    /// Whether it marks its frame as dead in the end, for the option `verify`.
+    /// Whether it marks an embedded frame as dead in the end, for the option `verify`.
     pub marks_death: bool,
 }
 

@@ -189,9 +189,7 @@ impl Options {
     /// Those that differ from the defaults, and that a later step of the build is to follow too.
     pub(crate) fn changes(&self) -> Changes {
         let defaults = Options::default().fields();
-        let mut changes =
-            Options { report: None, defer_to_link: false, leave_to_stock: Vec::new(), ..self.clone() }
-                .fields();
+        let mut changes = Options { report: None, defer_to_link: false, ..self.clone() }.fields();
         changes.retain(|name, value| defaults.get(name) != Some(value));
         changes
     }

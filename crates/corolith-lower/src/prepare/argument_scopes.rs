@@ -4,20 +4,23 @@
 //!
 //! Assumes:
 //! - Only the front end calls a destructor between a landing pad and a handler. So a local that is destroyed
-//!   whole there is an object of that class, and not bare storage whose declaration a jump bypasses.
+//!   whole there, by the destructor of its own class or its first base, is an object of that class. It is not
+//!   bare storage whose declaration a jump bypasses.
 //! - Such an object is gone after the last destructor that names it. It is gone too when a call that names it
-//!   unwinds to where no destructor follows: it was never built, or the program is about to terminate.
+//!   unwinds to where no destructor follows: it was never built, or the program is about to terminate. Where a
+//!   member may be built, the front end names the local again, or has stored an address in it.
 
 use super::frame_objects::users;
 use crate::Set;
 use crate::analysis::paths::normal_successors;
+use crate::analysis::pointers::all_uses;
 use crate::ir::dialect::mark_scope;
 use crate::ir::graph::closure;
 use crate::ir::intrinsic::{Calls, Intrinsic, OUTSIDE_FRAME};
 use crate::ir::memory::{SCOPE_END, SCOPE_START, is_scope_marker};
 use crate::ir::runtime;
 use crate::ir::tags::{ARGUMENT, FRAME_OBJECT};
-use corolith_llvm::{Block, Builder, Dominators, Function, Instruction, Opcode};
+use corolith_llvm::{Block, Builder, Call, Dominators, Function, Instruction, Opcode, Type, Use};
 
 /// The blocks that the searches may visit for each block of the function.
 const EFFORT: usize = 16;
@@ -76,6 +79,10 @@ impl Search {
         let destructors: Vec<_> = local.users().filter(|&user| destroys(user, local)).collect();
         (self.effort > 0 && destructors.iter().any(|call| self.unwinding.contains(&call.block())))
             .then_some(())?;
+        let callee = |call: Instruction| call.as_call().map(Call::callee);
+        let is_stored = |used: &Use| used.user.opcode() == Opcode::Store && used.index == 0;
+        let has_one_class = destructors.iter().all(|&call| callee(call) == callee(destructors[0]));
+        (has_one_class && !all_uses(*local).iter().any(is_stored)).then_some(())?;
         let users: Set<_> = users(local).into_iter().collect();
         let precedes = |one: Instruction, other: Instruction| self.dominators.dominates(one, other);
         let start = local.users().reduce(|first, user| if precedes(user, first) { user } else { first })?;
@@ -116,15 +123,26 @@ impl Search {
     }
 }
 
-/// Whether `user` is a plain call of a destructor for all the bytes of `local`.
+/// Whether `user` is a plain call of its own destructor, for all the bytes of `local`.
 fn destroys(user: Instruction, local: Instruction) -> bool {
     user.as_call().is_some_and(|call| {
         user.opcode() == Opcode::Call
             && call.arguments().eq([*local])
-            && call.called_function().is_some_and(Function::is_destructor)
+            && call.called_function().is_some_and(|callee| is_destructor_of(callee, local.allocated_type()))
             && call.argument_attributes(0).number("dereferenceable").is_some_and(|size| {
                 // A class's own bytes leave out the padding at its end.
                 Some(size.next_multiple_of(local.alignment())) >= local.allocated_size()
             })
     })
+}
+
+/// Clang calls the destructor of a first base in place of one that does nothing more.
+fn is_destructor_of(function: Function, class: Type) -> bool {
+    let name = function.short_name();
+    let mut bases = std::iter::successors(Some(class), |class| class.fields()?.first().copied());
+    // In IR a class has its name from the source, and perhaps a suffix after a dot.
+    let is_named = |base: Type| {
+        base.name().rsplit("::").next().and_then(|last| last.split('.').next()) == name.strip_prefix('~')
+    };
+    bases.any(is_named)
 }

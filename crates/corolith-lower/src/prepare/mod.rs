@@ -189,8 +189,9 @@ fn prepare(cx: Context, function: Function) -> Result<()> {
 }
 
 fn is_left_to_stock(cx: Context, function: Function) -> bool {
+    // A ThinLTO link adds to the symbol of a static function that other files call.
     let names = |name: &String| {
-        *name == function.name()
+        function.name().split(".llvm.").next() == Some(name)
             || function.demangled_name().split_once('(').is_some_and(|(own, _)| own == name)
             || *name == function.short_name()
     };

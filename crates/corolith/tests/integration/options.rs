@@ -87,11 +87,11 @@ fn fuses_across_files_when_deferred(sh: &Shell) {
 }
 
 fn passes_options_on_to_the_link(sh: &Shell) {
-    compile_deferred(sh, "-mllvm -corolith-fuse=false");
+    compile_deferred(sh, "-mllvm -corolith-fuse=false -mllvm -corolith-leave-to-stock=_ZL6squarel");
     let printed = link(sh, "main.o tasks.o -Rpass=corolith").arg(load_plugin()).succeeds();
     let remarks = printed.stdout + &printed.stderr;
     assert_contains(&remarks, "'_Z8count_tol' elided in");
-    assert!(!remarks.contains("fused into"), "{remarks}");
+    assert!(!remarks.contains("fused into") && !remarks.contains("Split '_ZL6squarel"), "{remarks}");
 }
 
 fn says_that_a_link_lacks_the_plugin(sh: &Shell, flags: &str) {

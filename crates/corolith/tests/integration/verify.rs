@@ -1,7 +1,5 @@
 //! The option `verify`: it lets valid programs pass, and stops those that break an assumption.
 
-use std::path::Path;
-
 use libtest_mimic::Trial;
 use xshell::{Shell, cmd};
 
@@ -20,10 +18,8 @@ pub fn trials() -> Vec<Trial> {
         stops("programs/verify/changed-field.cpp", "-g"),
         stops("programs/verify/changed-constant.cpp", "-g"),
         stops("programs/verify/changed-header.cpp", "-g"),
-        stops("cases/elide-destroyed-twice.cpp", "-g"),
     ];
-    let is_valid = |case: &Path| cases::header_lines(case, SAYS).is_empty();
-    for case in cases::all().into_iter().filter(|case| is_valid(case)) {
+    for case in cases::all() {
         let is_about_placing = |variant: &String| !expectations::of(&case, variant).is_empty();
         for variant in cases::variants(&case).into_iter().filter(is_about_placing) {
             let (name, case) = (format!("{} {variant}", case.file_name().unwrap().display()), case.clone());

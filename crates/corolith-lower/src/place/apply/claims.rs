@@ -1,7 +1,7 @@
 //! The option `verify`: has the program itself check what each rewrite rests on.
 //!
-//! The checks look only at memory, and so share nothing with the analyses. A coroutine marks its own frame as
-//! dead where it would free it. Without the option, nothing here builds anything.
+//! The checks look only at memory, and so share nothing with the analyses. An embedded frame marks itself as
+//! dead where it would be freed. Without the option, nothing here builds anything.
 
 use crate::analysis::footprint::Offset;
 use crate::analysis::frames::{Known, Site};
@@ -42,7 +42,8 @@ pub fn serves_claim(comparison: Instruction) -> bool {
         && comparison.users().any(|user| Marker::of(*user) == Some(Marker::Claim))
 }
 
-/// Claims before `place` that `handle` is `frame`, alive and with the header that its ramp wrote.
+/// Claims before `place` that `handle` has the header that the ramp of `frame` wrote. If that is embedded,
+/// it also claims that `handle` is this very frame, and alive.
 pub fn header_leads_to(cx: Context, place: Instruction, handle: Value, frame: Known) {
     if !cx.options().verify {
         return;
@@ -53,19 +54,22 @@ pub fn header_leads_to(cx: Context, place: Instruction, handle: Value, frame: Kn
     // Of a handle on the heap only the coroutine is known. It may be from an earlier turn of a loop.
     if frame.is_embedded() {
         claim(&builder, builder.compare(Predicate::Equal, handle, *frame.origin), &other);
+        let is_alive = builder.compare(
+            Predicate::NotEqual,
+            load_slot(&builder, handle, Slot::Resume),
+            header::dead(module),
+        );
+        claim(
+            &builder,
+            is_alive,
+            &message(place, &format!("the coroutine '{name}' is used after it was destroyed")),
+        );
     }
     let destroy = load_slot(&builder, handle, Slot::Destroy);
     // One that is on the heap here may yet be embedded in a caller.
     let [on_heap, embedded] = [frame.function(Slot::Destroy), frame.cleanup]
         .map(|function| builder.compare(Predicate::Equal, destroy, function.value()));
     claim(&builder, builder.select(embedded, module.boolean(true), on_heap), &other);
-    let is_alive =
-        builder.compare(Predicate::NotEqual, load_slot(&builder, handle, Slot::Resume), header::dead(module));
-    claim(
-        &builder,
-        is_alive,
-        &message(place, &format!("the coroutine '{name}' is used after it was destroyed")),
-    );
 }
 
 /// Names an embedded frame, or a local that holds a handle, by its coroutine.
