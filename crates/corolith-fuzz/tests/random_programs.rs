@@ -56,6 +56,21 @@ fn mixed_programs_agree_with_the_oracle() {
     check_with_plugin(Recipe::default(), SEEDS_PER_PROFILE);
 }
 
+/// The seeds that end in 5 merge functions. In two of these, a merged destroy function must still mark its frame.
+#[test]
+fn programs_raise_no_false_alarm_under_verify() {
+    let verifying =
+        || Compiler { flags: vec!["-mllvm".into(), "-corolith-verify".into()], ..clang(Some(plugin()), "2") };
+    for seeds in [(0..200).step_by(1), (2505..3005).step_by(SAME_STYLE), (4005..4505).step_by(SAME_STYLE)] {
+        let (programs, batch) = (seeds.clone().count(), NonZero::new(50).unwrap());
+        let campaign = Campaign { seeds, batch, ..campaign(Recipe::default(), 0, vec![verifying()]) };
+        assert_eq!(
+            campaign.run(|finding| eprintln!("{finding}")).unwrap(),
+            Tally { programs, ..Tally::default() }
+        );
+    }
+}
+
 #[test]
 fn fusable_programs_agree_with_the_oracle() {
     check_with_plugin(Recipe { profile: Profile::Fusable, ..Recipe::default() }, SEEDS_PER_PROFILE);

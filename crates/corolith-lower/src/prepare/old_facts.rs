@@ -1,6 +1,6 @@
 //! What LLVM knows of a program that stops being true once locals and values are in a frame.
 //!
-//! Facts about single accesses are dropped as those are copied, in [`crate::split::emit`].
+//! Facts about single accesses are dropped as those are copied, in `split::emit`.
 
 use crate::context::Context;
 use crate::ir::memory::calls;

@@ -173,7 +173,6 @@ impl Watch {
             builder.store(end.module().boolean(false), *self.is_alive);
             Builder::before(after).store(*was_alive, *self.is_alive);
         }
-        // The end of an owner's scope has come after its destroy.
         self.look(after, is_sure);
     }
 

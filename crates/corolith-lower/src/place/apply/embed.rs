@@ -47,12 +47,13 @@ fn embed(cx: Context, site: Site, grounds: &Grounds) {
     let watch = Watch::begin(cx, site, storage);
     let builder = Builder::before(*site.0);
     mark_scope(&builder, SCOPE_START, storage);
-    for (&end, &is_sure) in &grounds.ends {
-        let closes_scope = is_sure && ends_scope(end);
-        if closes_scope || watch.is_some() {
-            let after = after_call(end);
-            watch.iter().for_each(|watch| watch.pass_end(end, after, is_sure));
-            closes_scope.then(|| mark_scope(&Builder::before(after), SCOPE_END, storage));
+    for (&end, &is_sure) in
+        grounds.ends.iter().filter(|&(&end, &is_sure)| ends_scope(end) && (is_sure || watch.is_some()))
+    {
+        let after = after_call(end);
+        watch.iter().for_each(|watch| watch.pass_end(end, after, is_sure));
+        if is_sure {
+            mark_scope(&Builder::before(after), SCOPE_END, storage);
         }
     }
     watch.into_iter().for_each(Watch::finish);

@@ -21,7 +21,7 @@ use crate::report::diagnostics::{self, Result};
 use crate::split::describe;
 use crate::split::shape::{Shape, StateId};
 use crate::{Map, Set, prepare};
-use corolith_llvm::{Block, Builder, Call, Convention, Copier, Function, Module, Predicate, Value};
+use corolith_llvm::{Block, Builder, Call, Convention, Copier, Function, Module, Value};
 use corolith_plan::{BlockId, Coroutine, Extent, Field, FieldId, Frame, Item};
 use corolith_report::{self as report, SlotKind};
 use cranelift_entity::PrimaryMap;
@@ -270,20 +270,6 @@ impl<'a> Switch<'a> {
         let null = frame.ty().null();
         let original =
             self.original_at.map(|offset| builder.load(frame.ty(), builder.offset(frame, offset as i64)));
-        if let Some(cleanup) = self.cleanup.filter(|_| self.summary.borrow().marks_death) {
-            // A frame on the heap stays as it is, since some programs destroy one twice.
-            let is_embedded = builder.compare(
-                Predicate::Equal,
-                header::load(builder, frame, Slot::Destroy),
-                cleanup.value(),
-            );
-            let mark = builder.select(
-                is_embedded,
-                header::dead(self.module),
-                header::load(builder, frame, Slot::Resume),
-            );
-            header::store(builder, frame, Slot::Resume, mark);
-        }
         let allocated = match self.destroy.zip(self.cleanup) {
             _ if self.lives_on_stack => return null,
             Some((destroy, cleanup)) => {
@@ -291,6 +277,12 @@ impl<'a> Switch<'a> {
             }
             None => frame,
         };
+        // A frame on the heap stays as it is, since some programs destroy one twice.
+        if self.summary.borrow().marks_death {
+            let held = header::load(builder, frame, Slot::Resume);
+            let mark = builder.select(builder.is_null(allocated), header::dead(self.module), held);
+            header::store(builder, frame, Slot::Resume, mark);
+        }
         original.map_or(allocated, |original| builder.select(builder.is_null(allocated), null, *original))
     }
 }
