@@ -176,8 +176,9 @@ impl<'a, P: Point> Household<'a, P> {
             self.child(first).embedded <= self.creator.bounds.slack
                 && self.least_on_route(|made| u64::from(made == first)) == Some(1)
         };
-        let first = vouched.next_if(is_as_with_stock);
-        let mut room = self.creator.bounds.vouched;
+        // An earlier placement has had the exemption already.
+        let first = vouched.next_if(|first| self.creator.embedded == 0 && is_as_with_stock(first));
+        let mut room = self.creator.bounds.vouched.saturating_sub(self.creator.embedded);
         let fits = |&made: &P| room.checked_sub(self.child(made).size).map(|left| room = left).is_some();
         first.into_iter().chain(vouched.filter(fits)).collect()
     }

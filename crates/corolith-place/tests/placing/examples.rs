@@ -116,3 +116,9 @@ fn an_idle_parent_holds_no_large_child() {
     assert_eq!(homes(&creator("a3000 b3000 sleep ~b ~a")), "ph");
     assert_eq!(place(&creator("a30000 sleep ~a")).homes[0], Home::Heap(Reason::IdleLimit.at(None)));
 }
+
+#[test]
+fn a_later_placement_exempts_no_further_vouched_child() {
+    let creator = Creator { embedded: 4000, ..creator("!a4000 sleep !b800 sleep") };
+    assert_eq!(homes(&creator), "hh");
+}
