@@ -113,7 +113,7 @@ fn lower(cx: Context, coroutine: Function, optimize_first: bool) -> Vec<Function
         let split = split::coroutine(cx, coroutine)?;
         split.report(cx, coroutine);
         hidden::reveal_locals(coroutine);
-        place::end_split(coroutine);
+        place::confine(coroutine);
         Ok(split.functions)
     };
     attempt().unwrap_or_else(|error: Malformed| {

@@ -37,7 +37,8 @@ pub fn place<P: Point>(creator: &Creator<P>) -> Placement<P> {
     Placement { homes, stack: stack.peak(), embedded: parent.peak(), slack }
 }
 
-fn prove<P: Point>(made: P, child: &Child<P>) -> Result<Span<P>, Refusal<P>> {
+/// What happens while the child that `made` makes is alive, if its life allows it to be embedded.
+pub fn prove<P: Point>(made: P, child: &Child<P>) -> Result<Span<P>, Refusal<P>> {
     let span = span(made, child.life.as_ref().ok_or(Reason::Unknown.at(None))?);
     match (span, child.reach) {
         (Err(Refusal { reason: Reason::Outlives, .. }), Reach::Escapes(point)) => {

@@ -15,7 +15,7 @@ mod verdict;
 
 pub use checker::{Fault, check_fusion, check_placement};
 pub use fusion::fuse;
-pub use homes::place;
+pub use homes::{place, prove};
 pub use life::{Span, span};
 pub use model::*;
 pub use verdict::*;

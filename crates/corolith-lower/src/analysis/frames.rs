@@ -99,6 +99,11 @@ impl Known {
         SUMMARY.get(self.destroy.attributes())
     }
 
+    /// Whether a parent that transfers to it waits for nothing but its code.
+    pub fn runs_through(self) -> bool {
+        self.summary().is_some_and(|summary| !summary.may_sleep)
+    }
+
     pub fn is_embedded(self) -> bool {
         self.origin.opcode() == Opcode::Alloca
     }

@@ -172,3 +172,10 @@ pub fn chosen_offsets(step: Instruction) -> Option<Vec<i64>> {
         .map(|(choice, _)| choice.as_integer().filter(|_| is_full_width).map(|offset| offset as i64))
         .collect()
 }
+
+/// The bases of all that is stored in `object`.
+pub fn stored_in(object: Value) -> impl Iterator<Item = Value> {
+    let stores =
+        all_uses(object).into_iter().filter(|used| used.user.opcode() == Opcode::Store && used.index == 1);
+    stores.flat_map(|store| choices(store.user.operand(0))).map(|(value, _)| value)
+}

@@ -12,9 +12,7 @@ use corolith_llvm::{Call, Instruction};
 
 /// Those in its body: the initial and the final suspend are not among them.
 pub fn sleeps(calls: &Calls) -> Set<Instruction> {
-    let runs_through = |transfer: Call| {
-        Known::behind(transfer.operand(0)).and_then(Known::summary).is_some_and(|child| !child.may_sleep)
-    };
+    let runs_through = |transfer: Call| Known::behind(transfer.operand(0)).is_some_and(Known::runs_through);
     let may_sleep = |&suspend: &Call| {
         let is_tagged = [INITIAL, BRIEF].iter().any(|tag| suspend.attributes().has(tag));
         !flag(suspend) && !is_tagged && !transfer_before(suspend).is_some_and(runs_through)

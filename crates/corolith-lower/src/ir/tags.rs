@@ -152,7 +152,7 @@ pub fn remove_all(function: Function) {
         let kinds: &[&str] = match instruction.opcode() {
             Opcode::Store => &[BORROWED],
             Opcode::Load => &[CHECKING],
-            Opcode::Alloca => &[EMBEDDED, OWN_LOCAL, FRAME_OBJECT, NUMBERED, SPANNING, ARGUMENT],
+            Opcode::Alloca => &[&LOCAL_TAGS[..], &[EMBEDDED]].concat(),
             _ => &[],
         };
         kinds.iter().for_each(|kind| instruction.set_tagged(kind, false));

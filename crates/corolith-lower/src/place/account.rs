@@ -10,7 +10,7 @@ use crate::ledger::Ledger;
 use crate::limits::{RECURSIVE_STACK, VISITS};
 use crate::prepare::{numbered_addresses, thread_identity};
 use corolith_llvm::{Call, Function};
-use corolith_place::{Choices, Placement, Run, Runs};
+use corolith_place::{Choices, Form, Placement, Run, Runs};
 use std::cell::{OnceCell, RefMut};
 
 pub struct Account<'a> {
@@ -149,9 +149,7 @@ impl<'a> Account<'a> {
 
     /// Puts `runs` before the placer, with the room that there is for them.
     pub fn offer(&self, runs: Vec<Run>, size_limit: u64) -> Runs {
-        let forms = || runs.iter().flat_map(|run| &run.forms);
-        let displaced = forms().map(|form| form.displaced).sum::<u64>().min(self.holdings.embedded);
-        let wanted = forms().map(|form| form.stack).max().unwrap_or(0) + displaced;
+        let wanted = stack_of(runs.iter().flat_map(|run| run.forms.iter().copied()), self.holdings.embedded);
         Runs {
             hot_room: self.room(true),
             cold_room: self.room(false),
@@ -169,16 +167,20 @@ impl<'a> Account<'a> {
     }
 
     pub fn hold_forms(&mut self, runs: &Runs, choices: &Choices) {
-        let forms =
-            || runs.runs.iter().zip(choices).filter_map(|(run, choice)| Some(run.forms[choice.ok()?]));
-        let displaced = forms().map(|form| form.displaced).sum::<u64>().min(runs.embedded);
-        self.hold_stack(forms().map(|form| form.stack).max().unwrap_or(0) + displaced);
+        let chosen = runs.runs.iter().zip(choices).filter_map(|(run, choice)| Some(run.forms[choice.ok()?]));
+        self.hold_stack(stack_of(chosen, runs.embedded));
     }
 
     fn hold_stack(&mut self, bytes: u64) {
         self.holdings.stack = stack::gained(self.function) + bytes;
         HOLDINGS.set(self.function.attributes(), &self.holdings);
     }
+}
+
+/// The native stack that `forms` need together, in a function whose frame holds `embedded` bytes of children.
+fn stack_of(forms: impl Iterator<Item = Form> + Clone, embedded: u64) -> u64 {
+    let displaced: u64 = forms.clone().map(|form| form.displaced).sum();
+    forms.map(|form| form.stack).max().unwrap_or(0) + displaced.min(embedded)
 }
 
 pub fn tidy(cx: Context, function: Function) {
@@ -201,12 +203,8 @@ pub fn begin_split(coroutine: Function) {
     HOLDINGS.set(coroutine.attributes(), &HOLDINGS.get(coroutine.attributes()).unwrap_or_default());
 }
 
-pub fn end_split(ramp: Function) {
-    confine(ramp);
-}
-
 /// Keeps LLVM from inlining what a function has gained into one that could not have.
-fn confine(function: Function) {
+pub fn confine(function: Function) {
     let is_decided = ["alwaysinline", "noinline"].iter().any(|name| function.attributes().has(name));
     if !is_decided && stack::gained(function) > RECURSIVE_STACK {
         ["noinline", CONFINED].iter().for_each(|name| function.attributes().add(name));

@@ -24,7 +24,7 @@ use crate::prepare::{self, pending_destructors};
 use crate::report::calls::note_obstacle;
 use crate::report::obstacle::Obstacle;
 use account::Account;
-pub use account::{begin_split, end_split};
+pub use account::{begin_split, confine};
 use corolith_llvm::{Call, Function, Instruction};
 use corolith_place::{Choices, Fault, Home, Placement, Reason, Runs};
 use fusing::Fusing;
@@ -144,7 +144,7 @@ fn has_open_markers(function: Function) -> bool {
 /// Returns whether any frame has moved.
 fn embed(account: &mut Account) -> bool {
     let (cx, function) = (account.cx, account.function);
-    let (children, placement) = plan_homes(account, function);
+    let (children, placement) = plan_homes(account);
     // A ramp's callers will judge its own frame for themselves.
     let note = |site: Site, obstacle, cause| {
         if !function.attributes().has(RAMP) || site.symbol() != *function.name() {
@@ -166,9 +166,8 @@ fn embed(account: &mut Account) -> bool {
     changed
 }
 
-/// `function` is the account's own, or a trial copy of it.
-fn plan_homes(account: &Account, function: Function) -> (Children, Placement<Instruction>) {
-    let children = read::children::read(account, function);
+fn plan_homes(account: &Account) -> (Children, Placement<Instruction>) {
+    let children = read::children::read(account);
     let placement = corolith_place::place(&children.creator);
     check(account.cx, || corolith_place::check_placement(&children.creator, &placement));
     (children, placement)

@@ -55,7 +55,7 @@ type Verdict = Result<(), (Obstacle, Option<Instruction>)>;
 
 /// For each call, one for each site that it has become. The optimiser may have removed or repeated it.
 fn verdicts(trial: &Account, count: usize) -> Vec<Vec<Verdict>> {
-    let (children, placement) = plan_homes(trial, trial.function);
+    let (children, placement) = plan_homes(trial);
     let placed = children.sites.keys().zip(placement.homes.values()).map(|(&site, home)| match *home {
         Home::Heap(refusal) => (site, Err((Obstacle::Placer(refusal.reason), refusal.point))),
         Home::Stack | Home::Parent => (site, Ok(())),

@@ -5,7 +5,7 @@
 
 use crate::analysis::footprint::Offset;
 use crate::analysis::frames::{Known, Site};
-use crate::analysis::pointers::{all_uses, choices};
+use crate::analysis::pointers::{choices, stored_in};
 use crate::context::Context;
 use crate::ir::graph::run_only_if;
 use crate::ir::header::{self, Slot};
@@ -74,10 +74,7 @@ pub fn header_leads_to(cx: Context, place: Instruction, handle: Value, frame: Kn
 
 /// Names an embedded frame, or a local that holds a handle, by its coroutine.
 pub fn describe(object: Instruction) -> String {
-    let stores =
-        all_uses(*object).into_iter().filter(|used| used.user.opcode() == Opcode::Store && used.index == 1);
-    let mut held =
-        stores.flat_map(|store| choices(store.user.operand(0))).filter_map(|(value, _)| Known::at(value));
+    let mut held = stored_in(*object).filter_map(Known::at);
     match Known::at(*object) {
         Some(frame) => format!("the frame of '{}'", demangle(&frame.symbol())),
         None => format!("the owner of '{}'", demangle(&held.next().map(Known::symbol).unwrap_or_default())),
@@ -232,8 +229,7 @@ impl Mirror {
         if access.opcode() == Opcode::Store {
             // What is copied from unwritten memory may read differently each time.
             let value = access.operand(0);
-            let is_copy = value.as_instruction().is_some_and(|source| source.opcode() == Opcode::Load)
-                || value.is_undefined();
+            let is_copy = value.as_instruction().is_some_and(|source| source.opcode() == Opcode::Load);
             let has_undefined_choice = choices(value).any(|(choice, _)| choice.is_undefined());
             return match is_copy || has_undefined_choice {
                 true => _ = builder.store(module.boolean(false), *self.is_written),

@@ -23,7 +23,7 @@ pub fn fuse(cx: Context, marker: Call, relay: &Relay, own_handle: Value) {
     let (module, child) = (marker.module(), relay.step.frame);
     let suspend = marker.next().and_then(|next| next.as_call()).expect("a suspend");
     claims::header_leads_to(cx, save_of(suspend).unwrap_or(*marker), marker.operand(0), child);
-    if child.summary().is_some_and(|summary| !summary.may_sleep) {
+    if child.runs_through() {
         suspend.attributes().add(BRIEF);
     }
     let before = suspend.block();

@@ -44,8 +44,8 @@ pub struct Grounds {
     pub reliance: Reliance,
 }
 
-pub fn read(account: &Account, function: Function) -> Children {
-    let cx = account.cx;
+pub fn read(account: &Account) -> Children {
+    let (cx, function) = (account.cx, account.function);
     cx.invalidate(function);
     let (all, returns_twice) = (Site::all_in(function), calls_setjmp(function));
     let is_coroutine = function.attributes().has(UNSPLIT);
@@ -125,18 +125,15 @@ fn child(cx: Context, surveyor: &mut Surveyor, site: Site) -> (Child<Instruction
             Err(Loss::OutOfBudget) => {}
         }
     }
-    let is_proven = corolith_place::span(*site.0, &life.graph)
-        .is_ok_and(|span| span.abandoned.is_none() || child.reach == Reach::Private);
-    if is_proven {
-        let destroys = life.events().filter(|&(_, event)| event == Event::Destroy);
-        child.has_clear_ends =
-            destroys.into_iter().all(|(end, _)| life.ends.get(&end) == Some(&true) && ends_scope(end));
-        child.doubtful = life.doubtful_suspends().collect();
-        // Where ways with and without it join, the split takes it to be alive on all.
-        child.has_clear_ends &= child.doubtful.is_empty();
-        grounds.ends = life.ends;
-    }
+    let doubtful: corolith_place::Set<_> = life.doubtful_suspends().collect();
+    let is_clear = |end: Instruction| life.ends.get(&end) == Some(&true) && ends_scope(end);
+    // Where ways with and without it join, the split takes it to be alive on all.
+    let has_clear_ends =
+        doubtful.is_empty() && life.events().all(|(end, event)| event != Event::Destroy || is_clear(end));
     child.life = Some(life.graph);
+    if corolith_place::prove(*site.0, &child).is_ok() {
+        (child.doubtful, child.has_clear_ends, grounds.ends) = (doubtful, has_clear_ends, life.ends);
+    }
     (child, grounds)
 }
 

@@ -8,7 +8,7 @@ use crate::Set;
 use crate::analysis::budget::Budget;
 use crate::analysis::frames::Known;
 use crate::analysis::paths::first_call_blocks;
-use crate::analysis::pointers::{all_uses, choices};
+use crate::analysis::pointers::stored_in;
 use crate::context::Context;
 use crate::ir::dialect::scope_object;
 use crate::ir::graph::{closure, preceding};
@@ -17,7 +17,7 @@ use crate::ir::intrinsic::{Calls, Intrinsic, flag, is_suspend, save_of};
 use crate::ir::marker::Marker;
 use crate::ir::memory::{self, SCOPE_END, SCOPE_START};
 use crate::limits::RELAY_FRAMES;
-use corolith_llvm::{Block, Call, Function, Instruction, Opcode};
+use corolith_llvm::{Block, Call, Function, Instruction, Value};
 
 /// A frame, and the frames that it was given.
 pub struct Relay {
@@ -100,14 +100,12 @@ impl<'a> Search<'a> {
 
 /// The embedded frames that the parent has stored in `frame`, or in a local that it has stored there.
 fn frames_given_to(frame: Known) -> Vec<Known> {
-    let stored_in = |object: Instruction| {
+    let locals_in = |object: Instruction| {
         let is_opened = object == frame.origin || Known::at(*object).is_none();
-        let uses = if is_opened { all_uses(*object) } else { Vec::new() };
-        let stores = uses.into_iter().filter(|used| used.user.opcode() == Opcode::Store && used.index == 1);
-        let stored = stores.flat_map(|store| choices(store.user.operand(0)));
-        stored.filter_map(|(value, _)| value.as_instruction()).filter(|value| value.is_static_alloca())
+        let stored = is_opened.then(|| stored_in(*object)).into_iter().flatten();
+        stored.filter_map(Value::as_instruction).filter(|value| value.is_static_alloca())
     };
-    closure([frame.origin], stored_in).into_iter().skip(1).filter_map(|object| Known::at(*object)).collect()
+    closure([frame.origin], locals_in).into_iter().skip(1).filter_map(|object| Known::at(*object)).collect()
 }
 
 /// Whether the bytes of `object` are its own on every way to `place`, so that no other has its address.

@@ -118,10 +118,14 @@ impl Reader<'_, '_> {
                 continue;
             };
             let Some(relay) = search.relay(&mut self.surveyor.budget, marker, frame) else { continue };
-            let runs_through = frame.summary().is_some_and(|summary| !summary.may_sleep);
             let alone = relay.without_sources().map(|relay| Edit::Transfer(marker, relay));
             let edits = [Edit::Transfer(marker, relay)].into_iter().chain(alone).collect();
-            self.offer(frame, self.account.is_hot(marker), runs_through.then_some(Slot::Resume), edits);
+            self.offer(
+                frame,
+                self.account.is_hot(marker),
+                frame.runs_through().then_some(Slot::Resume),
+                edits,
+            );
         }
     }
 
@@ -222,8 +226,8 @@ impl Reader<'_, '_> {
         let bytes = |frame: Known| frame.origin.allocated_size().unwrap_or(0);
         match way.edit {
             Edit::Transfer(..) => {
-                let runs_through = |frame: &Known| frame.summary().is_some_and(|summary| !summary.may_sleep);
-                form.displaced = way.resumed().into_iter().filter(runs_through).map(bytes).sum();
+                form.displaced =
+                    way.resumed().into_iter().filter(|frame| frame.runs_through()).map(bytes).sum();
             }
             Edit::Relocate(_) => form.stack += bytes(way.frame),
             _ => {}
