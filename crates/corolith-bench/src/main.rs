@@ -2,6 +2,7 @@
 //! their speed, memory use, frame sizes and code size as Markdown. The suites `scale` and
 //! `children` measure compiling instead.
 
+mod allocator;
 mod build;
 mod children;
 mod compiler;
@@ -48,6 +49,11 @@ fn run(options: &Options) -> Result<ExitCode> {
         "the suite `{}` has no --quick; --no-stock makes it faster",
         options.suite
     );
+    ensure!(
+        !options.measures_compiling() || (!options.tcmalloc && options.libraries.is_empty()),
+        "the suite `{}` has no --tcmalloc and no --libraries",
+        options.suite
+    );
     if options.is_suite(children::SUITE) {
         ensure!(options.scale.corolith.is_none(), "--corolith needs `--suite scale`");
         return children::run(options, output);
@@ -68,7 +74,8 @@ fn run(options: &Options) -> Result<ExitCode> {
 }
 
 fn run_programs(options: &Options, scratch: &Path, output: &Path) -> Result<ExitCode> {
-    let suite = Suite::discover(&options.suite, &options.filters)?;
+    let suite = Suite::discover(&options.suite, &options.libraries, &options.filters)?;
+    let allocators = options.allocators()?;
     let builder = Builder {
         level: options.level.clone(),
         plugin: options.plugin()?,
@@ -77,9 +84,9 @@ fn run_programs(options: &Options, scratch: &Path, output: &Path) -> Result<Exit
     };
     let probe = MemoryProbe::build(scratch)?;
     let variants = variant::select(&suite, options.quick);
-    let rows = measure::measure(&suite.programs, &variants, &builder, &probe, options.runs())?;
+    let rows = measure::measure(&suite.programs, &variants, &allocators, &builder, &probe, options.runs())?;
 
     println!("## Suite `{}` at -O{}, best of {}", options.suite, options.level, options.runs());
-    print!("{}", report::render(&rows));
+    print!("{}", report::render(&rows, &allocators));
     Ok(results::report_problems(rows.iter().flat_map(results::Row::problems)))
 }

@@ -6,10 +6,10 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
+use crate::allocator::Allocator;
 use crate::build::{Build, Builder};
 use crate::memory::MemoryProbe;
 use crate::packages::Packages;
-use crate::process;
 use crate::results::{Measurement, Row};
 use crate::suite::Program;
 use crate::variant::Variant;
@@ -18,6 +18,7 @@ use crate::variant::Variant;
 pub fn measure(
     programs: &[Program],
     variants: &[Variant],
+    allocators: &[Allocator],
     builder: &Builder,
     probe: &MemoryProbe,
     runs: NonZeroU32,
@@ -33,7 +34,7 @@ pub fn measure(
                 outcomes.insert(variant, build.and_then(|build| run_untimed(build, probe)));
             }
         }
-        rows.push(Row { program: program.name.clone(), outcomes });
+        rows.push(Row { program: program.name.clone(), groups: program.groups.clone(), outcomes });
     }
 
     // Each round covers the whole suite, so that a burst of noise cannot spoil all runs of one build.
@@ -41,7 +42,8 @@ pub fn measure(
         eprintln!("Timing, round {round} of {runs}");
         for outcome in rows.iter_mut().flat_map(|row| row.outcomes.values_mut()) {
             if let Ok(measurement) = outcome
-                && let Err(error) = run_timed(measurement)
+                && let Err(error) =
+                    allocators.iter().try_for_each(|allocator| run_timed(measurement, allocator))
             {
                 *outcome = Err(error);
             }
@@ -53,12 +55,13 @@ pub fn measure(
 fn run_untimed(build: Build, probe: &MemoryProbe) -> Result<Measurement> {
     let (checksum, memory) = probe.run(&build.executable)?;
     ensure!(!checksum.is_empty(), "printed no checksum");
-    Ok(Measurement { build, checksums: [checksum].into(), memory, best_seconds: f64::INFINITY })
+    Ok(Measurement { build, checksums: [checksum].into(), memory, best_seconds: BTreeMap::new() })
 }
 
-fn run_timed(measurement: &mut Measurement) -> Result<()> {
-    let finished = process::run(&mut Command::new(&measurement.build.executable))?;
+fn run_timed(measurement: &mut Measurement, allocator: &Allocator) -> Result<()> {
+    let finished = allocator.run(&mut Command::new(&measurement.build.executable))?;
     measurement.checksums.insert(finished.stdout);
-    measurement.best_seconds = measurement.best_seconds.min(finished.cpu_time.as_secs_f64());
+    let best = measurement.best_seconds.entry(allocator.clone()).or_insert(f64::INFINITY);
+    *best = best.min(finished.cpu_time.as_secs_f64());
     Ok(())
 }

@@ -8,6 +8,7 @@ use std::path::{self, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Parser, value_parser};
 
+use crate::allocator::Allocator;
 use crate::{children, scale};
 
 /// Measures Corolith beside stock clang, g++ and hand-written code.
@@ -20,6 +21,14 @@ pub struct Options {
     /// A directory under bench/, or the absolute path of another; `scale` and `children` measure compiling
     #[arg(long, default_value = "core")]
     pub suite: String,
+
+    /// Further library headers for a suite such as `any-task`; repeatable
+    #[arg(long, value_name = "DIR")]
+    pub libraries: Vec<PathBuf>,
+
+    /// Also time every build with tcmalloc
+    #[arg(long)]
+    pub tcmalloc: bool,
 
     /// The optimisation level
     #[arg(short = 'O', default_value = "2", value_parser = ["0", "1", "2", "3", "s", "z"])]
@@ -118,6 +127,14 @@ impl Options {
 
     pub fn corolith(&self) -> Result<PathBuf> {
         built_file("corolith", &self.scale.corolith, "corolith")
+    }
+
+    pub fn allocators(&self) -> Result<Vec<Allocator>> {
+        let mut allocators = vec![Allocator::Glibc];
+        if self.tcmalloc {
+            allocators.push(Allocator::tcmalloc(&self.packages()?)?);
+        }
+        Ok(allocators)
     }
 
     pub fn packages(&self) -> Result<PathBuf> {

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
+use crate::allocator::Allocator;
 use crate::build::Build;
 use crate::memory::Memory;
 use crate::variant::Variant;
@@ -14,12 +15,13 @@ pub struct Measurement {
     /// The distinct outputs of all runs: one, in a correct program.
     pub checksums: BTreeSet<String>,
     pub memory: Memory,
-    pub best_seconds: f64,
+    pub best_seconds: BTreeMap<Allocator, f64>,
 }
 
 /// One program's results.
 pub struct Row {
     pub program: String,
+    pub groups: Vec<String>,
     pub outcomes: BTreeMap<Variant, Result<Measurement>>,
 }
 
@@ -60,7 +62,7 @@ impl Row {
     }
 
     /// `quantity` of `variant` over that of stock, if both ran correctly.
-    pub fn relative_to_stock(&self, variant: Variant, quantity: fn(&Measurement) -> f64) -> Option<f64> {
+    pub fn relative_to_stock(&self, variant: Variant, quantity: impl Fn(&Measurement) -> f64) -> Option<f64> {
         match (self.outcome(variant), self.outcome(Variant::Stock)) {
             (Outcome::Measured(this), Outcome::Measured(stock)) => Some(quantity(this) / quantity(stock)),
             _ => None,
@@ -103,16 +105,16 @@ pub mod tests {
 
     /// A row in which each variant printed these checksums and took these seconds.
     pub fn row(runs: &[(Variant, &[&str], f64)]) -> Row {
-        let outcomes = runs.iter().map(|&(variant, checksums, best_seconds)| {
+        let outcomes = runs.iter().map(|&(variant, checksums, seconds)| {
             let measurement = Measurement {
                 build: Build { executable: "program".into(), frames: None, code_bytes: 100 },
                 checksums: checksums.iter().map(ToString::to_string).collect(),
                 memory: Memory::default(),
-                best_seconds,
+                best_seconds: [(Allocator::Glibc, seconds)].into(),
             };
             (variant, Ok(measurement))
         });
-        Row { program: "chain".into(), outcomes: outcomes.collect() }
+        Row { program: "chain".into(), groups: Vec::new(), outcomes: outcomes.collect() }
     }
 
     fn fatal_problems(row: &Row) -> Vec<String> {
