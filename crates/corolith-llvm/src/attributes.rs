@@ -99,9 +99,9 @@ impl Attributes {
     }
 
     /// Takes those of `names` that `other` has.
-    pub fn copy_texts(self, other: Attributes, names: &[&str]) {
+    pub fn copy(self, other: Attributes, names: &[&str]) {
         for name in names {
-            other.text(name).inspect(|value| self.set_text(name, value));
+            other.get(name).inspect(|&attribute| self.attach(attribute));
         }
     }
 

@@ -81,6 +81,30 @@ impl Module {
         self.add_constant(name, &[Value::of(bytes)])
     }
 
+    pub fn triple(self) -> String {
+        llvm!(std::ffi::CStr::from_ptr(LLVMGetTarget(self.raw()))).to_string_lossy().into_owned()
+    }
+
+    /// Links in valid IR that names no target. A declaration that it defines is erased.
+    pub fn link(self, text: &str) {
+        let context = self.context();
+        let buffer =
+            llvm!(LLVMCreateMemoryBufferWithMemoryRangeCopy(text.as_ptr().cast(), text.len(), UNNAMED));
+        let (mut other, mut complaint) = (std::ptr::null_mut(), std::ptr::null_mut());
+        // The parser needs names, which clang has its context discard.
+        let discards = llvm!(LLVMContextShouldDiscardValueNames(context));
+        llvm!(LLVMContextSetDiscardValueNames(context, 0));
+        // This takes over the buffer.
+        #[expect(deprecated, reason = "LLVM 21 lacks its successor")]
+        let failed =
+            llvm!(llvm_sys::ir_reader::LLVMParseIRInContext(context, buffer, &mut other, &mut complaint));
+        llvm!(LLVMContextSetDiscardValueNames(context, discards));
+        assert!(failed == 0, "{}", crate::message(complaint));
+        llvm!(LLVMSetModuleDataLayout(other, self.layout()));
+        // This takes over the other module.
+        assert!(llvm!(llvm_sys::linker::LLVMLinkModules2(self.raw(), other)) == 0, "the IR does not link");
+    }
+
     pub fn is_for_windows(self) -> bool {
         llvm!(bridge_is_for_windows(self.raw()))
     }

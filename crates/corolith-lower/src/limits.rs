@@ -15,6 +15,15 @@ pub const IDLE_BYTES: u64 = 4608;
 /// The bytes of `coro_await_elidable` children that are no slack, as the programmer has asked for them.
 pub const VOUCHED_BYTES: u64 = 1024;
 
+// The cache of freed frames. Its symbols have a version, which must change with these.
+
+/// The bytes that one thread's cache may hold, with its table. That is a deep recursion's worth of usual frames.
+pub const CACHE_BYTES: u64 = 32 * 1024;
+/// The largest frame that is cached. The table has a word for each size, and few frames are larger.
+pub const CACHED_FRAME_BYTES: u64 = 2048;
+/// After how many blocks that found no room the other sizes are freed. A scan of the table is little beside so many.
+pub const CACHE_REFUSALS: u64 = 1021;
+
 // The native stack.
 
 /// The bytes that a function may gain if it calls itself. A usual stack then still holds 25,000 calls.

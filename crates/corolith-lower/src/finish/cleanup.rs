@@ -3,7 +3,7 @@
 //! Assumes that a frame's destroy slot holds what its ramp stored there, and that no ramp is inlined after
 //! this stage with a marker still in it.
 
-use super::{claims, idle};
+use super::{cache, claims, idle};
 use crate::Map;
 use crate::analysis::frames::{Known, Site};
 use crate::context::Context;
@@ -39,6 +39,7 @@ pub fn module(cx: Context, module: Module) -> bool {
                 .for_each(|frame| _ = direct::rewrite(cx, call, frame, slot));
         }
     }
+    cache::module(cx, module);
     [Marker::Owns, Marker::Keeps, Marker::Escape].into_iter().flat_map(sites).for_each(|call| call.erase());
     sites(Marker::Hidden).into_iter().for_each(|call| call.replace_with(call.operand(0)));
     asynchronous::copy_context_sizes(sites(Marker::SameSize));

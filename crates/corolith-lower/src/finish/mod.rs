@@ -1,5 +1,6 @@
 //! The last stage, which leaves plain IR.
 
+mod cache;
 mod claims;
 pub mod cleanup;
 mod idle;

@@ -44,6 +44,7 @@ macro_rules! options {
 options! {
     "elide" elide: bool = "true", "Move frames into their creators";
     "fuse" fuse: bool = "true", "Inline the code of elided frames";
+    "cache" cache: bool = "true", "Keep a few freed frames on each thread for reuse";
     "stack-budget" stack_budget: u64 = "32768", "Most bytes of elided frames on one function's stack";
     "frame-budget" frame_budget: u64 = "32768", "Most bytes of one elided frame in its parent's frame";
     "fusion-limit" fusion_limit: usize = "500", "Most instructions of a continuation that is fused";

@@ -16,7 +16,7 @@ pub fn give_processor(call: Call) {
     let names = ["target-cpu", "target-features", "tune-cpu"];
     let is_own = wrapper.is_internal() && wrapper.value().users().all(|user| user.function() == coroutine);
     if is_own && !names.iter().any(|name| wrapper.attributes().has(name)) {
-        wrapper.attributes().copy_texts(coroutine.attributes(), &names);
+        wrapper.attributes().copy(coroutine.attributes(), &names);
     }
 }
 

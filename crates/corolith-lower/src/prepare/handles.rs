@@ -99,7 +99,7 @@ fn noop_frame(user: Function) -> Value {
         nothing.set_convention(Convention::FAST);
         nothing.attributes().add("nounwind");
         // It is called indirectly, so it needs the landing pads that the rest of the program has.
-        nothing.attributes().copy_texts(
+        nothing.attributes().copy(
             user.attributes(),
             &[
                 "branch-target-enforcement",

@@ -1,0 +1,81 @@
+//! Finds the calls of the global `operator new` and `operator delete` that make and free frames.
+
+use super::support::Operator;
+use crate::Map;
+use crate::analysis::frames::Site;
+use crate::analysis::pointers::choices;
+use crate::ir::graph::closure;
+use crate::ir::header::Slot;
+use crate::ir::marker::Marker;
+use crate::limits::CACHED_FRAME_BYTES;
+use corolith_llvm::{Call, Function, Instruction, Module, Opcode, Value};
+
+/// A call that makes or frees a block of at least `size` bytes, which `operator delete` accepts with that size.
+#[derive(Clone, Copy)]
+pub struct Exchange {
+    pub call: Call,
+    pub operator: Operator,
+    pub size: u64,
+}
+
+/// Those of each coroutine that both makes and frees its frames so, by its destroy function.
+/// A call that the optimiser has merged may be listed under several.
+pub fn by_coroutine(module: Module) -> Map<Function, Vec<Exchange>> {
+    let mut made: Map<Function, Vec<Option<Exchange>>> = Map::default();
+    for site in Marker::Frame.call_sites(module).into_iter().map(Site) {
+        if let Some(destroy) = site.functions()[Slot::Destroy as usize].as_function() {
+            let sources = choices(site.memory()).filter(|(source, _)| !source.is_null());
+            made.entry(destroy).or_default().extend(sources.map(allocation));
+        }
+    }
+    let mut found: Map<Function, Vec<Exchange>> = made
+        .into_iter()
+        .filter_map(|(destroy, made)| Some((destroy, made.into_iter().collect::<Option<Vec<_>>>()?)))
+        .filter(|(_, made)| !made.is_empty() && made.iter().all(|other| other.size == made[0].size))
+        .collect();
+    for marker in Marker::Allocated.call_sites(module) {
+        if let Some(exchanges) = marker.operand(1).as_function().and_then(|destroy| found.get_mut(&destroy)) {
+            exchanges.extend(releases(marker, exchanges[0].size));
+        }
+    }
+    found.retain(|_, exchanges| exchanges.iter().any(|exchange| exchange.operator != Operator::New));
+    found
+}
+
+fn allocation((source, offset): (Value, i64)) -> Option<Exchange> {
+    let call = source.as_call().filter(|&call| offset == 0 && operator_of(call) == Some(Operator::New))?;
+    let size = call.operand(0).as_integer()?;
+    let has_list = (16..=CACHED_FRAME_BYTES).contains(&size) && size.is_multiple_of(8);
+    has_list.then_some(Exchange { call, operator: Operator::New, size })
+}
+
+/// The calls that free the frame of `marker`, whose block has `size` bytes.
+fn releases(marker: Call, size: u64) -> Vec<Exchange> {
+    let merged = closure([marker.value()], |value| {
+        value.users().filter(|user| user.opcode() == Opcode::Phi).map(Instruction::value)
+    });
+    let release = |call: Call| {
+        let operator = operator_of(call)?;
+        let is_of_size = match operator {
+            Operator::New => false,
+            Operator::Delete => call.operand(0) == marker.value(),
+            Operator::SizedDelete => call.operand(1).as_integer() == Some(size),
+        };
+        is_of_size.then_some(Exchange { call, operator, size })
+    };
+    merged.into_iter().flat_map(Value::users).filter_map(|user| release(user.as_call()?)).collect()
+}
+
+fn operator_of(call: Call) -> Option<Operator> {
+    let (callee, module) = (call.called_function()?, call.module());
+    let (pointer, size) = (module.pointer(), module.address_integer());
+    let signature = |operator| match operator {
+        Operator::New => pointer.function(&[size]),
+        Operator::Delete => module.void().function(&[pointer]),
+        Operator::SizedDelete => module.void().function(&[pointer, size]),
+    };
+    let is_called = |&operator: &Operator| {
+        callee.name_is_among(&[operator.symbol()]) && callee.signature() == signature(operator)
+    };
+    Operator::ALL.into_iter().find(is_called).filter(|_| !call.has_bundles() && !call.is_must_tail())
+}
