@@ -5,7 +5,7 @@ use std::process::Command;
 
 const DEFAULT: &str = "22";
 const SUPPORTED: [&str; 2] = ["21", DEFAULT];
-const BRIDGE: [&str; 10] = [
+const BRIDGE: [&str; 11] = [
     "access_groups",
     "analysis",
     "copier",
@@ -14,6 +14,7 @@ const BRIDGE: [&str; 10] = [
     "diagnostics",
     "edit",
     "passes",
+    "profile",
     "settings",
     "watchers",
 ];

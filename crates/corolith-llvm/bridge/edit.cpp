@@ -85,6 +85,7 @@ void bridge_ssa_define(SSAUpdater *updater, BasicBlock *block, Value *value) {
 Value *bridge_ssa_on_entry(SSAUpdater *updater, BasicBlock *block) {
   return updater->GetValueInMiddleOfBlock(block);
 }
+void bridge_ssa_mend_records(SSAUpdater *updater, Instruction *original) { updater->UpdateDebugValues(original); }
 
 CallBase *bridge_add_bundle(CallBase *call, const char *tag, size_t length) {
   uint32_t id = call->getContext().getOrInsertBundleTag({tag, length})->getValue();
@@ -172,6 +173,8 @@ void bridge_set_dso_local(GlobalValue *global) { global->setDSOLocal(true); }
 
 bool bridge_inline(CallBase *call) {
   InlineFunctionInfo info;
+  // Without the caller's frequencies, LLVM would take every call in the copy for one that never runs.
+  info.UpdateProfile = false;
   return InlineFunction(*call, info, true).isSuccess();
 }
 

@@ -3,6 +3,7 @@
 #include "text.h"
 
 #include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/CGSCCPassManager.h"
 #include "llvm/Analysis/CycleAnalysis.h"
 #include "llvm/Analysis/GlobalsModRef.h"
@@ -203,6 +204,10 @@ bool bridge_cached_dominates(Host *host, Instruction *first, Instruction *second
 
 bool bridge_is_in_cycle(Host *host, BasicBlock *block) {
   return host->analyses.getResult<CycleAnalysis>(*block->getParent()).getCycle(block);
+}
+
+uint64_t bridge_block_count(Host *host, BasicBlock *block) {
+  return host->analyses.getResult<BlockFrequencyAnalysis>(*block->getParent()).getBlockProfileCount(block).value_or(0);
 }
 
 // Runs LLVM's default pipeline at `level`, with `passes` hooked in.

@@ -178,6 +178,7 @@ unsafe extern "C" {
     pub fn bridge_ssa_free(updater: Object);
     pub fn bridge_ssa_define(updater: Object, block: Block, value: Value);
     pub fn bridge_ssa_on_entry(updater: Object, block: Block) -> Value;
+    pub fn bridge_ssa_mend_records(updater: Object, original: Value);
     pub fn bridge_add_bundle(call: Value, tag: *const u8, length: usize) -> Value;
     pub fn bridge_remove_bundle(call: Value, tag: *const u8, length: usize) -> Value;
     pub fn bridge_bind_calls_to_funclets(function: Value);
@@ -207,6 +208,7 @@ unsafe extern "C" {
     pub fn bridge_invalidate(host: Object, function: LLVMValueRef);
     pub fn bridge_cached_dominates(host: Object, first: LLVMValueRef, second: LLVMValueRef) -> bool;
     pub fn bridge_is_in_cycle(host: Object, block: LLVMBasicBlockRef) -> bool;
+    pub fn bridge_block_count(host: Object, block: Block) -> u64;
     pub fn bridge_optimize(
         module: LLVMModuleRef,
         target: LLVMTargetMachineRef,
@@ -225,6 +227,12 @@ unsafe extern "C" {
     pub fn bridge_supports_tail_call(host: Object, like: Value, call: Value) -> bool;
     pub fn bridge_give_up(host: Object, message: Text);
     pub fn bridge_initialize_targets();
+
+    // profile.cpp
+    pub fn bridge_entry_count(function: Value, count: &mut u64) -> bool;
+    pub fn bridge_set_entry_count(function: Value, count: u64);
+    pub fn bridge_branch_weights(terminator: Value, weights: *mut u32) -> bool;
+    pub fn bridge_profile_summary(module: LLVMModuleRef, hot_count: &mut u64, is_exact: &mut bool) -> bool;
 
     // settings.cpp
     pub fn bridge_option(

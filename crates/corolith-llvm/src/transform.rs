@@ -99,6 +99,13 @@ impl SsaUpdater {
         self.kept.add(value);
         value
     }
+
+    /// Has the debug records of `original` in other blocks name the value that is there, or else none. It adds no phi.
+    pub fn mend_records(&self, original: Instruction) {
+        self.kept.check();
+        assert!(original.ty() == self.ty, "a definition of another type");
+        llvm!(bridge_ssa_mend_records(self.raw, original.raw()));
+    }
 }
 
 impl Instruction {

@@ -54,6 +54,10 @@ pub const RELAY_FRAMES: usize = 6;
 pub const SPECIALIZED_SIZE: usize = 1500;
 /// What each of those may repeat, besides half of the whole: about what its dispatch would take.
 pub const SPECIALIZED_ALLOWANCE: usize = 12;
+/// The heaviest loop that is made an inner loop again. In a heavier one the loop's own work hardly counts.
+pub const INNER_LOOP_WEIGHT: u64 = 150;
+/// The most code that is copied so that each state of a fused generator has its own way through a loop.
+pub const THREADED_WEIGHT: u64 = 400;
 
 // Compile time.
 
@@ -80,6 +84,10 @@ pub const CALL_DEPTH: u32 = 5;
 pub const CALLEES: usize = 24;
 /// How many functions are searched for a loop or a recursion around a function.
 pub const SEARCHED_FUNCTIONS: usize = 64;
+/// How many blocks are searched for one inner loop, or for the ways that one state takes. It keeps both linear.
+pub const NEST_BLOCKS: usize = 64;
+/// How often the states in one function are threaded. Each time frees those of one more stage of a pipeline.
+pub const THREADINGS: usize = 3;
 /// How many different sets of values may be one handle on entry to a block. Each is a walk of its own.
 pub const HANDLE_VARIANTS: usize = 8;
 /// How many constants are remembered on a way through a function. Few flags of cleanups are open at once.

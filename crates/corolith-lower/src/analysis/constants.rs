@@ -41,7 +41,7 @@ fn evaluate(premises: &mut impl Premises, value: Value, block: Block, depth: u32
     premises.hold_in(instruction, block).then_some(found)
 }
 
-fn is_foldable(instruction: Instruction) -> bool {
+pub fn is_foldable(instruction: Instruction) -> bool {
     use Opcode::*;
     matches!(instruction.opcode(), Compare | Cast | Arithmetic | Select | Freeze)
 }

@@ -3,7 +3,7 @@
 //! Assumes that a frame's destroy slot holds what its ramp stored there, and that no ramp is inlined after
 //! this stage with a marker still in it.
 
-use super::{claims, idle};
+use super::{claims, idle, nests};
 use crate::Map;
 use crate::analysis::frames::{Known, Site};
 use crate::context::Context;
@@ -65,6 +65,7 @@ pub fn module(cx: Context, module: Module) -> bool {
     claims::lower(module);
     pending_destructors::remove_marks(module);
     for function in module.functions() {
+        nests::restore(cx, function);
         remove_traces(function);
         function.bind_calls_to_funclets();
         if touched.contains(&function) && cx.speed_level() > 0 {

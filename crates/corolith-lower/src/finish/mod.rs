@@ -3,3 +3,4 @@
 mod claims;
 pub mod cleanup;
 mod idle;
+mod nests;

@@ -1,6 +1,6 @@
 //! Walks over control flow and def-use chains, and small changes to control flow.
 
-use crate::Set;
+use crate::{Map, Set};
 use corolith_llvm::{Block, Builder, Call, Function, Instruction, Value};
 use std::hash::Hash;
 
@@ -16,6 +16,16 @@ pub fn closure<T: Copy + Eq + Hash, I: IntoIterator<Item = T>>(
         index += 1;
     }
     reached
+}
+
+/// As much of the closure as is found by following `limit` of its items.
+pub fn nearby<T: Copy + Eq + Hash, I: IntoIterator<Item = T>>(
+    starts: impl IntoIterator<Item = T>,
+    limit: usize,
+    mut next: impl FnMut(T) -> I,
+) -> Set<T> {
+    let mut steps = 0..limit;
+    closure(starts, |item| steps.next().map(|_| next(item)).into_iter().flatten())
 }
 
 pub fn calls_of(caller: Function, callee: Function) -> Vec<Call> {
@@ -74,6 +84,24 @@ pub fn fork(
     let branch = builder.branch(condition(&builder), then, otherwise);
     jump.erase();
     branch
+}
+
+/// The cycles of the reachable blocks: for each block that can run again, the number of its strong component.
+pub fn cycles(function: Function) -> Map<Block, usize> {
+    let order = reverse_postorder(function);
+    let mut unplaced = order.clone();
+    let mut cycles = Map::default();
+    for (number, &first) in order.iter().enumerate() {
+        if unplaced.swap_remove(&first) {
+            let component = closure([first], |block| {
+                block.predecessors().filter(|earlier| unplaced.swap_remove(earlier)).collect::<Vec<_>>()
+            });
+            if component.len() > 1 || first.successors().any(|next| next == first) {
+                cycles.extend(component.into_iter().map(|block| (block, number)));
+            }
+        }
+    }
+    cycles
 }
 
 /// The reachable blocks, each after those that dominate it.

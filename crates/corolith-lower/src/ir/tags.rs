@@ -128,6 +128,9 @@ pub const BORROWED: &str = "corolith.borrowed";
 /// On a load that only serves a claim.
 pub const CHECKING: &str = "corolith.checking";
 
+/// On a branch in a loop of a function in which something was fused. It follows the loop into any caller.
+pub const FUSED: &str = "corolith.fused";
+
 /// On the alloca of an embedded frame: its resume, destroy and cleanup functions.
 pub const EMBEDDED: &str = "corolith.frame";
 /// On the allocas that a coroutine had before anything was inlined into it.
@@ -152,6 +155,7 @@ pub fn remove_all(function: Function) {
         let kinds: &[&str] = match instruction.opcode() {
             Opcode::Store => &[BORROWED],
             Opcode::Load => &[CHECKING],
+            Opcode::Branch | Opcode::Switch => &[FUSED],
             Opcode::Alloca => &[&LOCAL_TAGS[..], &[EMBEDDED]].concat(),
             _ => &[],
         };

@@ -6,10 +6,11 @@ use crate::analysis::frames::{Known, known_calls};
 use crate::context::Context;
 use crate::ir::header::Slot;
 use crate::ir::marker::Marker;
+use crate::ir::tags::FUSED;
 use crate::report::calls;
 use crate::report::obstacle::Obstacle;
 use crate::{Map, Set};
-use corolith_llvm::{Function, Instruction};
+use corolith_llvm::{Block, Function, Instruction};
 
 /// What fusion has done and left in one function. A frame's alloca may be gone by the next level, so a frame
 /// that is left goes by the symbol of its coroutine.
@@ -66,6 +67,15 @@ impl Fusing {
 
     fn refuse(&mut self, frames: impl IntoIterator<Item = Known>, obstacle: Obstacle) {
         frames.into_iter().for_each(|frame| _ = self.refused.entry(frame.symbol()).or_insert(obstacle));
+    }
+
+    /// Shows the last stage where loop nests may need restoring.
+    pub fn tag_loops(&self, cx: Context, function: Function) {
+        if self.has_fused {
+            cx.invalidate(function);
+            let branches = function.blocks().filter(|&block| cx.is_in_loop(block)).map(Block::terminator);
+            branches.filter(|end| end.condition().is_some()).for_each(|end| end.set_tagged(FUSED, true));
+        }
     }
 
     /// Says of each embedded frame that is still called why it is.

@@ -123,6 +123,7 @@ fn place_levels(account: &mut Account) -> bool {
     if function.attributes().has(UNSPLIT) && (!is_tidy || fusing.has_fused) {
         account.finish_coroutine(fusing.has_fused);
     }
+    fusing.tag_loops(cx, function);
     fusing.report(cx, function, has_time);
     if apply::direct::call_known_frames(cx, function) {
         cx.revisit();
