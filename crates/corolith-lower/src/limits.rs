@@ -56,6 +56,11 @@ pub const SPECIALIZED_SIZE: usize = 1500;
 pub const SPECIALIZED_ALLOWANCE: usize = 12;
 /// The heaviest loop that is made an inner loop again. In a heavier one the loop's own work hardly counts.
 pub const INNER_LOOP_WEIGHT: u64 = 150;
+/// The greatest constant bound of a loop that is better unrolled than vectorised.
+pub const SHORT_LOOP: u64 = 16;
+/// What a function may gain for its loops even if fusion has used up the module's room, up to doubling. It
+/// buys the most speed of any growth: a few instructions make a loop several times as fast.
+pub const NEST_ALLOWANCE: u64 = 40;
 /// The most code that is copied so that each state of a fused generator has its own way through a loop.
 pub const THREADED_WEIGHT: u64 = 400;
 

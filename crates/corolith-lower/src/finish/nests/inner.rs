@@ -10,7 +10,7 @@ use super::copies::{Copies, can_copy, weight_of_blocks};
 use crate::Set;
 use crate::context::Context;
 use crate::ir::graph::{closure, nearby};
-use crate::limits::{INNER_LOOP_WEIGHT, NEST_BLOCKS};
+use crate::limits::{INNER_LOOP_WEIGHT, NEST_BLOCKS, SHORT_LOOP};
 use corolith_llvm::{Block, Instruction, Opcode, Value};
 
 pub struct Loop {
@@ -113,6 +113,12 @@ impl Loop {
         weight_of_blocks(self.blocks.iter().copied())
     }
 
+    fn is_short(&self) -> bool {
+        let comparison = self.latch.terminator().condition().and_then(Value::as_instruction);
+        let bound = comparison.and_then(|comparison| comparison.operands().nth(1)?.as_integer());
+        bound.is_some_and(|bound| (1..=SHORT_LOOP).contains(&bound))
+    }
+
     fn entries(&self) -> impl Iterator<Item = (Block, Block)> {
         let edges = self.blocks.iter().flat_map(|&to| to.predecessors().map(move |from| (from, to)));
         edges.filter(|(from, _)| !self.blocks.contains(from))
@@ -128,9 +134,14 @@ impl Loop {
         self.is_acyclic_without(top) && !self.entries().any(is_own_edge) && (top == self.latch || latches.all(exits))
     }
 
-    /// The copies that lead from each entry to the header.
+    /// The copies that lead from each entry to the header. A short loop is copied whole, so that its counter has
+    /// one start in each copy, and LLVM can unroll both.
     fn first_iteration(&self) -> Copies {
-        let route = |_: Option<&()>, _, to: Block| (to != self.header && self.blocks.contains(&to)).then_some(());
+        let route = |has_passed_header: Option<&bool>, _, to: Block| match has_passed_header {
+            _ if !self.blocks.contains(&to) => None,
+            _ if to == self.header => has_passed_header.filter(|_| self.is_short()).map(|_| true),
+            _ => Some(has_passed_header == Some(&true)),
+        };
         Copies::plan(self.entries(), usize::MAX, route).expect("no limit")
     }
 

@@ -50,6 +50,11 @@ pub trait Abi {
         Division::States
     }
 
+    /// Whether integers may have narrow slots. After fusion those leave masks, which hide a counter from LLVM.
+    fn may_narrow(&self) -> bool {
+        true
+    }
+
     /// Whether a coroutine in `state` may be entered with `outcome`.
     fn admits(&self, _state: StateId, outcome: u64) -> bool {
         outcome == RESUMED

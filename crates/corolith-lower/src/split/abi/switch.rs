@@ -295,6 +295,10 @@ impl Abi for Switch<'_> {
         }
     }
 
+    fn may_narrow(&self) -> bool {
+        !self.may_become_loop() || self.shape.function.attributes().has("optsize")
+    }
+
     fn admits(&self, state: StateId, outcome: u64) -> bool {
         match outcome {
             RESUMED => !self.is_final(state),

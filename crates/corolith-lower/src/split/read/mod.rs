@@ -71,7 +71,9 @@ pub fn read(
     let locals = Locals::of(shape, restores, prepaid, optimizing);
     let mut values = Values::of(shape, &locals, abi.assured_alignment());
     if optimizing {
-        values.find_narrow_slots(shape);
+        if abi.may_narrow() {
+            values.find_narrow_slots(shape);
+        }
     }
     let (parts, mut states) = regions::parts(shape, abi);
     states.sort();
