@@ -4,3 +4,4 @@ mod cache;
 mod claims;
 pub mod cleanup;
 mod idle;
+mod nests;
