@@ -87,6 +87,8 @@ pub enum Feature {
     ComputedGoto,
     /// Two coroutines with the same code, each used as a local and on the heap.
     Twins,
+    /// Generators that only compute, in nested loops, and consumers that only compute.
+    LoopNests,
     /// Locals of up to 40 KB. This and the next three are only in the bulky profile.
     LargeLocals,
     /// Many coroutines that sleep at once.

@@ -164,6 +164,7 @@ fn a_feature_is_used_unless_it_is_left_out() {
         (Feature::Virtuals, "Derived<"),
         (Feature::ComputedGoto, "dispatch<"),
         (Feature::Twins, "_twin("),
+        (Feature::LoopNests, "18446744073709551557"),
         (Feature::StockObjects, "by stock clang"),
         (Feature::Deferral, "-flto=thin"),
     ];

@@ -9,7 +9,7 @@ use fastrand::Rng;
 use std::ops::Range;
 
 /// Features that blend into any program, each with the percentage of programs that have it.
-const BACKGROUND: [(Feature, u32); 10] = [
+const BACKGROUND: [(Feature, u32); 11] = [
     (Exceptions, 40),
     (Rethrow, 40),
     (Threads, 12),
@@ -20,6 +20,7 @@ const BACKGROUND: [(Feature, u32); 10] = [
     (ConditionalAwait, 60),
     (Recursion, 10),
     (Boxes, 12),
+    (LoopNests, 15),
 ];
 
 /// Features that a program is written around, with their weights.

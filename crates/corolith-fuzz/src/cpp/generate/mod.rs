@@ -11,6 +11,7 @@ mod expr;
 mod handles;
 mod jumps;
 mod memory;
+mod nests;
 mod owners;
 mod signature;
 mod stmt;
@@ -40,7 +41,7 @@ pub fn generate(rng: &mut Rng, plan: &Plan) -> Program {
     let statics = builder.statics();
     builder.plan_signatures();
     let hook = builder.hook();
-    let coroutines = (0..plan.coroutines).map(|index| builder.coroutine(index)).collect();
+    let mut coroutines = (0..plan.coroutines).map(|index| builder.coroutine(index)).collect();
     let abandons = builder.abandons();
     let goals = [
         (plan.has(Feature::Longjmp), Goal::Land),
@@ -50,6 +51,10 @@ pub fn generate(rng: &mut Rng, plan: &Plan) -> Program {
         (plan.has(Feature::Descents) || plan.has(Feature::Relays), Goal::Nest),
     ];
     let goals = goals.into_iter().filter_map(|(wanted, goal)| wanted.then_some(goal)).collect();
+    let mut driver = builder.driver();
+    if plan.has(Feature::LoopNests) {
+        driver.insert(0, builder.sum_of_nests(&mut coroutines));
+    }
     Program {
         goals,
         opaque_trace: plan.opaque,
@@ -58,7 +63,7 @@ pub fn generate(rng: &mut Rng, plan: &Plan) -> Program {
         hook,
         coroutines,
         input: INPUT,
-        driver: builder.driver(),
+        driver,
         bulk: builder.bulk,
     }
 }
