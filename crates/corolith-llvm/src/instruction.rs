@@ -257,9 +257,8 @@ impl Instruction {
     /// Tells the optimiser that a branch or a switch mostly goes one way.
     pub fn expect_successor(self, index: usize) {
         let count = self.successors().len();
-        let weights: Vec<u32> =
-            (0..count).map(|other| if other == index { 16 * count as u32 } else { 1 }).collect();
-        llvm!(bridge_set_branch_weights(self.raw(), weights.as_ptr(), count));
+        let weights = (0..count).map(|other| if other == index { 16 * count as u64 } else { 1 });
+        self.set_branch_weights(&weights.collect::<Vec<_>>());
     }
 
     /// Of a phi.

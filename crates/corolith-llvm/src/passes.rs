@@ -190,6 +190,11 @@ impl Host {
         llvm!(bridge_is_in_cycle(self.raw(), block.raw()))
     }
 
+    /// How often `block` has run, if its function has a profile. LLVM works it out from the branch weights.
+    pub fn count_of(self, block: Block) -> Option<u64> {
+        block.function().entry_count().map(|_| llvm!(bridge_block_count(self.raw(), block.raw())))
+    }
+
     /// To be called after adding `llvm.assume` calls to `function`, or moving them.
     pub fn forget_assumptions(self, function: Function) {
         llvm!(bridge_forget_assumptions(self.raw(), function.raw()));

@@ -143,8 +143,10 @@ impl<'a> Account<'a> {
     }
 
     pub fn is_hot(&self, call: Call) -> bool {
-        self.cx.is_in_loop(call.block())
-            || *self.is_repeated.get_or_init(|| heat::is_repeated(self.cx, self.function))
+        heat::by_profile(self.cx, call.block()).unwrap_or_else(|| {
+            self.cx.is_in_loop(call.block())
+                || *self.is_repeated.get_or_init(|| heat::is_repeated(self.cx, self.function))
+        })
     }
 
     /// Puts `runs` before the placer, with the room that there is for them.

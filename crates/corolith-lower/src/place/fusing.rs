@@ -1,11 +1,11 @@
 //! Reads, chooses and applies the fusions of one level, and tells the user what has come of them.
 
 use super::account::Account;
+use super::counts::{self, TakenCalls};
 use super::{apply, choose, read};
-use crate::analysis::frames::{Known, known_calls};
+use crate::analysis::frames::Known;
 use crate::context::Context;
 use crate::ir::header::Slot;
-use crate::ir::marker::Marker;
 use crate::ir::tags::FUSED;
 use crate::report::calls;
 use crate::report::obstacle::Obstacle;
@@ -36,16 +36,21 @@ impl Fusing {
         }
         let reading = read::runs::read(account, slot, &mut self.copies);
         self.refuse(reading.unprofitable, Obstacle::SavesOnlyTheCall);
+        self.refuse(reading.never_resumed, Obstacle::NeverRun);
         let choices = choose(cx, &reading.runs);
         account.hold_forms(&reading.runs, &choices);
         let mut changed = false;
-        for ((frame, mut ways), choice) in reading.ways.into_iter().zip(choices) {
+        let chosen = reading.ways.iter().zip(&choices);
+        let taken: Vec<_> =
+            chosen.map(|((_, ways), choice)| TakenCalls::of(cx, &ways[choice.ok()?])).collect();
+        for (((frame, mut ways), choice), taken) in reading.ways.into_iter().zip(choices).zip(taken) {
             match choice {
                 Ok(index) => {
                     let way = ways.swap_remove(index);
                     let frames = way.resumed();
                     if apply::fuse(account, way) {
                         changed = true;
+                        taken.into_iter().for_each(TakenCalls::deduct);
                         frames.into_iter().for_each(|frame| self.note_fused(cx, frame));
                     }
                 }
@@ -89,8 +94,5 @@ impl Fusing {
 }
 
 fn unfused_frames(function: Function) -> Set<Known> {
-    let transfers =
-        Marker::Transfer.calls_in(function).into_iter().filter_map(|call| Known::behind(call.operand(0)));
-    let resumes = known_calls(function, Slot::Resume).into_iter().map(|(_, frame)| frame);
-    resumes.chain(transfers).filter(|frame| frame.is_embedded()).collect()
+    counts::resumptions(function).map(|(_, frame)| frame).collect()
 }

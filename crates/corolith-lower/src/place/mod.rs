@@ -7,6 +7,7 @@
 
 mod account;
 pub mod apply;
+mod counts;
 pub mod expose;
 mod fusing;
 mod read;

@@ -17,6 +17,7 @@ mod plain_copy;
 mod promise;
 pub mod ramp_locals;
 mod stack_objects;
+mod suspend_weights;
 pub mod thread_identity;
 pub mod validate;
 
@@ -141,6 +142,7 @@ fn prepare(cx: Context, function: Function) -> Result<()> {
         return Ok(());
     };
     validate::final_suspends(&calls)?;
+    suspend_weights::add(function, &calls);
     dialect::replace_results_of_ends(&calls);
     indirect_scopes::drop_indirect_scopes(function);
 

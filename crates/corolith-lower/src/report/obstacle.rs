@@ -16,6 +16,7 @@ pub enum Obstacle {
     ForSize,
     Unproven,
     SavesOnlyTheCall,
+    NeverRun,
 }
 
 impl Obstacle {
@@ -35,6 +36,7 @@ impl Obstacle {
             Obstacle::Unproven => {
                 "its code cannot be inlined here, or other code might see that the caller is not yet suspended"
             }
+            Obstacle::NeverRun => "the profile says that the call never runs",
             Obstacle::TurnedOff => "the option elide is off",
             Obstacle::RewriteLimit => "the option rewrite-limit stops here",
             Obstacle::Recursive => "it is recursive, and a frame cannot hold itself",

@@ -2,6 +2,7 @@
 
 mod abi;
 mod budget;
+mod counts;
 mod describe;
 mod emit;
 mod equal_blocks;
@@ -26,6 +27,7 @@ use crate::split::abi::asynchronous::Async;
 use crate::split::abi::retcon::Retcon;
 use crate::split::abi::switch::Switch;
 use crate::split::budget::Budget;
+use crate::split::counts::Counts;
 use crate::split::normalize::dynamic_allocas::{self, Restores};
 use crate::split::normalize::yields::{self, StandIns};
 use crate::split::normalize::{error_slots, scoped_allocas};
@@ -155,7 +157,7 @@ fn split(
     if diagnostics::wants_facts(cx, function) {
         frame_facts::tell(cx, &shape, &reading, &plan, abi);
     }
-    emit::emit(&shape, &reading, &plan, abi, continuations);
+    emit::emit(&shape, &reading, &plan, abi, continuations, Counts::of(cx, &shape).as_ref());
     if optimizing {
         abi.functions().into_iter().chain([function]).for_each(equal_blocks::merge);
     }

@@ -6,6 +6,7 @@ use crate::analysis::stack;
 use crate::ir::tags::{HELD, is_noinline};
 use crate::limits::{RAMP_SIZE, SMALL_RAMP_SIZE};
 use crate::place::account::Account;
+use crate::place::counts;
 use crate::report::obstacle::Obstacle;
 use corolith_llvm::{Call, Function};
 use corolith_place::{Form, Reason, Run, Runs};
@@ -34,6 +35,7 @@ pub fn read(account: &Account, all: &[Call]) -> Ramps {
                 Obstacle::NotInlined
             }
             _ if !is_vouched && is_returned(call) => Obstacle::Placer(Reason::Escapes),
+            _ if !is_vouched && counts::is_never_made(account.cx, call, ramp) => Obstacle::NeverRun,
             _ => {
                 let largest = ramp.instructions().count() as u64;
                 let growth = if is_only_call_of(ramp) { 0 } else { weight(ramp) };

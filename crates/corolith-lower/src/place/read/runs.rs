@@ -5,7 +5,6 @@
 
 use super::is_discardable;
 use super::relay::{Relay, Search};
-use crate::Map;
 use crate::analysis::code_size::weight;
 use crate::analysis::footprint::Surveyor;
 use crate::analysis::frames::{Known, known_calls};
@@ -19,6 +18,8 @@ use crate::limits::{CALL_SIZE, FINISHED_SIZE};
 use crate::place::account::Account;
 use crate::place::apply::finished::{Copies, Finished};
 use crate::place::apply::relocate::Relocation;
+use crate::place::counts;
+use crate::{Map, Set};
 use corolith_llvm::{Call, Function};
 use corolith_place::{Form, Run, Runs};
 use std::cell::LazyCell;
@@ -30,6 +31,8 @@ pub struct Reading {
     pub ways: Vec<(Known, Vec<Way>)>,
     /// The frames whose fusion would save only a call, and is too large for that.
     pub unprofitable: Vec<Known>,
+    /// The frames that get no run, since the profile says that they are not resumed here.
+    pub never_resumed: Set<Known>,
 }
 
 pub struct Way {
@@ -85,6 +88,7 @@ pub fn read(account: &Account, slot: Slot, copies: &mut Copies) -> Reading {
         runs: Vec::new(),
         ways: Vec::new(),
         unprofitable: Vec::new(),
+        never_resumed: counts::never_resumed(account.cx, function),
     };
     match slot {
         Slot::Resume => {
@@ -94,7 +98,12 @@ pub fn read(account: &Account, slot: Slot, copies: &mut Copies) -> Reading {
         Slot::Destroy => reader.destroys(by_frame, copies),
     }
     let runs = account.offer(reader.runs, account.cx.options().fusion_limit as u64);
-    Reading { runs, ways: reader.ways, unprofitable: reader.unprofitable }
+    Reading {
+        runs,
+        ways: reader.ways,
+        unprofitable: reader.unprofitable,
+        never_resumed: reader.never_resumed,
+    }
 }
 
 struct Reader<'a, 'b> {
@@ -107,6 +116,7 @@ struct Reader<'a, 'b> {
     runs: Vec<Run>,
     ways: Vec<(Known, Vec<Way>)>,
     unprofitable: Vec<Known>,
+    never_resumed: Set<Known>,
 }
 
 impl Reader<'_, '_> {
@@ -192,6 +202,9 @@ impl Reader<'_, '_> {
 
     /// Adds a run, unless none of `edits` is possible. The first leaves the frame no need of its function in `spares`.
     fn offer(&mut self, frame: Known, is_hot: bool, spares: Option<Slot>, edits: Vec<Edit>) -> bool {
+        if self.never_resumed.contains(&frame) {
+            return false;
+        }
         let spared =
             spares.map(|slot| frame.function(slot)).filter(|&function| self.is_last_user(frame, function));
         let spared = spared.map(|function| {

@@ -87,7 +87,7 @@ impl<'a> Switch<'a> {
 
     /// How much code the resume functions of the states may repeat. A generator's would compete with its fusion.
     fn room_to_repeat(&self) -> u64 {
-        if self.may_become_loop() {
+        if self.may_become_loop() || heat::is_never_called(self.shape.function) {
             return 0;
         }
         let is_hot = self.suspends_in_loop() || heat::is_repeated(self.cx, self.shape.function);
@@ -451,6 +451,8 @@ impl Abi for Switch<'_> {
         self.cx.shared.ledger.borrow_mut().growth += repeated.unwrap_or(0) as i64;
         self.summary.borrow_mut().repeated = repeated;
         SUMMARY.set(destroy.attributes(), &self.summary.borrow());
+        // Which frames will be embedded is not known yet.
+        destroy.entry_count().into_iter().for_each(|count| cleanup.set_entry_count(count));
         // Debuggers find the types of a frame and its promise in the scope of this function.
         drop(Copier::new(self.shape.function, cleanup));
         let builder = Builder::at_end(cleanup.append_block(""));

@@ -7,6 +7,7 @@ mod memory;
 mod operands;
 
 use super::abi::{Abi, Entry};
+use super::counts::Counts;
 use super::read::regions::{Part, state_after};
 use super::read::values::is_settled;
 use super::read::{Node, Nodes, Reading, inputs, result_arriving_in};
@@ -25,7 +26,14 @@ use frame_type::FrameType;
 use operands::{Operand, Registers};
 
 /// Replaces the body of the coroutine by its ramp, and fills in its continuations.
-pub fn emit(shape: &Shape, reading: &Reading, plan: &Plan, abi: &dyn Abi, continuations: Vec<Function>) {
+pub fn emit(
+    shape: &Shape,
+    reading: &Reading,
+    plan: &Plan,
+    abi: &dyn Abi,
+    continuations: Vec<Function>,
+    counts: Option<&Counts>,
+) {
     let original: Vec<_> = shape.function.blocks().collect();
     let has_invariant_groups = old_facts::has_invariant_groups(shape.function);
     let mut variables = Variables::of(shape, reading, plan);
@@ -60,7 +68,7 @@ pub fn emit(shape: &Shape, reading: &Reading, plan: &Plan, abi: &dyn Abi, contin
             incoming: Vec::new(),
             current: nodes.values().next().copied().unwrap_or(reading.coroutine.entry()),
         };
-        emitter.emit_part();
+        emitter.emit_part(counts);
     }
     shape.function.delete_blocks(&original);
     abi.complete();
@@ -107,7 +115,7 @@ impl<'a> Emitter<'a> {
         self.frame.expect("coro.begin dominates every use of the frame")
     }
 
-    fn emit_part(&mut self) {
+    fn emit_part(&mut self, counts: Option<&Counts>) {
         let entry = Builder::at_end(self.entry);
         Entry { frame: self.frame, given: self.given } =
             self.abi.enter(&entry, self.part.continuation.as_ref());
@@ -129,6 +137,7 @@ impl<'a> Emitter<'a> {
                     .map(|&state| (state, start(self.shape.suspends[state].after)))
                     .collect();
                 self.abi.dispatch(&entry, self.frame(), &entries);
+                counts.into_iter().for_each(|counts| counts.give_to(self.function, continuation, &entries));
             }
         }
         for (phi, from, operand) in std::mem::take(&mut self.incoming) {
