@@ -183,8 +183,7 @@ Function *bridge_clone_function(Function *function) {
   return CloneFunction(function, map);
 }
 
-Function *bridge_clone_returning(Function *function, Type *result) {
-  auto *type = FunctionType::get(result, function->getFunctionType()->params(), false);
+Function *bridge_clone_as(Function *function, FunctionType *type) {
   Function *clone = Function::Create(type, GlobalValue::InternalLinkage, function->getAddressSpace(),
                                      function->getName(), function->getParent());
   ValueToValueMapTy map;

@@ -201,7 +201,7 @@ unsafe extern "C" {
     pub fn bridge_set_dso_local(global: Value);
     pub fn bridge_inline(call: Value) -> bool;
     pub fn bridge_clone_function(function: Value) -> Value;
-    pub fn bridge_clone_returning(function: Value, result: LLVMTypeRef) -> Value;
+    pub fn bridge_clone_as(function: Value, signature: LLVMTypeRef) -> Value;
 
     // passes.cpp
     pub fn bridge_register(builder: Object, passes: *const c_void);

@@ -209,11 +209,12 @@ impl Function {
         Function(Value::of(llvm!(bridge_clone_function(self.raw()))))
     }
 
-    /// An internal copy with another result type. The caller must mend its returns.
-    pub fn duplicate_returning(self, result: Type) -> Function {
+    /// An internal copy with another result type, and `more` parameters after its own. The caller must mend its
+    /// returns.
+    pub fn duplicate_as(self, result: Type, more: &[Type]) -> Function {
         self.check_finished();
-        assert!(llvm!(bridge_is_result_type(result.0)), "no such function type");
-        Function(Value::of(llvm!(bridge_clone_returning(self.raw(), result.0))))
+        let parameters: Vec<_> = self.parameters().map(Value::ty).chain(more.iter().copied()).collect();
+        Function(Value::of(llvm!(bridge_clone_as(self.raw(), result.function(&parameters).0))))
     }
 }
 

@@ -55,6 +55,8 @@ pub const CALL_SIZE: u64 = 40;
 pub const FINISHED_SIZE: u64 = 60;
 /// The largest destroy function that is searched for that part, since each search simplifies a copy.
 pub const DESTROY_SIZE: usize = 1500;
+/// The same for a resume function, of which a transfer may need only a part.
+pub const EXCERPT_SIZE: usize = 3000;
 /// The largest frame that is destroyed by way of a copy. A larger one is unlikely to fit in registers.
 pub const RELOCATED_BYTES: u64 = 512;
 /// The most frames that are fused at one await. Each takes two copies of its code.

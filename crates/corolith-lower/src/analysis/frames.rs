@@ -1,4 +1,5 @@
-//! Frames whose coroutine is known, because this function made them with this module's own ramp.
+//! Frames whose coroutine is known, because this function made them with this module's own ramp, or is
+//! one of their continuations.
 //!
 //! Assumes that no program rewrites the header of a frame that a compiler made, and that a null handle is
 //! never resumed or destroyed.
@@ -61,7 +62,7 @@ impl Site {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Known {
-    /// A frame marker, or the alloca of an elided frame.
+    /// A frame marker, the alloca of an elided frame, or the marker by which a continuation knows its own frame.
     pub origin: Instruction,
     resume: Function,
     destroy: Function,
@@ -76,6 +77,7 @@ impl Known {
         let functions = match origin.opcode() {
             Opcode::Alloca => origin.annotation(EMBEDDED).try_into().ok()?,
             _ if Marker::of(*origin) == Some(Marker::Frame) => Site(origin.as_call()?).functions(),
+            _ if Marker::of(*origin) == Some(Marker::Own) => [1, 2, 3].map(|index| origin.operand(index)),
             _ => return None,
         };
         let [resume, destroy, cleanup] = functions.map(Value::as_function);
@@ -88,7 +90,17 @@ impl Known {
         origins
             .next()
             .filter(|&(_, offset)| offset == 0 && origins.next().is_none())
-            .and_then(|(origin, _)| Known::at(origin))
+            .and_then(|(origin, _)| Known::at(origin).or_else(|| Known::own(origin)))
+    }
+
+    /// The frame of the continuation whose parameter `handle` is.
+    fn own(handle: Value) -> Option<Known> {
+        let mut users = handle.is_argument().then(|| handle.users()).into_iter().flatten();
+        Known::at(*users.find(|&user| Marker::of(*user) == Some(Marker::Own))?)
+    }
+
+    pub fn is_own(self) -> bool {
+        Marker::of(*self.origin) == Some(Marker::Own)
     }
 
     pub fn symbol(self) -> String {

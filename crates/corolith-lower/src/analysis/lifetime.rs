@@ -21,7 +21,7 @@ use crate::ir::intrinsic::{DESTROYED, Intrinsic, RESUMED, flag, is_suspend};
 use crate::ir::marker::Marker;
 use crate::ir::memory::{self, SCOPE_END};
 use crate::ir::runtime;
-use crate::ir::tags::IN_DESTRUCTOR;
+use crate::ir::tags::{DETOUR, IN_DESTRUCTOR};
 use crate::limits::{HANDLE_VARIANTS, PATH_CONSTANTS};
 use crate::{Map, Set};
 use corolith_flow::Pending;
@@ -367,6 +367,7 @@ fn step(instruction: Instruction, path: &mut Path, seen: &mut Seen) -> bool {
         }
         (Some(Marker::Frame), _) => note(Event::Make),
         (Some(Marker::Transfer), _) => return true,
+        _ if instruction.as_call().is_some_and(|call| call.attributes().has(DETOUR)) => return true,
         (_, Some(Intrinsic::Free | Intrinsic::End)) => {
             note(Event::Return);
             return false;

@@ -40,7 +40,10 @@ pub fn module(cx: Context, module: Module) -> bool {
         }
     }
     cache::module(cx, module);
-    [Marker::Owns, Marker::Keeps, Marker::Escape].into_iter().flat_map(sites).for_each(|call| call.erase());
+    [Marker::Owns, Marker::Publishes, Marker::Own, Marker::Keeps, Marker::Escape]
+        .into_iter()
+        .flat_map(sites)
+        .for_each(|call| call.erase());
     sites(Marker::Hidden).into_iter().for_each(|call| call.replace_with(call.operand(0)));
     asynchronous::copy_context_sizes(sites(Marker::SameSize));
     sites(Marker::Frame).into_iter().map(Site).for_each(|site| embed::settle(site, site.memory(), false));

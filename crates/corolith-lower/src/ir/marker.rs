@@ -15,6 +15,10 @@ pub enum Marker {
     /// `void(handle, function)`, in an unsplit coroutine: resumes `handle`, unless it is null, once the next
     /// suspend is over. `function` is its resume function, or null if that is not known.
     Transfer,
+    /// `void()`, in a continuation: it has recorded its state, and what follows may hand it to other code.
+    Publishes,
+    /// `void(frame, resume, destroy, cleanup)`, in a resume function that may destroy its own frame.
+    Own,
     /// `i1()`: whether a frame is to be allocated. It is, unless a caller elides it.
     Allocates,
     /// `ptr(memory, allocates, resume, destroy, cleanup, size, align)`: starts a frame, and sets
@@ -44,10 +48,12 @@ pub enum Marker {
 const PREFIX: &str = "corolith.";
 
 impl Marker {
-    pub const ALL: [Marker; 14] = [
+    pub const ALL: [Marker; 16] = [
         Marker::Resume,
         Marker::Destroy,
         Marker::Transfer,
+        Marker::Publishes,
+        Marker::Own,
         Marker::Allocates,
         Marker::Frame,
         Marker::Allocated,
@@ -66,6 +72,8 @@ impl Marker {
             Marker::Resume => "resume",
             Marker::Destroy => "destroy",
             Marker::Transfer => "transfer",
+            Marker::Publishes => "publishes",
+            Marker::Own => "own",
             Marker::Allocates => "allocates",
             Marker::Frame => "frame",
             Marker::Allocated => "allocated",
@@ -103,7 +111,8 @@ impl Marker {
             Marker::Keeps => module.void().function(&[code]),
             Marker::Transfer => module.void().function(&[pointer, code]),
             Marker::Owns | Marker::SameSize => module.void().function(&[pointer; 2]),
-            Marker::Deferred => module.void().function(&[]),
+            Marker::Deferred | Marker::Publishes => module.void().function(&[]),
+            Marker::Own => module.void().function(&[pointer, code, code, code]),
             Marker::Claim => module.void().function(&[flag]),
             Marker::Allocates => flag.function(&[]),
             Marker::Given => pointer.function(&[]),
@@ -128,8 +137,15 @@ impl Marker {
                 attributes.add("noreturn");
             }
             Marker::Hidden | Marker::Given => attributes.set_number("memory", 0),
-            Marker::Allocates | Marker::Escape | Marker::Keeps | Marker::SameSize | Marker::Claim => {
-                attributes.restrict_to_hidden_memory()
+            Marker::Allocates
+            | Marker::Publishes
+            | Marker::Escape
+            | Marker::Keeps
+            | Marker::SameSize
+            | Marker::Claim => attributes.restrict_to_hidden_memory(),
+            Marker::Own => {
+                attributes.restrict_to_hidden_memory();
+                function.parameter_attributes(0).set_number("captures", 0);
             }
             Marker::Owns => {
                 attributes.restrict_to_hidden_memory();

@@ -69,23 +69,25 @@ pub struct Summary {
     pub slack: u64,
     /// Whether a parent that transfers to it may have to wait for more than its code.
     pub may_sleep: bool,
-    /// Present if no other code can get at it until it has returned or transferred. The proof has looked into
-    /// these inline functions.
-    pub suspends_quietly: Option<Vec<String>>,
+    /// Whether it ever transfers, and then by a tail call. Only so can it go on in its parent.
+    pub transfers: bool,
     /// Present if each state has a resume function of its own, so that the general one serves only to be fused:
     /// the weight of the code that they repeat.
     pub repeated: Option<u64>,
     /// The offsets of the pointer-sized slots that only continuations touch.
     pub private_slots: Vec<u64>,
+    /// What its frame holds if and only if it has not started, unless it can wait nowhere else.
+    pub signs_of_starting: Option<Vec<Sign>>,
     /// What its frame holds if and only if it has finished.
     pub signs_of_finishing: Option<Vec<Sign>>,
     /// Whether it marks an embedded frame as dead in the end, for the option `verify`.
     pub marks_death: bool,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub enum Sign {
     NoResumeFunction,
+    ResumeFunction(String),
     Index { offset: u64, bits: u32, state: u64 },
 }
 
@@ -111,6 +113,8 @@ pub const MESSAGE: Tag<String> = Tag::named("corolith-message");
 pub const INITIAL: &str = "corolith-initial";
 /// On a suspend that fusion has left or made, and at which the coroutine does not wait for anything.
 pub const BRIEF: &str = "corolith-brief";
+/// On the call of a detour, until the split: however it ends, the coroutine that makes it stays suspended.
+pub const DETOUR: &str = "corolith-detour";
 /// On a call of a coroutine that is `noinline` only so that LLVM does not lose the front end's promise.
 pub const HELD: &str = "corolith-held";
 /// On a destroy marker: a C++ destructor makes the call.

@@ -91,6 +91,16 @@ impl<'a> Account<'a> {
         }
     }
 
+    /// Tells the ledger of a new function.
+    pub fn add_to_module(&self, weight: u64) {
+        self.ledger().growth += weight as i64;
+    }
+
+    pub fn tidy_excerpt(&self, excerpt: Function) {
+        tidy(self.cx, excerpt);
+        self.ledger().note_tidying(weight(excerpt) as i64, 1);
+    }
+
     pub fn has_written_off(&self, function: Function) -> bool {
         self.written_off.contains(&function)
     }

@@ -1,6 +1,7 @@
 //! Reads, chooses and applies the fusions of one level, and tells the user what has come of them.
 
 use super::account::Account;
+use super::excerpt::Excerpts;
 use super::{apply, choose, read};
 use crate::analysis::frames::{Known, known_calls};
 use crate::context::Context;
@@ -18,7 +19,7 @@ use corolith_llvm::{Block, Function, Instruction};
 pub struct Fusing {
     reported: Set<(Instruction, String)>,
     refused: Map<String, Obstacle>,
-    copies: apply::finished::Copies,
+    pub excerpts: Excerpts,
     pub has_fused: bool,
 }
 
@@ -34,7 +35,7 @@ impl Fusing {
             self.refuse(unfused_frames(function), Obstacle::ForSize);
             return false;
         }
-        let reading = read::runs::read(account, slot, &mut self.copies);
+        let reading = read::runs::read(account, slot, &mut self.excerpts);
         self.refuse(reading.unprofitable, Obstacle::SavesOnlyTheCall);
         let choices = choose(cx, &reading.runs);
         account.hold_forms(&reading.runs, &choices);

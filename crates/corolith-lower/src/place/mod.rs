@@ -7,6 +7,7 @@
 
 mod account;
 pub mod apply;
+mod excerpt;
 pub mod expose;
 mod fusing;
 mod read;
@@ -32,6 +33,14 @@ use read::children::Children;
 
 /// Returns whether anything changed. An unsplit coroutine has been simplified already, and is left so.
 pub fn function(cx: Context, function: Function) -> bool {
+    let changed = place_children(cx, function);
+    // By now LLVM has inlined the wrappers that it ever will.
+    let markers = Marker::Own.calls_in(function);
+    markers.iter().for_each(|marker| marker.erase());
+    changed || !markers.is_empty()
+}
+
+fn place_children(cx: Context, function: Function) -> bool {
     let is_coroutine = function.attributes().has(UNSPLIT);
     let is_part = function.attributes().has(RAMP) || PART_OF.is_on(function.attributes());
     pending_destructors::mend_invokes(function);
@@ -65,7 +74,7 @@ fn is_creator(function: Function, is_part: bool) -> bool {
     };
     let makes = |call: &Call| {
         let is_new = !is_part || !REFUSAL.is_on(call.attributes());
-        is_new && (call.is(RAMP) || Marker::of(call.value()) == Some(Marker::Frame))
+        is_new && (call.is(RAMP) || matches!(Marker::of(call.value()), Some(Marker::Frame | Marker::Own)))
     };
     let has_embedded =
         || !is_part && function.entry().instructions().any(|alloca| Known::at(*alloca).is_some());
@@ -125,6 +134,7 @@ fn place_levels(account: &mut Account) -> bool {
     }
     fusing.tag_loops(cx, function);
     fusing.report(cx, function, has_time);
+    fusing.excerpts.close(account);
     if apply::direct::call_known_frames(cx, function) {
         cx.revisit();
         changed = true;

@@ -16,7 +16,7 @@ mod thread_locals;
 use crate::context::Context;
 use crate::ir::allocator::Allocator;
 use crate::ir::intrinsic::{Calls, Intrinsic, id_of};
-use crate::ir::tags::VOUCHED;
+use crate::ir::tags::{DETOUR, VOUCHED};
 use crate::prepare::contracts::{asynchronous, retcon};
 use crate::prepare::indirect_scopes::drop_indirect_scopes;
 use crate::prepare::{self, numbered_addresses, thread_identity, validate};
@@ -64,7 +64,7 @@ pub fn coroutine(cx: Context, function: Function) -> Result<Split> {
     // The front end has vouched for a lifetime within this coroutine, not whichever inlines its ramp.
     for call in function.calls() {
         prepare::release_vouched_call(call);
-        call.attributes().remove(VOUCHED);
+        [VOUCHED, DETOUR].iter().for_each(|tag| call.attributes().remove(tag));
     }
     normalize::drop_idle_handlers(function);
     function.remove_unreachable_blocks();

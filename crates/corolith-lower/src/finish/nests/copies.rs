@@ -120,7 +120,8 @@ impl Copied {
     /// Its phis are empty, and it still names the values of other original blocks.
     fn of(original: Block) -> Copied {
         let function = original.function();
-        let (copier, block) = (Copier::new(function, function), function.append_block(original.value().name_bytes()));
+        let (copier, block) =
+            (Copier::new(function, function), function.append_block(original.value().name_bytes()));
         let mut values = Map::<Instruction, Instruction>::default();
         for instruction in original.instructions() {
             if instruction.opcode() == Opcode::Phi {
@@ -135,8 +136,11 @@ impl Copied {
                 }
             }
             let copy = copier.append(instruction, block);
-            copy.operand_uses().for_each(|used| own(used.get()).into_iter().for_each(|value| used.set(value)));
-            ["alias.scope", "noalias", "llvm.access.group"].iter().for_each(|kind| copy.set_tagged(kind, false));
+            copy.operand_uses()
+                .for_each(|used| own(used.get()).into_iter().for_each(|value| used.set(value)));
+            ["alias.scope", "noalias", "llvm.access.group"]
+                .iter()
+                .for_each(|kind| copy.set_tagged(kind, false));
             values.insert(instruction, copy);
         }
         Copied { original, block, values }
@@ -156,7 +160,8 @@ fn mend_uses(original: Instruction, copies: &[Instruction]) {
     if original.ty().is_void() {
         return;
     }
-    let definitions: Map<_, _> = copies.iter().chain([&original]).map(|it| (it.block(), it.value())).collect();
+    let definitions: Map<_, _> =
+        copies.iter().chain([&original]).map(|it| (it.block(), it.value())).collect();
     let updater = SsaUpdater::new(original.ty());
     definitions.iter().for_each(|(&block, &value)| updater.define(block, value));
     // In a block that defines the value, each use comes after the definition.

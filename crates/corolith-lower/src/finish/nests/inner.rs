@@ -38,18 +38,26 @@ impl Loop {
         let test = latch.terminator();
         let comparison = test.condition()?.as_instruction().filter(|it| it.opcode() == Opcode::Compare)?;
         let is_inside = |block: Block| cycles.get(&block) == cycles.get(&latch);
-        let mut loops = test.successors().filter_map(|header| Loop::counting(comparison, header, latch, is_inside));
+        let mut loops =
+            test.successors().filter_map(|header| Loop::counting(comparison, header, latch, is_inside));
         let only = loops.next().filter(|_| loops.next().is_none())?;
-        let is_simple = only.weight() <= INNER_LOOP_WEIGHT && only.blocks.iter().all(|&block| can_copy(block));
+        let is_simple =
+            only.weight() <= INNER_LOOP_WEIGHT && only.blocks.iter().all(|&block| can_copy(block));
         (is_simple && only.is_acyclic_without(only.header)).then_some(only)
     }
 
-    fn counting(comparison: Instruction, header: Block, latch: Block, is_inside: impl Fn(Block) -> bool) -> Option<Loop> {
+    fn counting(
+        comparison: Instruction,
+        header: Block,
+        latch: Block,
+        is_inside: impl Fn(Block) -> bool,
+    ) -> Option<Loop> {
         let all = Loop::between(header, latch, is_inside)?;
         let operands = [comparison.operand(0), comparison.operand(1)];
         let webs = operands.map(|operand| all.web(operand));
         let resets: Set<_> = webs.iter().flat_map(|web| all.resets(web)).collect();
-        let steady = Loop::between(header, latch, |block| all.blocks.contains(&block) && !resets.contains(&block))?;
+        let steady =
+            Loop::between(header, latch, |block| all.blocks.contains(&block) && !resets.contains(&block))?;
         let counts = |operand| steady.web(operand).iter().any(|member| member.opcode() != Opcode::Phi);
         operands.into_iter().any(counts).then_some(steady)
     }
@@ -69,7 +77,9 @@ impl Loop {
 
     /// Whether the loop has this edge. Of those from the latch it has only the one to the header.
     fn has_edge(&self, from: Block, to: Block) -> bool {
-        self.blocks.contains(&from) && self.blocks.contains(&to) && (from == self.latch) == (to == self.header)
+        self.blocks.contains(&from)
+            && self.blocks.contains(&to)
+            && (from == self.latch) == (to == self.header)
     }
 
     /// The instructions that carry `value` around the loop: phis, and the steps that change it.
@@ -82,7 +92,9 @@ impl Loop {
             }
         };
         let widened = inside(value).filter(|cast| cast.opcode() == Opcode::Cast);
-        let Some(start) = inside(widened.map_or(value, |cast| cast.operand(0))) else { return Set::default() };
+        let Some(start) = inside(widened.map_or(value, |cast| cast.operand(0))) else {
+            return Set::default();
+        };
         let earlier = nearby(sources(start), NEST_BLOCKS, sources);
         closure(earlier.get(&start).copied(), |member| {
             earlier.iter().copied().filter(move |&later| sources(later).contains(&member))
@@ -97,13 +109,18 @@ impl Loop {
     fn resets(&self, web: &Set<Instruction>) -> Vec<Block> {
         let phis = web.iter().filter(|member| member.opcode() == Opcode::Phi);
         let is_own = |value: Value| value.as_instruction().is_some_and(|member| web.contains(&member));
-        phis.flat_map(|&phi| self.arrivals(phi)).filter(|&(value, _)| !is_own(value)).map(|(_, from)| from).collect()
+        phis.flat_map(|&phi| self.arrivals(phi))
+            .filter(|&(value, _)| !is_own(value))
+            .map(|(_, from)| from)
+            .collect()
     }
 
     fn is_acyclic_without(&self, removed: Block) -> bool {
         let mut left = self.blocks.clone();
         left.swap_remove(&removed);
-        while let Some(index) = left.iter().position(|block| block.successors().all(|next| !left.contains(&next))) {
+        while let Some(index) =
+            left.iter().position(|block| block.successors().all(|next| !left.contains(&next)))
+        {
             left.swap_remove_index(index);
         }
         left.is_empty()
@@ -131,7 +148,9 @@ impl Loop {
         let exits = |block: Block| block.successors().any(|next| !self.blocks.contains(&next));
         let is_own_edge = |(from, _): (Block, Block)| cx.dominates(top.terminator(), from.terminator());
         let mut latches = top.predecessors().filter(|block| self.blocks.contains(block));
-        self.is_acyclic_without(top) && !self.entries().any(is_own_edge) && (top == self.latch || latches.all(exits))
+        self.is_acyclic_without(top)
+            && !self.entries().any(is_own_edge)
+            && (top == self.latch || latches.all(exits))
     }
 
     /// The copies that lead from each entry to the header. A short loop is copied whole, so that its counter has

@@ -36,7 +36,8 @@ const SIMPLIFY_LOOPS: &str = "early-cse<memssa>,instcombine<no-verify-fixpoint>,
 type Cycles = Map<Block, usize>;
 
 pub fn restore(cx: Context, function: Function) {
-    if !cx.may_optimize(function) || function.attributes().has("optsize") || !function.blocks().any(is_fused) {
+    if !cx.may_optimize(function) || function.attributes().has("optsize") || !function.blocks().any(is_fused)
+    {
         return;
     }
     let before = weight(function);
@@ -104,7 +105,8 @@ fn is_fused(block: Block) -> bool {
 
 fn fused_cycles(function: Function) -> Cycles {
     let mut cycles = cycles(function);
-    let fused: Set<_> = cycles.iter().filter(|&(&block, _)| is_fused(block)).map(|(_, &cycle)| cycle).collect();
+    let fused: Set<_> =
+        cycles.iter().filter(|&(&block, _)| is_fused(block)).map(|(_, &cycle)| cycle).collect();
     cycles.retain(|_, cycle| fused.contains(cycle));
     cycles
 }

@@ -33,7 +33,9 @@ impl Joint {
         let block = phis.first()?.block();
         // A piece comes round the loop as the low bits of a wider integer.
         let is_cut = |value: Value| {
-            value.as_instruction().is_some_and(|cut| cut.opcode() == Opcode::Cast && cut.operand(0).ty() == root.ty())
+            value
+                .as_instruction()
+                .is_some_and(|cut| cut.opcode() == Opcode::Cast && cut.operand(0).ty() == root.ty())
         };
         let is_joint = phis.len() > 1
             && phis.iter().all(|phi| phi.block() == block && phi.has_one_use())
@@ -64,7 +66,12 @@ impl Joint {
             let copy = operation.copy_before(from.terminator());
             for used in copy.operand_uses() {
                 let Some(operand) = used.get().as_instruction() else { continue };
-                used.set(copies.get(&operand).copied().unwrap_or_else(|| operand.incoming_from(from).expect("an edge")));
+                used.set(
+                    copies
+                        .get(&operand)
+                        .copied()
+                        .unwrap_or_else(|| operand.incoming_from(from).expect("an edge")),
+                );
             }
             copies.insert(operation, *copy);
         }
@@ -73,7 +80,12 @@ impl Joint {
 }
 
 /// Adds what `value` is made of, unless that is anything but constants, phis and cheap operations.
-fn gather(value: Value, depth: u32, phis: &mut Set<Instruction>, operations: &mut Set<Instruction>) -> Option<()> {
+fn gather(
+    value: Value,
+    depth: u32,
+    phis: &mut Set<Instruction>,
+    operations: &mut Set<Instruction>,
+) -> Option<()> {
     let Some(instruction) = value.as_instruction() else { return value.is_constant().then_some(()) };
     match instruction.opcode() {
         Opcode::Phi => _ = phis.insert(instruction),

@@ -4,10 +4,10 @@
 
 use super::Cycles;
 use super::copies::{Copies, can_copy};
+use crate::Set;
 use crate::analysis::constants::{self, Premise, Premises};
 use crate::ir::graph::nearby;
 use crate::limits::{FOLD_DEPTH, NEST_BLOCKS, THREADED_WEIGHT};
-use crate::Set;
 use corolith_llvm::{Block, Instruction, Opcode, Value};
 
 /// The plans for one state in each cycle at most, so that none disturbs another.
@@ -67,11 +67,15 @@ impl State {
         let is_constant = |(value, from): (Value, Block)| {
             value.is_constant() || as_phi(value).is_some() || !is_inside(from)
         };
-        if phis.is_empty() || phis.len() > NEST_BLOCKS || !phis.iter().flat_map(|phi| phi.incoming()).all(is_constant) {
+        if phis.is_empty()
+            || phis.len() > NEST_BLOCKS
+            || !phis.iter().flat_map(|phi| phi.incoming()).all(is_constant)
+        {
             return None;
         }
         let tests = |phi: Instruction| {
-            let is_test = move |block: &Block| block.terminator().condition().and_then(tested_phi) == Some(phi);
+            let is_test =
+                move |block: &Block| block.terminator().condition().and_then(tested_phi) == Some(phi);
             constants::dependents(phi).into_iter().filter(is_test).map(move |block| (block, phi))
         };
         let needs = phis.iter().flat_map(|&phi| tests(phi)).filter(|&(block, _)| is_inside(block));

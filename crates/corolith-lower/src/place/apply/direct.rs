@@ -18,7 +18,7 @@ pub fn call_known_frames(cx: Context, function: Function) -> bool {
     for slot in [Slot::Resume, Slot::Destroy] {
         for (call, frame) in known_calls(function, slot) {
             // A caller may yet elide the frame if it sees the marker. After a split, none can.
-            let is_wanted = slot == Slot::Resume || frame.is_embedded() || is_coroutine;
+            let is_wanted = slot == Slot::Resume || frame.is_embedded() || frame.is_own() || is_coroutine;
             // LLVM would make a loop of it, and the next frame's code would pass for this one's.
             let transfers_to_own_kind = call.is_must_tail() && frame.function(slot) == function;
             changed |= is_wanted && !transfers_to_own_kind && rewrite(cx, call, frame, slot);

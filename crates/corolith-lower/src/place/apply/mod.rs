@@ -49,7 +49,7 @@ pub fn fuse(account: &mut Account, Way { frame, edit, replaces }: Way) -> bool {
                 }
                 Edit::Transfer(marker, relay) => transfer::fuse(cx, marker, &relay, own_handle(function)),
                 Edit::Relocate(relocation) => relocation.apply(cx),
-                Edit::Finished(call, finished) => finished.inline_beside(cx, call, frame),
+                Edit::Finished(call, code) => finished::inline_beside(cx, call, frame, &code),
             }
             true
         },

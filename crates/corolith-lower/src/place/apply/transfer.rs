@@ -2,21 +2,27 @@
 //!
 //! The child's resume function is inlined in a form that returns the next handle instead of
 //! jumping to it. If that is the parent, the parent just goes on. If it is a frame that the child
-//! was given, that runs in the same way. Otherwise the parent suspends then.
+//! was given, that runs in the same way. Otherwise the parent suspends then. So it does if a step
+//! needs its detour, which runs after the save like an `await_suspend`.
 //!
 //! Assumes that each [`Step`] cannot tell that the parent is still running, and that a transfer to the
 //! parent's own handle resumes it at this suspend.
 
 use super::claims;
+use crate::Map;
 use crate::analysis::frames::Known;
 use crate::context::Context;
-use crate::ir::header::Slot;
+use crate::ir::dialect::mark_scope;
+use crate::ir::graph::run_only_if;
 use crate::ir::intrinsic::{DESTROYED, RESUMED, call_suspend, save_of};
-use crate::ir::tags::BRIEF;
+use crate::ir::memory::{SCOPE_END, SCOPE_START};
+use crate::ir::tags::{BRIEF, DETOUR};
+use crate::place::excerpt::{Detour, SLOT_BYTES, StepCode};
 use crate::place::read::relay::Relay;
 use crate::place::read::step::Step;
 use crate::prepare::pending_destructors;
-use corolith_llvm::{Block, Builder, Call, Function, Instruction, Opcode, Predicate, Value};
+use corolith_llvm::Type;
+use corolith_llvm::{Block, Builder, Call, Function, Instruction, Predicate, Value};
 
 /// `marker` transfers to the first frame of `relay`, from the parent whose handle is `own_handle`.
 pub fn fuse(cx: Context, marker: Call, relay: &Relay, own_handle: Value) {
@@ -28,16 +34,30 @@ pub fn fuse(cx: Context, marker: Call, relay: &Relay, own_handle: Value) {
     }
     let before = suspend.block();
     let after = suspend.next().expect("not a terminator").split_before();
-    let suspending = save_of(suspend).unwrap_or(*marker).split_before();
+    let save = save_of(suspend).unwrap_or_else(|| {
+        let save = Builder::before(*marker).call_intrinsic("llvm.coro.save", &[], &[own_handle]);
+        suspend.set_operand(0, save.value());
+        *save
+    });
+    let suspending = save.split_before();
     let outcome =
         Builder::before(after.instructions().next().expect("a terminator at least")).phi(suspend.ty());
     suspend.replace_uses_with(*outcome);
     outcome.add_incoming(suspend.value(), suspending);
 
     let jump = before.terminator();
-    let mut weaver = Weaver { builder: Builder::before(jump), outcome, landing_pad: None, steps: Vec::new() };
-    jump.erase();
-    weaver.builder.move_to_end(before);
+    let (start, first) = (before.function().append_block("relay"), before.function().append_block(""));
+    jump.set_successor(0, start);
+    Builder::at_end(start).jump(first);
+    let mut weaver = Weaver {
+        builder: Builder::before(jump),
+        outcome,
+        landing_pad: None,
+        steps: Vec::new(),
+        slots: Map::default(),
+        start,
+    };
+    weaver.builder.move_to_end(first);
     let next = weaver.run(relay);
     let builder = &weaver.builder;
     builder
@@ -47,12 +67,29 @@ pub fn fuse(cx: Context, marker: Call, relay: &Relay, own_handle: Value) {
     marker.set_operand(0, next);
     marker.set_operand(1, module.code_pointer().null());
     marker.argument_attributes(0).remove("nonnull");
+    for (&function, (slots, types)) in &weaver.slots {
+        take_detour(save, marker, function, *slots, types);
+    }
     for call in weaver.steps {
-        let step = call.called_function().expect("a direct call");
         pending_destructors::inherit(call, suspend);
         assert!(call.inline(), "the child can be inlined");
-        cx.erase(step);
     }
+}
+
+/// Between `save` and the transfer `marker`, calls `detour` if its step has asked for that in `slots`.
+fn take_detour(save: Instruction, marker: Call, detour: Function, slots: Instruction, types: &[Type]) {
+    let (builder, null) = (Builder::before(save), marker.module().pointer().null());
+    let load = |(slot, &ty)| builder.load_aligned(ty, builder.offset(*slots, slot * SLOT_BYTES as i64), 1);
+    let arguments: Vec<_> = [null, null].into_iter().chain((0..).zip(types).map(load)).collect();
+    mark_scope(&builder, SCOPE_END, slots);
+    let call = Builder::before(*marker).call(detour, &arguments);
+    call.attributes().add(DETOUR);
+    let deciding = call.block();
+    let after = run_only_if(|builder| builder.is_present(arguments[2]), *call, *call);
+    let next = Builder::before(after.instructions().next().expect("the marker")).phi(null.ty());
+    next.add_incoming(marker.operand(0), deciding);
+    next.add_incoming(call.value(), call.block());
+    marker.set_operand(0, *next);
 }
 
 /// Lays out the calls of a relay.
@@ -62,6 +99,10 @@ struct Weaver {
     outcome: Instruction,
     landing_pad: Option<Block>,
     steps: Vec<Call>,
+    /// The block in which the relay begins.
+    start: Block,
+    /// For each detour, the local that holds its slots, and their types.
+    slots: Map<Function, (Instruction, Vec<Type>)>,
 }
 
 impl Weaver {
@@ -98,20 +139,51 @@ impl Weaver {
     }
 
     /// Runs a frame, and returns the handle to go on with, or null.
-    fn step(&mut self, step: &Step) -> Value {
-        super::keep(&step.reliance);
-        let (function, frame) = (returning_form(step.frame.function(Slot::Resume)), [*step.frame.origin]);
-        let call = if function.attributes().has("nounwind") {
-            self.builder.call(function, &frame)
+    fn step(&mut self, Step { frame, code, reliance }: &Step) -> Value {
+        super::keep(reliance);
+        let Some(signs) = &code.signs else { return self.call(*frame, code) };
+        // In any other state the frame is transferred to.
+        let [expected, done] = ["expected", "stepped"].map(|name| self.outcome.function().append_block(name));
+        let next = Builder::at_end(done).phi(frame.origin.ty());
+        self.builder.branch(signs.test(&self.builder, *frame.origin), expected, done).expect_successor(0);
+        next.add_incoming(*frame.origin, self.builder.block());
+        self.builder.move_to_end(expected);
+        let handle = self.call(*frame, code);
+        self.pass(handle, next);
+        self.builder.move_to_end(done);
+        *next
+    }
+
+    fn call(&mut self, frame: Known, code: &StepCode) -> Value {
+        let slots = code.detour.as_ref().map_or(frame.origin.ty().null(), |detour| *self.slots_of(detour));
+        let arguments = [*frame.origin, slots];
+        let call = if code.function.attributes().has("nounwind") {
+            self.builder.call(code.function, &arguments)
         } else {
             let returned = self.outcome.function().append_block("fused");
             let pad = *self.landing_pad.get_or_insert_with(|| suspend_and_rethrow(self.outcome));
-            let call = self.builder.invoke(function, &frame, returned, pad);
+            let call = self.builder.invoke(code.function, &arguments, returned, pad);
             self.builder.move_to_end(returned);
             call
         };
         self.steps.push(call);
         call.value()
+    }
+
+    /// They are zero when the relay begins.
+    fn slots_of(&mut self, detour: &Detour) -> Instruction {
+        let start = self.start;
+        let make = || {
+            let bytes = start.function().module().integer(8).array(detour.slots.len() as u64 * SLOT_BYTES);
+            let slots = Builder::at_entry(start.function()).alloca(bytes, SLOT_BYTES);
+            let builder = Builder::before(start.instructions().next().expect("a jump"));
+            mark_scope(&builder, SCOPE_START, slots);
+            for (slot, ty) in (0..).zip(&detour.slots) {
+                builder.store(ty.null(), builder.offset(*slots, slot * SLOT_BYTES as i64)).set_alignment(1);
+            }
+            (slots, detour.slots.clone())
+        };
+        self.slots.entry(detour.function).or_insert_with(make).0
     }
 
     fn pass(&self, handle: Value, phi: Instruction) {
@@ -126,24 +198,6 @@ impl Weaver {
         builder.move_to_end(otherwise);
         branch
     }
-}
-
-/// A copy of a resume function that returns the handle which it would transfer to.
-fn returning_form(resume: Function) -> Function {
-    let pointer = resume.module().pointer();
-    let step = resume.duplicate_returning(pointer);
-    let exits: Vec<_> =
-        step.blocks().map(Block::terminator).filter(|exit| exit.opcode() == Opcode::Return).collect();
-    for exit in exits {
-        let transfer = exit.previous().and_then(|last| last.as_call()).filter(|last| last.is_must_tail());
-        Builder::before(exit).ret(Some(transfer.map_or(pointer.null(), |transfer| transfer.operand(0))));
-        exit.erase();
-        transfer.iter().for_each(|transfer| transfer.erase());
-    }
-    if !step.instructions().any(Instruction::may_throw) {
-        step.attributes().add("nounwind");
-    }
-    step
 }
 
 /// An exception from the child goes past the parent, which is left suspended where it awaits.

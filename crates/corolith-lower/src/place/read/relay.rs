@@ -9,10 +9,8 @@ use crate::analysis::budget::Budget;
 use crate::analysis::frames::Known;
 use crate::analysis::paths::first_call_blocks;
 use crate::analysis::pointers::stored_in;
-use crate::context::Context;
 use crate::ir::dialect::scope_object;
 use crate::ir::graph::{closure, preceding};
-use crate::ir::header::Slot;
 use crate::ir::intrinsic::{Calls, Intrinsic, flag, is_suspend, save_of};
 use crate::ir::marker::Marker;
 use crate::ir::memory::{self, SCOPE_END, SCOPE_START};
@@ -30,10 +28,12 @@ impl Relay {
         [self.step.frame].into_iter().chain(self.sources.iter().flat_map(Relay::frames)).collect()
     }
 
-    /// Each copy of a resume function that fusing it takes.
+    /// Each copy of a function that fusing it takes.
     pub fn copies(&self) -> Vec<Function> {
-        let own = vec![self.step.frame.function(Slot::Resume); if self.sources.is_empty() { 1 } else { 2 }];
-        own.into_iter().chain(self.sources.iter().flat_map(Relay::copies)).collect()
+        let own = vec![self.step.code.function; if self.sources.is_empty() { 1 } else { 2 }];
+        let detour =
+            self.step.code.detour.iter().map(|detour| detour.function).filter(|detour| !detour.is_used());
+        own.into_iter().chain(detour).chain(self.sources.iter().flat_map(Relay::copies)).collect()
     }
 
     /// Its first frame alone, if it has others.
@@ -43,59 +43,73 @@ impl Relay {
 }
 
 /// Finds the relays of one parent.
-pub struct Search<'a> {
-    cx: Context<'a>,
-    prover: Prover,
+pub struct Search {
     /// A frame that the parent runs itself is unlikely to be run by its children as well.
     run_by_parent: Set<Instruction>,
     /// The blocks of the first call, if that does something else because it is the first.
     of_ramp: Set<Block>,
 }
 
-impl<'a> Search<'a> {
-    pub fn new(cx: Context<'a>, parent: Function) -> Search<'a> {
+impl Search {
+    pub fn new(parent: Function) -> Search {
         let markers = [Marker::Resume, Marker::Transfer].map(|marker| marker.calls_in(parent));
         let frames = markers.iter().flatten().filter_map(|call| Known::behind(call.operand(0)));
         let minds_ramp = Calls::of(parent).first(Intrinsic::InRamp).is_some();
         Search {
-            cx,
-            prover: Prover::default(),
             run_by_parent: frames.map(|frame| frame.origin).collect(),
             of_ramp: if minds_ramp { first_call_blocks(parent) } else { Set::default() },
         }
     }
 
     /// What can run in place of the transfer to `child` that `marker` stands for.
-    pub fn relay(&mut self, budget: &mut Budget, marker: Call, child: Known) -> Option<Relay> {
+    pub fn relay(
+        &self,
+        prover: &mut Prover,
+        budget: &mut Budget,
+        marker: Call,
+        child: Known,
+    ) -> Option<Relay> {
         let suspend = marker.next().filter(|&next| is_suspend(next))?.as_call()?;
         let is_bare = save_of(suspend).is_none_or(|save| save.next() == Some(*marker));
         let is_certain = marker.argument_attributes(0).has("nonnull") || marker.operand(0) == *child.origin;
         let would_prolong_ramp = self.of_ramp.contains(&suspend.block());
         (is_bare && is_certain && !flag(suspend) && !would_prolong_ramp).then_some(())?;
-        self.descend(budget, suspend, child, &mut Set::default())
+        let is_first = is_first_run(budget, marker, child);
+        self.descend(prover, budget, suspend, child, is_first, &mut Set::default())
     }
 
     fn descend(
-        &mut self,
+        &self,
+        prover: &mut Prover,
         budget: &mut Budget,
         suspend: Call,
         frame: Known,
+        is_first: bool,
         seen: &mut Set<Known>,
     ) -> Option<Relay> {
         (seen.len() < RELAY_FRAMES && seen.insert(frame)).then_some(())?;
-        let step = self.prover.step(self.cx, budget, frame, suspend)?;
         let mut given = frames_given_to(frame);
         given.retain(|source| {
             !self.run_by_parent.contains(&source.origin) && is_alive_at(budget, source.origin, *suspend)
         });
-        Some(Relay {
-            step,
-            sources: given
-                .into_iter()
-                .filter_map(|source| self.descend(budget, suspend, source, seen))
-                .collect(),
-        })
+        let step = prover.step(budget, frame, suspend, is_first && given.is_empty())?;
+        let descend = |source| self.descend(prover, budget, suspend, source, false, seen);
+        Some(Relay { step, sources: given.into_iter().filter_map(descend).collect() })
     }
+}
+
+/// Guesses whether `frame` has not started yet at `marker`.
+fn is_first_run(budget: &mut Budget, marker: Call, frame: Known) -> bool {
+    let mut is_first = true;
+    closure(preceding(*marker), |current| {
+        let runs = matches!(Marker::of(*current), Some(Marker::Resume | Marker::Transfer));
+        is_first = is_first
+            && !(runs && Known::behind(current.operand(0)) == Some(frame))
+            && budget.spend(1).is_ok();
+        let is_made = memory::calls(current, SCOPE_START) && scope_object(current) == *frame.origin;
+        if !is_first || is_made { Vec::new() } else { preceding(current) }
+    });
+    is_first
 }
 
 /// The embedded frames that the parent has stored in `frame`, or in a local that it has stored there.

@@ -5,6 +5,7 @@
 
 use super::is_discardable;
 use super::relay::{Relay, Search};
+use super::step::Prover;
 use crate::Map;
 use crate::analysis::code_size::weight;
 use crate::analysis::footprint::Surveyor;
@@ -17,8 +18,8 @@ use crate::ir::marker::Marker;
 use crate::ir::tags::{RAMP, is_never_inlined};
 use crate::limits::{CALL_SIZE, FINISHED_SIZE};
 use crate::place::account::Account;
-use crate::place::apply::finished::{Copies, Finished};
 use crate::place::apply::relocate::Relocation;
+use crate::place::excerpt::{Excerpts, Finished};
 use corolith_llvm::{Call, Function};
 use corolith_place::{Form, Run, Runs};
 use std::cell::LazyCell;
@@ -68,12 +69,14 @@ impl Way {
     }
 }
 
-pub fn read(account: &Account, slot: Slot, copies: &mut Copies) -> Reading {
+pub fn read(account: &Account, slot: Slot, excerpts: &mut Excerpts) -> Reading {
     let function = account.function;
     account.cx.invalidate(function);
     let mut by_frame = Map::<Known, Vec<Call>>::default();
     for (call, frame) in known_calls(function, slot) {
-        if frame.is_embedded() && !call.is_must_tail() {
+        // A frame on the heap may yet be embedded in a caller, which must then see its destroy.
+        let is_settled = frame.is_own() || function.attributes().has(UNSPLIT);
+        if (frame.is_embedded() || is_settled && slot == Slot::Destroy) && !call.is_must_tail() {
             by_frame.entry(frame).or_default().push(call);
         }
     }
@@ -88,10 +91,10 @@ pub fn read(account: &Account, slot: Slot, copies: &mut Copies) -> Reading {
     };
     match slot {
         Slot::Resume => {
-            reader.transfers();
+            reader.transfers(excerpts);
             by_frame.into_iter().for_each(|(frame, calls)| reader.resumes(frame, calls));
         }
-        Slot::Destroy => reader.destroys(by_frame, copies),
+        Slot::Destroy => reader.destroys(by_frame, excerpts),
     }
     let runs = account.offer(reader.runs, account.cx.options().fusion_limit as u64);
     Reading { runs, ways: reader.ways, unprofitable: reader.unprofitable }
@@ -110,22 +113,21 @@ struct Reader<'a, 'b> {
 }
 
 impl Reader<'_, '_> {
-    fn transfers(&mut self) {
+    fn transfers(&mut self, excerpts: &mut Excerpts) {
         let markers = Marker::Transfer.calls_in(self.account.function);
-        let mut search = LazyCell::new(|| Search::new(self.account.cx, self.account.function));
+        let search = LazyCell::new(|| Search::new(self.account.function));
+        let mut prover = Prover { account: self.account, excerpts };
         for marker in markers {
             let Some(frame) = Known::behind(marker.operand(0)).filter(|child| child.is_embedded()) else {
                 continue;
             };
-            let Some(relay) = search.relay(&mut self.surveyor.budget, marker, frame) else { continue };
+            let Some(relay) = search.relay(&mut prover, &mut self.surveyor.budget, marker, frame) else {
+                continue;
+            };
+            let is_whole = frame.runs_through() && relay.step.code.detour.is_none();
             let alone = relay.without_sources().map(|relay| Edit::Transfer(marker, relay));
             let edits = [Edit::Transfer(marker, relay)].into_iter().chain(alone).collect();
-            self.offer(
-                frame,
-                self.account.is_hot(marker),
-                frame.runs_through().then_some(Slot::Resume),
-                edits,
-            );
+            self.offer(frame, self.account.is_hot(marker), is_whole.then_some(Slot::Resume), edits);
         }
     }
 
@@ -143,24 +145,18 @@ impl Reader<'_, '_> {
         self.offer(frame, is_hot, can_break_up.then_some(Slot::Resume), edits);
     }
 
-    fn destroys(&mut self, by_frame: Map<Known, Vec<Call>>, copies: &mut Copies) {
+    fn destroys(&mut self, by_frame: Map<Known, Vec<Call>>, excerpts: &mut Excerpts) {
         let (cx, function) = (self.account.cx, self.account.function);
         let usual = LazyCell::new(|| usual_blocks(function));
         for (frame, calls) in by_frame {
             let is_hot = calls.iter().any(|&call| self.account.is_hot(call));
-            let relocation = Relocation::of(&mut self.surveyor, frame).map(|it| Edit::Relocate(Box::new(it)));
-            let is_small = self.is_within(frame.function(Slot::Destroy), CALL_SIZE);
-            let edits: Vec<_> = relocation
-                .into_iter()
-                .chain(is_small.then(|| Edit::Inline(Slot::Destroy, calls.clone())))
-                .collect();
-            if self.offer(frame, is_hot, Some(Slot::Destroy), edits) {
+            if frame.is_embedded() && self.whole_destroys(frame, is_hot, &calls) {
                 continue;
             }
             for call in calls {
                 let is_frequent = usual.contains(&call.block())
-                    && (function.attributes().has(UNSPLIT) || cx.is_in_loop(call.block()));
-                let finished = is_frequent.then(|| copies.of(cx, frame)).flatten();
+                    && (function.attributes().has(UNSPLIT) || frame.is_own() || cx.is_in_loop(call.block()));
+                let finished = is_frequent.then(|| excerpts.finished(self.account, frame)).flatten();
                 if let Some(finished) =
                     finished.filter(|finished| self.is_within(finished.function, FINISHED_SIZE))
                 {
@@ -168,6 +164,15 @@ impl Reader<'_, '_> {
                 }
             }
         }
+    }
+
+    /// Returns whether there is any way to fuse all the `calls` that destroy an embedded frame.
+    fn whole_destroys(&mut self, frame: Known, is_hot: bool, calls: &[Call]) -> bool {
+        let relocation = Relocation::of(&mut self.surveyor, frame).map(|it| Edit::Relocate(Box::new(it)));
+        let is_small = self.is_within(frame.function(Slot::Destroy), CALL_SIZE);
+        let edits =
+            relocation.into_iter().chain(is_small.then(|| Edit::Inline(Slot::Destroy, calls.to_vec())));
+        self.offer(frame, is_hot, Some(Slot::Destroy), edits.collect())
     }
 
     fn cost(&mut self, callee: Function) -> Option<Form> {

@@ -34,6 +34,12 @@ pub struct Index {
     pub is_for_finals: bool,
 }
 
+impl Index {
+    fn sign(self, state: u64) -> Sign {
+        Sign::Index { offset: self.offset, bits: self.ty.integer_bits().expect("an integer"), state }
+    }
+}
+
 impl States {
     pub fn new(shape: &Shape, reachable: &Set<StateId>) -> States {
         let all = reachable.clone();
@@ -91,15 +97,20 @@ impl States {
         self.finals.first().copied()
     }
 
+    /// What a frame that is not done holds if and only if it is in `state`, unless there is no other.
+    pub fn signs_of(&self, state: StateId) -> Option<Vec<Sign>> {
+        (self.waiting_count() > 1 && self.all.contains(&state)).then_some(())?;
+        Some(vec![match self.full_index() {
+            Some(index) => index.sign(self.number(state)),
+            None => Sign::ResumeFunction(self.resumers[&state].name().to_string()),
+        }])
+    }
+
     /// What a frame holds if and only if it has finished.
     pub fn signs_of_finishing(&self) -> Option<Vec<Sign>> {
         let state = self.number(self.finished()?);
         let done = self.full_index().is_none().then_some(Sign::NoResumeFunction);
-        let index = self.index.map(|Index { offset, ty, .. }| Sign::Index {
-            offset,
-            bits: ty.integer_bits().expect("an integer"),
-            state,
-        });
+        let index = self.index.map(|index| index.sign(state));
         Some(done.into_iter().chain(index).collect())
     }
 

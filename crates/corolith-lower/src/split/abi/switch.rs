@@ -9,18 +9,20 @@
 use super::state::{Index, States};
 use super::{Abi, Continuation, Division, Entry, continuations};
 use crate::analysis::code_size::weight;
-use crate::analysis::effects::{Contained, calls_setjmp};
+use crate::analysis::effects::{calls_setjmp, is_quiet};
 use crate::analysis::{heat, sleeps, stack};
 use crate::context::Context;
 use crate::ir::header::{self, Slot};
-use crate::ir::intrinsic::{Intrinsic, RESUMED};
-use crate::ir::marker::{Marker, continuation_type};
-use crate::ir::tags::{HAS_OWNER, HOLDINGS, RAMP, SUMMARY, Summary};
+use crate::ir::intrinsic::{Intrinsic, RESUMED, save_of};
+use crate::ir::marker::{Marker, continuation_type, is_transfer};
+use crate::ir::tags::{HAS_OWNER, HOLDINGS, INITIAL, RAMP, SUMMARY, Summary};
 use crate::limits::RELOCATED_BYTES;
+use crate::prepare::awaits::between;
 use crate::report::diagnostics::{self, Result};
 use crate::split::describe;
 use crate::split::shape::{Shape, StateId};
 use crate::{Map, Set, prepare};
+use corolith_llvm::Instruction;
 use corolith_llvm::{Block, Builder, Call, Convention, Copier, Function, Module, Value};
 use corolith_plan::{BlockId, Coroutine, Extent, Field, FieldId, Frame, Item};
 use corolith_report::{self as report, SlotKind};
@@ -199,7 +201,7 @@ impl<'a> Switch<'a> {
                 ("String", "' uses stack: the target has no tail calls"),
             ];
             diagnostics::missed(self.cx, "NoTailCall", ramp, None, &parts);
-            self.summary.borrow_mut().suspends_quietly = None;
+            self.summary.borrow_mut().transfers = false;
         }
         builder.ret(None);
     }
@@ -228,12 +230,14 @@ impl<'a> Switch<'a> {
 
     fn summarise(&self, coroutine: &Coroutine) -> Summary {
         let holdings = HOLDINGS.get(self.shape.function.attributes()).unwrap_or_default();
+        let initial = self.shape.suspends.iter().find(|(_, suspend)| suspend.call.attributes().has(INITIAL));
         let most = self.frame.size - header::size(self.module);
         Summary {
             embedded: holdings.embedded.min(most),
             slack: holdings.slack.min(most),
             may_sleep: sleeps::may_sleep(&self.shape.calls),
-            suspends_quietly: self.suspends_quietly(),
+            transfers: self.shape.suspends.values().any(|suspend| suspend.transfer.is_some()),
+            signs_of_starting: initial.and_then(|(state, _)| self.states.signs_of(state)),
             repeated: None,
             private_slots: self.private_slots(coroutine),
             signs_of_finishing: self.states.signs_of_finishing(),
@@ -241,18 +245,30 @@ impl<'a> Switch<'a> {
         }
     }
 
-    fn suspends_quietly(&self) -> Option<Vec<String>> {
-        let is_structure =
-            |call: Value| Intrinsic::of(call).is_some() || Marker::of(call) == Some(Marker::Transfer);
-        let published = self.shape.published.iter().flat_map(|block| block.instructions());
-        // Only a coroutine that transfers back can go on in its parent.
-        let transfers = self.shape.suspends.values().any(|suspend| suspend.transfer.is_some());
-        let contained =
-            transfers.then(|| Contained::of(published.filter(|instruction| !is_structure(**instruction))));
-        let name = |callee: Function| {
-            Some(callee.name().to_string()).filter(|name| self.module.function(name) == Some(callee))
+    /// The instructions between the save and the suspend for `state` that are not part of the coroutine's structure.
+    fn after_save(&self, state: StateId) -> Vec<Instruction> {
+        let suspend = self.shape.suspends[state].call;
+        let mut window = between(save_of(suspend).expect("normalised"), *suspend);
+        window.retain(|&inner| Intrinsic::of(*inner).is_none() && !is_transfer(inner));
+        window
+    }
+
+    /// Tells the placing stage what the code after the save for `state` may do.
+    fn mark_window(&self, builder: &Builder, frame: Value, state: StateId) {
+        let (Some(resume), Some(destroy), Some(cleanup)) = (self.resume, self.destroy, self.cleanup) else {
+            return;
         };
-        contained.flatten()?.reliance().into_iter().map(name).collect()
+        let window = self.after_save(state);
+        if builder.block().function() == self.shape.function || window.iter().all(|&inner| is_quiet(inner)) {
+            return;
+        }
+        if self.summary.borrow().transfers {
+            Marker::Publishes.call(builder, &[]);
+        }
+        let mut callees = window.iter().filter_map(|inner| inner.as_call()?.called_function());
+        if callees.any(|callee| !Marker::Destroy.calls_in(callee).is_empty()) {
+            Marker::Own.call(builder, &[frame, resume.value(), destroy.value(), cleanup.value()]);
+        }
     }
 
     /// Whether nothing else points to the memory that the allocator returns.
@@ -410,6 +426,7 @@ impl Abi for Switch<'_> {
         if resumer != Some(&builder.block().function()) || self.may_call_off_suspend {
             self.states.store(builder, frame, state);
         }
+        state.into_iter().for_each(|state| self.mark_window(builder, frame, state));
     }
 
     fn depart(&self, builder: &Builder, state: StateId, operands: &[Value]) -> bool {
