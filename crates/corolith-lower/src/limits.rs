@@ -49,12 +49,16 @@ pub const SMALL_RAMP_SIZE: u64 = 30;
 pub const OWNER_SIZE: usize = 120;
 /// The same when optimising for size.
 pub const SMALL_OWNER_SIZE: usize = 12;
+/// The largest one that is inlined at a call which a profile finds cold: about what LLVM inlines without a profile.
+pub const COLD_CALL_SIZE: usize = 60;
 /// The largest continuation that is fused where that saves only the call.
 pub const CALL_SIZE: u64 = 40;
 /// The same for the part of a destroy function that a finished coroutine runs, which also saves a dispatch.
 pub const FINISHED_SIZE: u64 = 60;
 /// The largest destroy function that is searched for that part, since each search simplifies a copy.
 pub const DESTROY_SIZE: usize = 1500;
+/// The same for a resume function, of which a transfer may need only a part.
+pub const EXCERPT_SIZE: usize = 3000;
 /// The largest frame that is destroyed by way of a copy. A larger one is unlikely to fit in registers.
 pub const RELOCATED_BYTES: u64 = 512;
 /// The most frames that are fused at one await. Each takes two copies of its code.

@@ -25,10 +25,10 @@ pub fn never_resumed(cx: Context, function: Function) -> Set<Known> {
     has_run.into_iter().filter_map(|(frame, has_run)| (!has_run).then_some(frame)).collect()
 }
 
-/// Whether a call of `ramp` has surely never run. A block's own count is too rough to tell never from once.
-pub fn is_never_made(cx: Context, call: Call, ramp: Function) -> bool {
+/// Whether a call of `callee` has surely never run. A block's own count is too rough to tell never from once.
+pub fn is_never_made(cx: Context, call: Call, callee: Function) -> bool {
     heat::is_never_called(call.function())
-        || heat::is_never_called(ramp) && heat::never_runs(cx, call.block())
+        || heat::is_never_called(callee) && heat::never_runs(cx, call.block())
 }
 
 /// The calls of a continuation that its fused copies take over.

@@ -2,6 +2,7 @@
 
 use super::account::Account;
 use super::counts::{self, TakenCalls};
+use super::excerpt::Excerpts;
 use super::{apply, choose, read};
 use crate::analysis::frames::Known;
 use crate::context::Context;
@@ -18,7 +19,7 @@ use corolith_llvm::{Block, Function, Instruction};
 pub struct Fusing {
     reported: Set<(Instruction, String)>,
     refused: Map<String, Obstacle>,
-    copies: apply::finished::Copies,
+    pub excerpts: Excerpts,
     pub has_fused: bool,
 }
 
@@ -34,7 +35,7 @@ impl Fusing {
             self.refuse(unfused_frames(function), Obstacle::ForSize);
             return false;
         }
-        let reading = read::runs::read(account, slot, &mut self.copies);
+        let reading = read::runs::read(account, slot, &mut self.excerpts);
         self.refuse(reading.unprofitable, Obstacle::SavesOnlyTheCall);
         self.refuse(reading.never_resumed, Obstacle::NeverRun);
         let choices = choose(cx, &reading.runs);

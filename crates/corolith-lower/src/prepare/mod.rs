@@ -4,6 +4,7 @@
 mod abandon;
 mod argument_scopes;
 pub mod awaits;
+mod branch_weights;
 pub mod contracts;
 pub mod deferral;
 pub mod frame_objects;
@@ -17,7 +18,6 @@ mod plain_copy;
 mod promise;
 pub mod ramp_locals;
 mod stack_objects;
-mod suspend_weights;
 pub mod thread_identity;
 pub mod validate;
 
@@ -142,7 +142,7 @@ fn prepare(cx: Context, function: Function) -> Result<()> {
         return Ok(());
     };
     validate::final_suspends(&calls)?;
-    suspend_weights::add(function, &calls);
+    branch_weights::mend(function, &calls);
     dialect::replace_results_of_ends(&calls);
     indirect_scopes::drop_indirect_scopes(function);
 
