@@ -68,6 +68,9 @@ fn start(cx: Context, module: Module) -> bool {
 fn peek(function: Function) -> bool {
     if prepare::is_prepared(function) {
         numbered_addresses::tag_locals(function);
+    } else if function.module().is_flagged(ACTIVE) {
+        // A build with IR-level profiles inlines once before any visit.
+        place::expose::tag_destructor(function);
     }
     false
 }

@@ -82,8 +82,10 @@ fn pack_one_way(
             _ => None,
         };
         let preferred = family.and_then(|family| family_offsets.get(&family).copied());
-        let offset = fixed(item).unwrap_or_else(|| bytes.find_room(extent, stay, preferred));
+        let is_whole = coroutine.keeps_slots_whole && family.is_some();
+        let offset = fixed(item).unwrap_or_else(|| bytes.find_room(extent, stay, preferred, is_whole));
         bytes.occupy(offset..offset + extent.size, stay);
+        bytes.whole.extend(is_whole.then_some((offset, offset + extent.size)));
         if let Some(family) = family {
             family_offsets.entry(family).or_insert(offset);
         }
@@ -109,17 +111,27 @@ fn copy_families(coroutine: &Coroutine) -> UnionFind<usize> {
 struct Bytes {
     /// Each run reaches from its key to the next. Its map takes the start of a stay to its end.
     runs: BTreeMap<u64, BTreeMap<u32, u32>>,
+    /// From the start to the end of each slot that must not be cut.
+    whole: BTreeMap<u64, u64>,
     end: u64,
     latest: u64,
 }
 
 impl Bytes {
-    fn find_room(&self, extent: Extent, stay: &[Range<u32>], preferred: Option<u64>) -> u64 {
+    fn find_room(&self, extent: Extent, stay: &[Range<u32>], preferred: Option<u64>, is_whole: bool) -> u64 {
         let from = |start: u64| self.runs.range(start..).map(|(&offset, _)| offset).take(PROBES);
         (preferred.into_iter().chain(from(0)).chain(from(self.latest)))
             .map(|offset| offset.next_multiple_of(extent.align))
+            .filter(|&offset| !self.cuts(offset..offset + extent.size, is_whole))
             .find(|&offset| self.is_free(offset..offset + extent.size, stay))
             .unwrap_or(self.end.next_multiple_of(extent.align))
+    }
+
+    /// Whether an item in `bytes` would cut a whole slot, or be cut itself though it `is_whole`.
+    fn cuts(&self, bytes: Range<u64>, is_whole: bool) -> bool {
+        let is_inside_slot = |at: u64| self.whole.range(..at).next_back().is_some_and(|(_, &end)| end > at);
+        let is_cut = || self.runs.range(bytes.clone()).any(|(&boundary, _)| boundary > bytes.start);
+        is_inside_slot(bytes.start) || is_inside_slot(bytes.end) || is_whole && is_cut()
     }
 
     fn is_free(&self, bytes: Range<u64>, stay: &[Range<u32>]) -> bool {

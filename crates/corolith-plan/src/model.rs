@@ -35,6 +35,8 @@ pub struct Coroutine {
     pub jumps_back: bool,
     /// Each byte must keep one owner, because a tool remembers what it has held.
     pub forbids_sharing: bool,
+    /// No item may begin or end inside a value's slot, so that an optimiser can make one register of each slot.
+    pub keeps_slots_whole: bool,
 }
 
 /// Size and alignment in bytes.

@@ -12,8 +12,10 @@ const NEARLY_ALWAYS: u64 = 1 << 31;
 const NEVER: u64 = 1;
 
 pub fn mend(coroutine: Function, calls: &Calls) {
-    if let Some(entry_count) = coroutine.entry_count() {
-        mend_first_branches(coroutine, entry_count);
+    let entry_count = coroutine.entry_count();
+    entry_count.into_iter().for_each(|count| mend_first_branches(coroutine, count));
+    // Samples are applied later. They cannot tell the ways of a suspend apart, and leave weights that are there.
+    if entry_count.is_some() || coroutine.attributes().has("use-sample-profile") {
         calls.to(Intrinsic::Suspend).for_each(weigh_suspend);
     }
 }

@@ -28,9 +28,11 @@ mod limits;
 mod llvm;
 mod lower;
 mod malformed;
+mod nests;
 mod optimiser;
 mod options;
 mod plugin;
+mod profiles;
 mod project;
 mod remarks;
 mod rewrites;
@@ -59,6 +61,8 @@ fn main() -> ExitCode {
         optimiser::trials(),
         options::trials(),
         fusion::trials(),
+        nests::trials(),
+        profiles::trials(),
         limits::trials(),
         rewrites::trials(),
         verify::trials(),

@@ -3,13 +3,11 @@
 //! Fusion leaves one loop, headed at the consumer's code, with all the generator's loops and states inside it.
 //! `states` gives each yield its own copy of the consumer's code. `inner` then finds the loops that count, and
 //! gives each a header of its own. Both only copy blocks (`copies`), so a wrong guess costs code and no more.
-//! `pieces` mends the counters that have shared their bytes of the frame.
 //!
 //! This runs when inlining is over. By then a pipeline of generators is whole, and the vectoriser comes next.
 
 mod copies;
 mod inner;
-mod pieces;
 mod states;
 
 use crate::analysis::code_size::weight;
@@ -21,14 +19,11 @@ use crate::{Map, Set};
 use copies::Copies;
 use corolith_llvm::{Block, Function};
 use inner::Loop;
-use pieces::Joint;
 
 /// Removes the ways that a copy for one state cannot take.
 const FOLD_STATES: &str = "sccp,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg";
-/// Removes the phis of an outer loop's values from an inner loop.
-const FOLD_PHIS: &str = "instcombine<no-verify-fixpoint>,simplifycfg";
 /// What LLVM would have done to the loops by now, had they been loops from the start.
-const SIMPLIFY_LOOPS: &str = "early-cse<memssa>,instcombine<no-verify-fixpoint>,\
+const SIMPLIFY_LOOPS: &str = "instcombine<no-verify-fixpoint>,simplifycfg,early-cse<memssa>,\
     loop-mssa(loop-rotate,licm,simple-loop-unswitch),instcombine<no-verify-fixpoint>,\
     loop(loop-idiom,indvars,loop-deletion,loop-unroll-full),adce,simplifycfg,instcombine<no-verify-fixpoint>";
 
@@ -51,11 +46,8 @@ pub fn restore(cx: Context, function: Function) {
         nests.tidy(FOLD_STATES);
         changed = true;
     }
-    if nests.rewrite("restore an inner loop", |cycles| inner::find(cx, cycles), Loop::growth, Loop::restore) {
-        nests.tidy(FOLD_PHIS);
-        changed = true;
-    }
-    changed |= nests.rewrite("join the pieces of a counter", pieces::find, Joint::growth, Joint::move_up);
+    let loops = |cycles: &Cycles| inner::find(cx, cycles);
+    changed |= nests.rewrite("restore an inner loop", loops, Loop::growth, Loop::restore);
     if changed {
         nests.tidy(SIMPLIFY_LOOPS);
         cx.shared.ledger.borrow_mut().growth += weight(function).saturating_sub(before) as i64;

@@ -50,9 +50,10 @@ pub trait Abi {
         Division::States
     }
 
-    /// Whether integers may have narrow slots. After fusion those leave masks, which hide a counter from LLVM.
-    fn may_narrow(&self) -> bool {
-        true
+    /// Whether each value is to have a slot of its own width, which nothing smaller shares. Any other leaves masks
+    /// once the frame is fused, and those hide a loop's counter from LLVM.
+    fn wants_plain_slots(&self) -> bool {
+        false
     }
 
     /// Whether a coroutine in `state` may be entered with `outcome`.

@@ -311,8 +311,8 @@ impl Abi for Switch<'_> {
         }
     }
 
-    fn may_narrow(&self) -> bool {
-        !self.may_become_loop() || self.shape.function.attributes().has("optsize")
+    fn wants_plain_slots(&self) -> bool {
+        self.may_become_loop() && !self.shape.function.attributes().has("optsize")
     }
 
     fn admits(&self, state: StateId, outcome: u64) -> bool {

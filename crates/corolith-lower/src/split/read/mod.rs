@@ -70,10 +70,9 @@ pub fn read(
 ) -> Reading {
     let locals = Locals::of(shape, restores, prepaid, optimizing);
     let mut values = Values::of(shape, &locals, abi.assured_alignment());
-    if optimizing {
-        if abi.may_narrow() {
-            values.find_narrow_slots(shape);
-        }
+    let keeps_slots_whole = optimizing && abi.wants_plain_slots();
+    if optimizing && !keeps_slots_whole {
+        values.find_narrow_slots(shape);
     }
     let (parts, mut states) = regions::parts(shape, abi);
     states.sort();
@@ -83,6 +82,7 @@ pub fn read(
         wants_holders: shape.function.describes_variables(),
         jumps_back: calls_setjmp(shape.function),
         forbids_sharing: shape.function.attributes().has("sanitize_type"),
+        keeps_slots_whole,
         ..Coroutine::default()
     };
     let prologue = || shape.prologue.iter().flat_map(|block| block.instructions());
