@@ -84,6 +84,8 @@ struct Options {
 impl Options {
     fn campaign(&self) -> Result<Campaign> {
         ensure!(!self.resources || self.abi == Abi::Switch, "--resources measures only programs in C++");
+        let counts_blocks = !self.without.contains(&Feature::ReplacedNew);
+        ensure!(!self.resources || counts_blocks, "--resources needs the replaced `operator new`");
         let count = self.count.unwrap_or(if self.print || self.events { 1 } else { 200 });
         let end = count.checked_mul(self.step.get() as u64).and_then(|span| self.seed.checked_add(span));
         let compilers_take_turns = self.levels.is_empty() && self.abi == Abi::Switch;

@@ -105,6 +105,8 @@ pub enum Feature {
     StockObjects,
     /// Builds that defer the split to a ThinLTO link.
     Deferral,
+    /// A global `operator new` that checks every block. Without it, frames go through the cache.
+    ReplacedNew,
     /// Retcon buffers that move between calls.
     MovingBuffers,
     /// `swifterror` parameters and allocas.

@@ -25,6 +25,7 @@ pub(crate) struct Style {
     pub no_exceptions: bool,
     pub strict_vtables: bool,
     pub merged_functions: bool,
+    pub library_new: bool,
     pub linking: Linking,
 }
 
@@ -57,16 +58,18 @@ impl Style {
             no_exceptions: recipe.abi == Abi::Switch && !lane.contains(&Feature::Exceptions),
             strict_vtables: has(Feature::StrictVtables),
             merged_functions: has(Feature::MergedFunctions),
+            library_new: recipe.abi == Abi::Switch && !recipe.allows(Feature::ReplacedNew),
             linking,
         }
     }
 
     /// What clang gets at each step of the build.
     pub fn flags(self) -> Vec<&'static str> {
-        let choices: [(bool, &[&str]); 4] = [
+        let choices: [(bool, &[&str]); 5] = [
             (self.no_exceptions, &["-fno-exceptions"]),
             (self.strict_vtables, &["-fstrict-vtable-pointers"]),
             (self.merged_functions, &["-Xclang", "-fmerge-functions"]),
+            (self.library_new, &["-DLIBRARY_NEW"]),
             (self.linking == Linking::Deferred, &["-flto=thin"]),
         ];
         choices.into_iter().filter(|&(chosen, _)| chosen).flat_map(|(_, flags)| flags).copied().collect()

@@ -7,6 +7,7 @@ use std::num::NonZero;
 use std::path::PathBuf;
 
 const SEEDS_PER_PROFILE: u64 = 500;
+const SEEDS_WITH_CACHE: u64 = 150;
 const SEEDS_PER_IR_ABI: u64 = 100;
 /// They share a build, to keep the test quick.
 const BULKY_PROGRAMS: usize = 40;
@@ -54,6 +55,26 @@ fn check_with_plugin(recipe: Recipe, seeds: u64) {
 #[test]
 fn mixed_programs_agree_with_the_oracle() {
     check_with_plugin(Recipe::default(), SEEDS_PER_PROFILE);
+}
+
+fn with_library_new() -> Recipe {
+    Recipe { without: vec![Feature::ReplacedNew], ..Recipe::default() }
+}
+
+#[test]
+fn programs_that_use_the_cache_of_frames_agree_with_the_oracle() {
+    let tally = campaign(with_library_new(), SEEDS_WITH_CACHE, vec![clang(Some(plugin()), "2")])
+        .run(|finding| eprintln!("{finding}"));
+    assert_eq!(tally.unwrap(), Tally { programs: SEEDS_WITH_CACHE as usize, ..Tally::default() });
+}
+
+#[test]
+fn only_programs_with_the_librarys_operator_new_have_the_cache() {
+    let flags = vec!["-Wl,--require-defined=corolith.cache.1.new".into()];
+    let compiler = Compiler { flags, ..clang(Some(plugin()), "2") };
+    let failures_of = |recipe| failures(&compiler, &[Case::generate(0, &recipe)]);
+    assert_eq!(failures_of(with_library_new()), []);
+    assert_eq!(failures_of(Recipe::default()), [(vec![0], Symptom::BuildFailed)]);
 }
 
 /// The seeds that end in 5 merge functions. In two of these, a merged destroy function must still mark its frame.

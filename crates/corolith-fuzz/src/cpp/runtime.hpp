@@ -168,7 +168,7 @@ OPAQUE void check_poison() {
 #endif
 }  // namespace heap
 
-#ifndef SANITIZER_ALLOCATES
+#if !defined(SANITIZER_ALLOCATES) && !defined(LIBRARY_NEW)
 OPAQUE void* operator new(u64 size) { return heap::allocate(size, Allocator::Global); }
 OPAQUE void operator delete(void* block, u64 size) noexcept { heap::release(block, size, Allocator::Global); }
 OPAQUE void operator delete(void* block) noexcept { operator delete(block, ((heap::Header*)block)[-1].size); }

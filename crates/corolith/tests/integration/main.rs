@@ -14,6 +14,7 @@ macro_rules! trials {
 mod abis;
 mod analyses;
 mod builds;
+mod cache;
 mod cases;
 mod command;
 mod debugger;
@@ -59,6 +60,7 @@ fn main() -> ExitCode {
         optimiser::trials(),
         options::trials(),
         fusion::trials(),
+        cache::trials(),
         limits::trials(),
         rewrites::trials(),
         verify::trials(),

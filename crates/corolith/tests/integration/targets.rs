@@ -14,9 +14,10 @@ use crate::{cases, interop};
 
 /// An architecture that runs Linux, and its name in QEMU.
 #[derive(Clone, Copy)]
-struct Emulated(&'static str, &'static str);
+pub struct Emulated(&'static str, &'static str);
 
-const EMULATED: [Emulated; 2] = [Emulated("aarch64", "aarch64"), Emulated("i686", "i386")];
+pub const AARCH64: Emulated = Emulated("aarch64", "aarch64");
+const EMULATED: [Emulated; 2] = [AARCH64, Emulated("i686", "i386")];
 
 /// The cases that depend most on sizes, alignments and calling conventions.
 const REPRESENTATIVE: [&str; 10] = [
@@ -69,11 +70,11 @@ pub fn trials() -> Vec<Trial> {
 }
 
 impl Emulated {
-    fn flags(self, others: &str) -> String {
+    pub fn flags(self, others: &str) -> String {
         format!("--target={}-linux-gnu {others}", self.0)
     }
 
-    fn emulator(self) -> String {
+    pub fn emulator(self) -> String {
         let root = format!("/usr/{}-linux-gnu", self.0);
         // Otherwise the loader may find the host's own 32-bit libc, with which threads hang.
         format!("qemu-{} -L {root} -E LD_LIBRARY_PATH={root}/lib", self.1)

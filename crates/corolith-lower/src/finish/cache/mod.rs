@@ -40,18 +40,18 @@ pub fn module(cx: Context, module: Module) {
     };
     let mut coroutines = blocks::by_coroutine(module);
     coroutines.retain(|&destroy, _| is_for_speed(destroy) && !destroy.attributes().has("no-builtins"));
-    if coroutines.is_empty() || watches_heap(module) {
+    if coroutines.is_empty() || watches_heap(module) || support::is_in(module) {
         return;
     }
-    let mut is_hot = Map::default();
+    let mut by_call = Map::default();
     for (&destroy, exchanges) in &coroutines {
-        let is_repeated = exchanges.iter().any(|exchange| is_made_often(cx, exchange, destroy));
+        let is_hot = exchanges.iter().any(|exchange| is_made_often(cx, exchange, destroy));
         for exchange in exchanges {
-            is_hot.entry(exchange.call).or_insert((*exchange, is_repeated));
+            by_call.entry(exchange.call).or_insert((*exchange, is_hot));
         }
     }
     let mut hot_calls: Map<Function, Vec<Call>> = Map::default();
-    for (exchange, is_hot) in is_hot.into_values() {
+    for (exchange, is_hot) in by_call.into_values() {
         let function = exchange.call.function();
         let title = || format!("call the cache of frames in place of '{}'", exchange.operator.symbol());
         cx.rewrite(function, title, || {

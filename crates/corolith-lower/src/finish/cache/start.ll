@@ -22,7 +22,12 @@ declare extern_weak ptr @getenv(ptr) nounwind
 declare extern_weak ptr @strstr(ptr, ptr) nounwind
 declare extern_weak i32 @dl_iterate_phdr(ptr, ptr) nounwind
 declare extern_weak i32 @pthread_key_create(ptr, ptr) nounwind
+declare extern_weak i64 @getauxval(i64) nounwind
+
+; The back end may call this for a thread-local, also in a link without a C library. No code may take its address:
+; a static link leaves it undefined, though other files refer to it strongly.
 declare extern_weak ptr @__tls_get_addr(ptr) nounwind
+@llvm.compiler.used = appending global [1 x ptr] [ptr @__tls_get_addr], section "llvm.metadata"
 
 ; `struct dl_phdr_info` and `Elf64_Phdr`.
 %.object = type {i64, ptr, ptr, i16, i64, i64, i64, i64}
@@ -41,8 +46,14 @@ entry:
   %has_strings = and i1 %has_getenv, %has_strstr
   %has_keys = and i1 %has_create, %has_set
   %has_library = and i1 %has_strings, %has_keys
-  %has_all = and i1 %has_library, %has_walk
-  br i1 %has_all, label %locate, label %done
+  %has_auxiliary = icmp ne ptr @getauxval, null
+  %has_loader = and i1 %has_walk, %has_auxiliary
+  %has_all = and i1 %has_library, %has_loader
+  ; A linker may list the constructor once for each file that it has compiled itself.
+  %earlier = load volatile i64, ptr @.distance, align 8
+  %is_off = icmp eq i64 %earlier, 0
+  %may_begin = and i1 %has_all, %is_off
+  br i1 %may_begin, label %locate, label %done
 locate:
   %index = phi i64 [0, %entry], [%following, %accept]
   %place = getelementptr ptr, ptr @.allocators, i64 %index
@@ -78,8 +89,10 @@ environment:
 order:
   ; `dlopen` adds objects at the end of the list, so one that comes before the loader itself came with the
   ; program. It is never unloaded, and its thread-locals are at one distance from every thread's pointer.
-  ; An emulated thread-local lies in no object.
-  %loader = call i32 @.find(ptr %search, ptr @__tls_get_addr)
+  ; An emulated thread-local lies in no object. `AT_BASE` is 7.
+  %base = call i64 @getauxval(i64 7)
+  %in_loader = inttoptr i64 %base to ptr
+  %loader = call i32 @.find(ptr %search, ptr %in_loader)
   %slot = call ptr @llvm.threadlocal.address.p0(ptr @.table)
   %own = call i32 @.find(ptr %search, ptr %slot)
   %is_native = icmp sgt i32 %own, 0

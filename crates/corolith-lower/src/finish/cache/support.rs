@@ -96,6 +96,12 @@ impl Target {
     }
 }
 
+/// Whether the module has some part of the cache, as it may have imported from another in a ThinLTO link.
+pub fn is_in(module: Module) -> bool {
+    module.functions().into_iter().any(|function| function.name_starts_with(PREFIX))
+        || module.variable(&[PREFIX, "distance"].concat()).is_some()
+}
+
 /// Adds the cache to the module of `user`, unless it is there. Its code is compiled much as `user` is.
 pub fn add(target: Target, user: Function) {
     let module = user.module();
