@@ -58,12 +58,30 @@ fn releases(marker: Call, size: u64) -> Vec<Exchange> {
         let operator = operator_of(call)?;
         let is_of_size = match operator {
             Operator::New => false,
-            Operator::Delete => call.operand(0) == marker.value(),
+            Operator::Delete => frame_behind(call.operand(0)).is_some(),
             Operator::SizedDelete => call.operand(1).as_integer() == Some(size),
         };
         is_of_size.then_some(Exchange { call, operator, size })
     };
     merged.into_iter().flat_map(Value::users).filter_map(|user| release(user.as_call()?)).collect()
+}
+
+/// The frame that `block` is unless it is null. The optimiser may have merged several markers of that frame.
+fn frame_behind(block: Value) -> Option<Value> {
+    let frame_of = |(choice, offset): (Value, i64)| {
+        let marker =
+            choice.as_call().filter(|_| offset == 0 && Marker::of(choice) == Some(Marker::Allocated));
+        marker.map(|marker| marker.operand(0))
+    };
+    let mut frames = choices(block).map(frame_of);
+    let first = frames.next()?;
+    first.filter(|_| frames.all(|other| other == first))
+}
+
+/// What `release` frees. Where that cannot be null it is the frame itself, which saves a choice at run time.
+pub fn freed_block(release: Call) -> Value {
+    let is_present = ["nonnull", "noundef"].iter().all(|name| release.argument_attributes(0).has(name));
+    frame_behind(release.operand(0)).filter(|_| is_present).unwrap_or(release.operand(0))
 }
 
 fn operator_of(call: Call) -> Option<Operator> {

@@ -108,7 +108,7 @@ fn watches_heap(module: Module) -> bool {
 fn redirect(Exchange { call, operator, size }: Exchange) -> Call {
     let module = call.module();
     let stand_in = operator.stand_in(module).expect("added");
-    let block = (operator != Operator::New).then(|| call.operand(0));
+    let block = (operator != Operator::New).then(|| blocks::freed_block(call));
     let arguments: Vec<_> = block.into_iter().chain([module.address_integer().constant(size)]).collect();
     call.redirect(stand_in.signature(), stand_in.value(), &arguments)
 }

@@ -23,6 +23,9 @@ const INHERITED: [&str; 8] = [
     "fn_ret_thunk_extern",
 ];
 
+/// How the names of the target's features begin that forbid something, and so hold for all code too.
+const RESTRICTIONS: [&str; 4] = ["+reserve-", "+harden-", "+retpoline", "+lvi-"];
+
 /// A global allocation function, and so also what stands for it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Operator {
@@ -113,8 +116,14 @@ pub fn add(target: Target, user: Function) {
     module.link(&text(target));
     // The constructor runs on every processor, also if this file is meant only for some.
     let features = user.attributes().text("target-features").unwrap_or_default();
-    let is_restriction = |feature: &&str| feature.starts_with("+reserve-") || feature.starts_with("+harden-");
+    let is_restriction = |feature: &&str| RESTRICTIONS.iter().any(|start| feature.starts_with(start));
     let features: Vec<_> = features.split(',').filter(is_restriction).collect();
+    // The constructor has the operators bound at once anyway. To skip their stubs makes up for some of the test
+    // before each call while the cache is off. An indirect call costs more if it is hardened, or on AArch64.
+    if matches!(target, Target::X86_64) && features.is_empty() {
+        let operators = Operator::ALL.iter().filter_map(|operator| module.function(operator.symbol()));
+        operators.for_each(|operator| operator.attributes().add("nonlazybind"));
+    }
     for function in module.functions().into_iter().filter(|function| function.name_starts_with(PREFIX)) {
         let attributes = function.attributes();
         attributes.set_text("target-cpu", target.oldest_processor());
