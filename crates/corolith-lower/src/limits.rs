@@ -49,6 +49,8 @@ pub const SMALL_RAMP_SIZE: u64 = 30;
 pub const OWNER_SIZE: usize = 120;
 /// The same when optimising for size.
 pub const SMALL_OWNER_SIZE: usize = 12;
+/// The largest one that is inlined at a call which a profile finds cold: about what LLVM inlines without a profile.
+pub const COLD_CALL_SIZE: usize = 60;
 /// The largest continuation that is fused where that saves only the call.
 pub const CALL_SIZE: u64 = 40;
 /// The same for the part of a destroy function that a finished coroutine runs, which also saves a dispatch.

@@ -6,7 +6,7 @@ use crate::ir::intrinsic::{UNSPLIT, is_of_switch_abi};
 use crate::ir::tags::ACTIVE;
 use crate::place;
 use crate::place::apply::registration;
-use crate::place::expose::wrappers;
+use crate::place::expose::{cold_calls, wrappers};
 use crate::prepare::{self, deferral, hidden, numbered_addresses, old_facts, thread_identity};
 use crate::report::bugs::{catch_panic, internal_error};
 use crate::report::diagnostics::{Malformed, Result};
@@ -78,6 +78,7 @@ fn visit(cx: Context, function: Function) -> bool {
         return false;
     }
     let optimizing = cx.may_optimize(function);
+    let inlined = optimizing && cold_calls::inline(cx, function);
     if !prepare::is_prepared(function) {
         let revealed = hidden::reveal(function);
         if revealed {
@@ -85,7 +86,8 @@ fn visit(cx: Context, function: Function) -> bool {
         }
         // A coroutine of a custom ABI keeps to its own passes.
         let unpinned = cx.speed_level() > 0 && thread_identity::unpin(function);
-        return revealed
+        return inlined
+            | revealed
             | unpinned
             | (optimizing && !function.attributes().has(UNSPLIT) && place::function(cx, function));
     }

@@ -7,6 +7,7 @@
 
 mod account;
 pub mod apply;
+mod counts;
 mod excerpt;
 pub mod expose;
 mod fusing;

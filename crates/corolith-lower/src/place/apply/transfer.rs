@@ -60,9 +60,12 @@ pub fn fuse(cx: Context, marker: Call, relay: &Relay, own_handle: Value) {
     weaver.builder.move_to_end(first);
     let next = weaver.run(relay);
     let builder = &weaver.builder;
-    builder
-        .branch(builder.compare(Predicate::Equal, next, own_handle), after, suspending)
-        .expect_successor(0);
+    let comes_back = builder.branch(builder.compare(Predicate::Equal, next, own_handle), after, suspending);
+    // With a profile these weights decide the count of the parent's resume function, which must not seem cold.
+    match before.function().entry_count() {
+        Some(_) if !child.runs_through() => comes_back.set_branch_weights(&[1, 1]),
+        _ => comes_back.expect_successor(0),
+    }
     outcome.add_incoming(suspend.ty().constant(RESUMED), builder.block());
     marker.set_operand(0, next);
     marker.set_operand(1, module.code_pointer().null());
