@@ -6,7 +6,7 @@ use crate::ir::intrinsic::{Calls, Intrinsic, flag, funclet_of, id_of, save_of};
 use crate::ir::marker::transfer_before;
 use crate::report::diagnostics::{Result, malformed};
 use crate::{Map, Set};
-use corolith_llvm::{Block, Call, Function, Instruction, Value};
+use corolith_llvm::{Block, Call, Function, Instruction, Opcode, Use, Value};
 use cranelift_entity::{PrimaryMap, entity_impl};
 
 /// A suspend point, and so a state that the coroutine can wait in.
@@ -137,6 +137,17 @@ impl Shape {
     pub fn state_at(&self, block: Block) -> Option<StateId> {
         let Ending::Suspend(state) = self.ending(block)? else { return None };
         Some(state)
+    }
+
+    /// Whether it looks like a generator: until its end, it suspends without handing on its handle or its turn.
+    pub fn only_yields(&self) -> bool {
+        let hands_on = |used: Use| {
+            let is_stored = used.user.opcode() == Opcode::Store && used.index == 0;
+            let is_passed = used.user.as_call().is_some_and(|call| !call.calls_intrinsic());
+            (is_stored || is_passed) && self.published.contains(&used.user.block())
+        };
+        self.suspends.values().all(|suspend| suspend.is_final || suspend.transfer.is_none())
+            && !self.begin.uses().into_iter().any(hands_on)
     }
 
     pub fn ending(&self, block: Block) -> Option<Ending> {

@@ -20,6 +20,23 @@ fn every_plan_passes_the_checker() {
     }
 }
 
+#[test]
+fn a_slot_that_is_kept_whole_is_not_cut() {
+    let is_cut = |coroutine: &Coroutine| {
+        let plan = plan(coroutine);
+        assert_eq!(check(coroutine, &plan), Ok(()));
+        let bytes = |(&item, &start)| (item, start, start + plan.frame.extent_of(coroutine, item).size);
+        let items: Vec<_> = plan.frame.offsets.iter().map(bytes).collect();
+        let mut values = items.iter().filter(|(item, ..)| matches!(item, Item::Value(_)));
+        values
+            .any(|&(_, start, end)| items.iter().flat_map(|it| [it.1, it.2]).any(|at| start < at && at < end))
+    };
+    assert!((0..SEEDS).any(|seed| is_cut(&coroutine(seed))));
+    for seed in 0..SEEDS / 3 {
+        assert!(!is_cut(&Coroutine { keeps_slots_whole: true, ..coroutine(seed) }), "seed {seed}");
+    }
+}
+
 /// The faults found when `damage` is done to each random plan that it applies to.
 fn faults_after(damage: impl Fn(&Coroutine, &mut Plan) -> Option<()>) -> Vec<Result<(), Fault>> {
     let faults: Vec<_> = (0..SEEDS / 3)

@@ -14,6 +14,7 @@ macro_rules! trials {
 mod abis;
 mod analyses;
 mod builds;
+mod cache;
 mod cases;
 mod command;
 mod debugger;
@@ -63,6 +64,7 @@ fn main() -> ExitCode {
         fusion::trials(),
         nests::trials(),
         profiles::trials(),
+        cache::trials(),
         limits::trials(),
         rewrites::trials(),
         verify::trials(),

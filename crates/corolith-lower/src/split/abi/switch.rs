@@ -81,10 +81,12 @@ impl<'a> Switch<'a> {
 
     /// Whether it is a generator that a caller may fuse. LLVM makes better loops of states that are numbers.
     fn may_become_loop(&self) -> bool {
-        let ramp = self.shape.function;
-        let only_returns = self.shape.suspends.values().all(|suspend| suspend.transfer.is_none());
-        let is_called = ramp.call_sites().iter().any(|call| !call.is("noinline"));
-        only_returns && is_called && self.may_skip_allocation() && self.suspends_in_loop()
+        self.shape.suspends.values().all(|suspend| suspend.transfer.is_none()) && self.is_fusable_loop()
+    }
+
+    fn is_fusable_loop(&self) -> bool {
+        let is_called = self.shape.function.call_sites().iter().any(|call| !call.is("noinline"));
+        is_called && self.may_skip_allocation() && self.suspends_in_loop()
     }
 
     /// How much code the resume functions of the states may repeat. A generator's would compete with its fusion.
@@ -312,7 +314,7 @@ impl Abi for Switch<'_> {
     }
 
     fn wants_plain_slots(&self) -> bool {
-        self.may_become_loop() && !self.shape.function.attributes().has("optsize")
+        self.shape.only_yields() && self.is_fusable_loop() && !self.shape.function.attributes().has("optsize")
     }
 
     fn admits(&self, state: StateId, outcome: u64) -> bool {
