@@ -40,6 +40,8 @@ pub const SMALL_RAMP_SIZE: u64 = 30;
 pub const OWNER_SIZE: usize = 120;
 /// The same when optimising for size.
 pub const SMALL_OWNER_SIZE: usize = 12;
+/// The same for one that destroys the handle. That saves the allocation, and the owner's own tests and destroys.
+pub const SMALL_DESTROYER_SIZE: usize = 40;
 /// The largest continuation that is fused where that saves only the call.
 pub const CALL_SIZE: u64 = 40;
 /// The same for the part of a destroy function that a finished coroutine runs, which also saves a dispatch.

@@ -11,7 +11,7 @@ use crate::prepare::{self, deferral, hidden, numbered_addresses, old_facts, thre
 use crate::report::bugs::{catch_panic, internal_error};
 use crate::report::diagnostics::{Malformed, Result};
 use crate::report::{file, outline};
-use crate::split::{self, spanning};
+use crate::split::{self, short_circuit, spanning};
 use corolith_llvm::{Function, Hook, Host, Module, Pass};
 use std::rc::Rc;
 
@@ -135,6 +135,9 @@ fn optimize(cx: Context, coroutine: Function) -> Result<()> {
     cx.simplify(coroutine);
     if !is_of_switch_abi(coroutine) {
         return Ok(());
+    }
+    if short_circuit::remove_suspends(cx, coroutine) {
+        cx.simplify(coroutine);
     }
     spanning::tag_locals(coroutine);
     place::function(cx, coroutine);

@@ -50,6 +50,8 @@ pub struct Prepared {
     pub promise: Option<Extent>,
 }
 
+/// On an unsplit coroutine that has lost its suspends and its frees: its frame must be on its own stack.
+pub const ON_STACK: &str = "corolith-on-stack";
 /// On what is left of a coroutine after the split.
 pub const RAMP: &str = "corolith-ramp";
 /// On a continuation: the symbol of its coroutine.
@@ -145,7 +147,7 @@ pub const LOCAL_TAGS: [&str; 5] = [OWN_LOCAL, FRAME_OBJECT, NUMBERED, SPANNING, 
 
 /// Removes all tags from a function and its code.
 pub fn remove_all(function: Function) {
-    [RAMP, PART_OF.name, CONFINED, SUMMARY.name, HOLDINGS.name]
+    [ON_STACK, RAMP, PART_OF.name, CONFINED, SUMMARY.name, HOLDINGS.name]
         .iter()
         .for_each(|name| function.attributes().remove(name));
     for instruction in function.instructions() {

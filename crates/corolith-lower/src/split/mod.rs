@@ -9,6 +9,7 @@ mod frame_facts;
 mod normalize;
 mod read;
 mod shape;
+pub mod short_circuit;
 pub mod spanning;
 mod spread;
 mod thread_locals;

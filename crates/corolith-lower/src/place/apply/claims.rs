@@ -30,6 +30,14 @@ fn claim(builder: &Builder, holds: Value, message: &String) {
     MESSAGE.set(Marker::Claim.call(builder, &[holds]).attributes(), message);
 }
 
+/// Claims before `place` that `condition` is true. `failure` says what it means if not.
+pub fn holds(cx: Context, place: Instruction, condition: impl FnOnce(&Builder) -> Value, failure: &str) {
+    if cx.options().verify {
+        let builder = Builder::before(place);
+        claim(&builder, condition(&builder), &message(place, failure));
+    }
+}
+
 fn load_slot(builder: &Builder, frame: Value, slot: Slot) -> Value {
     let held = header::load(builder, frame, slot);
     held.as_instruction().expect("a load").set_tagged(CHECKING, true);

@@ -22,7 +22,7 @@ use crate::ir::intrinsic::Intrinsic;
 use corolith_llvm::Function;
 
 /// Has the linker keep the bodies that a proof has looked into.
-fn keep(reliance: &Reliance) {
+pub fn keep(reliance: &Reliance) {
     reliance.iter().for_each(|callee| callee.make_internal());
 }
 

@@ -13,7 +13,7 @@ use crate::analysis::stack;
 use crate::context::Context;
 use crate::ir::intrinsic::UNSPLIT;
 use crate::ir::marker::Marker;
-use crate::limits::{OWNER_SIZE, RECURSIVE_STACK, SMALL_OWNER_SIZE};
+use crate::limits::{OWNER_SIZE, RECURSIVE_STACK, SMALL_DESTROYER_SIZE, SMALL_OWNER_SIZE};
 use crate::place::account::Account;
 use crate::place::apply::promote::holders;
 use corolith_llvm::{Call, Function, Instruction, Opcode, Value};
@@ -76,7 +76,7 @@ fn hiding_calls(cx: Context, owner: Instruction) -> Option<Vec<Call>> {
             }
             continue;
         };
-        let is_small = callee.has_at_most(limit);
+        let is_small = callee.has_at_most(limit) || is_short_destroyer(callee);
         let is_free = !call.is("noinline") && !callee.attributes().has(UNSPLIT) && callee != function;
         if is_small && is_free && !call.has_bundles() && cx.can_inline(function, callee) {
             calls.push(call);
@@ -85,4 +85,9 @@ fn hiding_calls(cx: Context, owner: Instruction) -> Option<Vec<Call>> {
         }
     }
     Some(calls)
+}
+
+/// No frame is embedded while its destroy is out of sight, so such a callee is worth more code.
+fn is_short_destroyer(callee: Function) -> bool {
+    callee.has_at_most(SMALL_DESTROYER_SIZE) && !Marker::Destroy.calls_in(callee).is_empty()
 }

@@ -15,7 +15,7 @@ use crate::context::Context;
 use crate::ir::header::{self, Slot};
 use crate::ir::intrinsic::{Intrinsic, RESUMED};
 use crate::ir::marker::{Marker, continuation_type};
-use crate::ir::tags::{HAS_OWNER, HOLDINGS, RAMP, SUMMARY, Summary};
+use crate::ir::tags::{HAS_OWNER, HOLDINGS, ON_STACK, RAMP, SUMMARY, Summary};
 use crate::limits::RELOCATED_BYTES;
 use crate::report::diagnostics::{self, Result};
 use crate::split::describe;
@@ -106,6 +106,9 @@ impl<'a> Switch<'a> {
     /// on the heap with stock LLVM, and must fit in what the stack may gain.
     fn claim_stack(&self) -> bool {
         let (ramp, size) = (self.shape.function, self.frame.size);
+        if ramp.attributes().has(ON_STACK) {
+            return true;
+        }
         let mut holdings = HOLDINGS.get(ramp.attributes()).unwrap_or_default();
         let room = || {
             if holdings.embedded > 0 {
