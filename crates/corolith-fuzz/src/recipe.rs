@@ -59,6 +59,8 @@ pub enum Feature {
     Inspection,
     /// Tasks that free themselves, or outlive their owner.
     SelfFreeing,
+    /// Eager coroutines whose awaits destroy them, as on an error.
+    ShortCircuits,
     /// Waits for several tasks at once.
     Joins,
     /// Handles of structs that hold two function pointers.

@@ -151,6 +151,7 @@ fn a_feature_is_used_unless_it_is_left_out() {
         (Feature::ThreadLocals, "LOCAL thread_local"),
         (Feature::Inspection, "status("),
         (Feature::SelfFreeing, "Ending::FreesItself"),
+        (Feature::ShortCircuits, "Action::DestroyIfOdd"),
         (Feature::Joins, ".launch("),
         (Feature::HandmadeFrames, "HandmadeLatch"),
         (Feature::Destructors, "Deferred v"),

@@ -23,13 +23,14 @@ const BACKGROUND: [(Feature, u32); 10] = [
 ];
 
 /// Features that a program is written around, with their weights.
-const SUBJECTS: [(u32, Feature); 20] = [
+const SUBJECTS: [(u32, Feature); 21] = [
     (10, Containers),
     (3, RawHandles),
     (10, Statics),
     (4, ThreadLocals),
     (11, Inspection),
     (8, SelfFreeing),
+    (8, ShortCircuits),
     (5, Joins),
     (4, HandmadeFrames),
     (6, Functions),
@@ -58,7 +59,7 @@ const BULKY_SUBJECTS: [(u32, Option<Feature>); 5] =
 const FITTING_WEIGHT: u32 = 25;
 
 /// A feature, another that it is more telling with, and the percentage of programs that add that.
-const COMPANIONS: [(Feature, Feature, u32); 11] = [
+const COMPANIONS: [(Feature, Feature, u32); 13] = [
     (Interrupts, ExceptionDestructors, 75),
     (Interrupts, Allocators, 30),
     (Interrupts, Destructors, 15),
@@ -67,6 +68,8 @@ const COMPANIONS: [(Feature, Feature, u32); 11] = [
     (Arenas, SelfFreeing, 60),
     (Arenas, Recursion, 30),
     (Inspection, SelfFreeing, 70),
+    (ShortCircuits, SelfFreeing, 100),
+    (ShortCircuits, Recursion, 40),
     (ThreadLocals, Threads, 60),
     (Joins, Containers, 40),
     (Joins, HandmadeFrames, 30),

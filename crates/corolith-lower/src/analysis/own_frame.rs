@@ -5,12 +5,12 @@
 //! captured is reached by no other pointer.
 
 use super::pointers::{all_uses, derived, role};
+use crate::Set;
 use crate::ir::graph::closure;
 use crate::ir::intrinsic::Intrinsic;
 use crate::ir::marker::Marker;
 use crate::ir::memory::moves_bytes;
 use crate::limits::OWNER_DEPTH;
-use crate::Set;
 use corolith_llvm::{Block, Call, Instruction, Opcode, Use, Value};
 
 /// Some bytes of a local, as many as a pointer has.
@@ -71,9 +71,8 @@ impl Field {
 fn stored_for(load: Instruction) -> Option<Value> {
     let field = Field::at(load.operand(0)).filter(|_| !load.is_ordered())?;
     let earlier = closure(load.block().predecessors(), Block::predecessors);
-    let may_precede = |other: Instruction| {
-        earlier.contains(&other.block()) || other.following().any(|later| later == load)
-    };
+    let may_precede =
+        |other: Instruction| earlier.contains(&other.block()) || other.following().any(|later| later == load);
     let mut writes = field.uses();
     writes.retain(|&used| (role(used).writes || role(used).captures) && may_precede(used.user));
     let [Use { user: store, index: 1 }] = writes[..] else { return None };

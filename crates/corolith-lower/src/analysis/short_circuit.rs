@@ -10,9 +10,8 @@
 use super::budget::Budget;
 use super::effects::{Contained, Reliance};
 use super::own_frame;
-use super::pointers::{all_uses, choices, role};
+use super::pointers::{all_uses, role};
 use super::ways::{self, Edges, Next};
-use crate::ir::header::is_noop_frame;
 use crate::ir::intrinsic::{DESTROYED, Intrinsic, SUSPENDED, flag, is_suspend, save_of};
 use crate::ir::marker::Marker;
 use crate::ir::memory::is_scope_marker;
@@ -70,7 +69,8 @@ pub fn prove(begin: Call, awaits: &Awaits) -> Option<ShortCircuit> {
     let seen = first.seen;
     (!seen.destroys.is_empty()).then_some(())?;
     let cleanup = read_cleanup(&mut budget, begin, &seen.suspends)?;
-    (has_inputs_in_time(begin, &cleanup, &seen) && !spoils_local(begin, &cleanup, &seen.afterwards)).then_some(())?;
+    (has_inputs_in_time(begin, &cleanup, &seen) && !spoils_local(begin, &cleanup, &seen.afterwards))
+        .then_some(())?;
     let reliance = out_of_reach(begin, &seen.meanwhile)?;
     Some(ShortCircuit { suspends: seen.suspends, destroys: seen.destroys, cleanup, reliance })
 }
@@ -133,11 +133,6 @@ impl FirstCall<'_> {
             self.seen.suspends.insert(suspend);
             phase = Phase::Saved(suspend);
         }
-        if Marker::of(*instruction) == Some(Marker::Transfer) {
-            let module = instruction.module();
-            let is_idle = |(next, offset): (Value, i64)| offset == 0 && (next.is_null() || is_noop_frame(next, module));
-            return choices(instruction.operand(0)).all(is_idle).then_some(Next::In(phase));
-        }
         if phase != Phase::Running && destroys_itself(self.begin, instruction) {
             // The cleanup's calls would have to be bound to the funclet.
             let call = instruction.as_call()?;
@@ -176,8 +171,9 @@ impl FirstCall<'_> {
         match (Intrinsic::of(*instruction), Marker::of(*instruction)) {
             // The conversion of the return object has thrown.
             (Some(Intrinsic::Free), _) if matches!(phase, Phase::Leaving(_)) => return Some(Next::Nowhere),
-            (Some(Intrinsic::InRamp | Intrinsic::End | Intrinsic::Size), _) | (_, Some(Marker::Hidden)) => {}
-            (Some(_), _) => return None,
+            (Some(Intrinsic::Save | Intrinsic::InRamp | Intrinsic::End | Intrinsic::Size), _)
+            | (_, Some(Marker::Hidden)) => {}
+            (Some(_), _) | (_, Some(Marker::Transfer)) => return None,
             _ if leaves(instruction) => return None,
             _ => _ = self.seen.meanwhile.insert(instruction),
         }
@@ -185,8 +181,9 @@ impl FirstCall<'_> {
     }
 }
 
-pub fn leaves(instruction: Instruction) -> bool {
-    instruction.opcode() == Opcode::Return || instruction.opcode() != Opcode::Invoke && instruction.may_throw()
+fn leaves(instruction: Instruction) -> bool {
+    instruction.opcode() == Opcode::Return
+        || instruction.opcode() != Opcode::Invoke && instruction.may_throw()
 }
 
 /// Fails if a destructor may throw: the body would then catch that, in the middle of the destroy.
@@ -213,7 +210,8 @@ fn read_cleanup(budget: &mut Budget, begin: Call, suspends: &Set<Call>) -> Optio
     }
     for used in cleanup.instructions.iter().flat_map(|instruction| instruction.operand_uses()) {
         let Some(input) = used.get().as_instruction() else { continue };
-        let is_taken = used.user.opcode() != Opcode::Phi || cleanup.edges.contains(&(used.block(), used.user.block()));
+        let is_taken =
+            used.user.opcode() != Opcode::Phi || cleanup.edges.contains(&(used.block(), used.user.block()));
         let is_fixed = input.is_static_alloca()
             || known_in(false, input).is_some()
             || Intrinsic::of(*input) == Some(Intrinsic::Free);
@@ -243,7 +241,8 @@ fn spoils_local(begin: Call, cleanup: &Cleanup, afterwards: &Set<Instruction>) -
             let roles = uses.iter().filter(|used| code.contains(&used.user)).map(|&used| role(used));
             roles.fold((false, false), |(reads, writes), role| (reads | role.reads, writes | role.writes))
         };
-        let ends = uses.iter().any(|used| is_scope_marker(used.user) && cleanup.instructions.contains(&used.user));
+        let ends =
+            uses.iter().any(|used| is_scope_marker(used.user) && cleanup.instructions.contains(&used.user));
         let ((reads, writes), (is_read, is_written)) = (within(&cleanup.instructions), within(afterwards));
         ((writes || ends) && (is_read || is_written) || reads && is_written)
             && !uses.iter().any(|used| Marker::of(*used.user) == Some(Marker::Escape))
@@ -255,7 +254,10 @@ fn spoils_local(begin: Call, cleanup: &Cleanup, afterwards: &Set<Instruction>) -
 fn out_of_reach(begin: Call, code: &Set<Instruction>) -> Option<Reliance> {
     let is_private = own_frame::private_pointers(begin).is_some_and(|pointers| {
         let calls = code.iter().filter_map(|instruction| instruction.as_call());
-        calls.filter(|call| !call.calls_intrinsic()).flat_map(Call::arguments).all(|given| !pointers.contains(&given))
+        calls
+            .filter(|call| !call.calls_intrinsic())
+            .flat_map(Call::arguments)
+            .all(|given| !pointers.contains(&given))
     });
     if is_private {
         return Some(Reliance::default());

@@ -47,7 +47,7 @@ pub fn module(cx: Context, module: Module) -> bool {
     lower_allocated(sites(Marker::Allocated));
     for slot in [Slot::Resume, Slot::Destroy] {
         for call in sites(slot.marker()) {
-            if header::is_noop_frame(call.operand(0), module) {
+            if prepare::is_noop_frame(call.operand(0), module) {
                 call.without_handler().erase();
                 continue;
             }

@@ -67,10 +67,3 @@ pub fn call(builder: &Builder, frame: Value, slot: Slot) -> Call {
 pub fn dead(module: Module) -> Value {
     module.code_pointer().at_address(module.address_integer().constant(2))
 }
-
-/// The frame behind `std::noop_coroutine`.
-pub const NOOP_FRAME: &str = "corolith.noop.frame";
-
-pub fn is_noop_frame(handle: Value, module: Module) -> bool {
-    module.variable(NOOP_FRAME) == Some(handle)
-}

@@ -3,11 +3,13 @@
 //! Assumes that every handle leads to the header that all compilers agree on.
 
 use super::contracts::asynchronous;
-use crate::ir::header::{self, NOOP_FRAME, Slot};
+use crate::ir::header::{self, Slot};
 use crate::ir::intrinsic::{Calls, Intrinsic};
 use crate::ir::marker::{Marker, continuation_type};
 use crate::report::diagnostics::{Result, malformed};
-use corolith_llvm::{Builder, Call, Convention, Function, Value};
+use corolith_llvm::{Builder, Call, Convention, Function, Module, Value};
+
+const NOOP_FRAME: &str = "corolith.noop.frame";
 
 pub fn lower(function: Function) -> Result<()> {
     let module = function.module();
@@ -83,6 +85,10 @@ fn lower_split_ramp(id: Call) {
         }
     }
     id.erase();
+}
+
+pub fn is_noop_frame(handle: Value, module: Module) -> bool {
+    module.variable(NOOP_FRAME) == Some(handle)
 }
 
 fn noop_frame(user: Function) -> Value {

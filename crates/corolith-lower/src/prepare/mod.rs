@@ -31,6 +31,7 @@ use crate::prepare::contracts::{asynchronous, retcon};
 use crate::report::diagnostics::{self, Malformed, Result};
 use corolith_llvm::{Builder, Call, Function, Module, Opcode};
 use corolith_plan::Extent;
+pub use handles::is_noop_frame;
 
 /// Promises about a parameter that hold only until the first call returns.
 const CALL_SCOPED: [&str; 12] = [

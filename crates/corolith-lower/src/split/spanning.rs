@@ -4,13 +4,13 @@
 //! Small ones go unnoted, as do all but the 64 largest. A wrong answer costs bytes, and no more.
 
 use super::spread::{Effect, Pieces, spread};
-use crate::{Map, Set};
 use crate::analysis::pointers::{derived_through, role};
 use crate::ir::graph::{following, preceding};
 use crate::ir::intrinsic::{Calls, Intrinsic, is_suspend};
 use crate::ir::memory::{SCOPE_END, calls, is_scope_marker, scope_starts};
 use crate::ir::tags::SPANNING;
 use crate::limits::RECURSIVE_STACK;
+use crate::{Map, Set};
 use corolith_llvm::{Function, Instruction, Value};
 use std::cmp::Reverse;
 
@@ -34,10 +34,14 @@ pub fn tag_locals(coroutine: Function) {
 /// The stack that those locals take together. The back end lets the ones whose scopes lie apart share bytes.
 pub fn most_bytes(coroutine: Function) -> u64 {
     let groups = at_suspends(coroutine, false);
-    let tagged = coroutine.entry().instructions().filter(|local| local.is_static_alloca() && local.is_tagged(SPANNING));
+    let tagged = coroutine
+        .entry()
+        .instructions()
+        .filter(|local| local.is_static_alloca() && local.is_tagged(SPANNING));
     let unscoped = groups.iter().flatten().copied().filter(|local| scope_starts(**local).is_empty());
     let lasting: Set<_> = tagged.chain(unscoped).collect();
-    let bytes = |group: &Set<Instruction>| group.union(&lasting).filter_map(|local| local.allocated_size()).sum();
+    let bytes =
+        |group: &Set<Instruction>| group.union(&lasting).filter_map(|local| local.allocated_size()).sum();
     groups.iter().chain([&lasting]).map(bytes).max().unwrap_or(0)
 }
 
@@ -67,7 +71,10 @@ fn at_suspends(coroutine: Function, addresses_last: bool) -> Vec<Set<Instruction
     let earlier = spread(&effects, |effect| effect.may_write, following, &mut effort).unwrap_or_default();
     let later = spread(&effects, |effect| effect.reads, preceding, &mut effort).unwrap_or_default();
     let suspends = earlier.iter().filter(|(place, _)| is_suspend(**place));
-    let groups: Set<Pieces> = suspends.map(|(suspend, pieces)| pieces & later.get(suspend).unwrap_or(&0)).collect();
-    let members = |group: Pieces| (0..locals.len()).filter(|index| group >> index & 1 == 1).map(|index| locals[index]).collect();
+    let groups: Set<Pieces> =
+        suspends.map(|(suspend, pieces)| pieces & later.get(suspend).unwrap_or(&0)).collect();
+    let members = |group: Pieces| {
+        (0..locals.len()).filter(|index| group >> index & 1 == 1).map(|index| locals[index]).collect()
+    };
     groups.into_iter().map(members).collect()
 }

@@ -124,7 +124,11 @@ impl Builder<'_> {
         let (detached, ownerless) =
             (signature.design.detaches(), matches!(signature.design, Design::Detached(_)));
         let (reenters, throws) = (self.allows(Feature::Reentry), self.context.can_throw);
+        // One await of another kind is enough to keep a coroutine's suspends.
+        let fails = when(ownerless && self.allows(Feature::ShortCircuits), 300);
         let action = self.weighted(&[
+            (fails, Action::DestroySelf),
+            (fails, Action::DestroyIfOdd),
             (when(self.can_pause(), 4), Action::Pause),
             (when(waits, 24), Action::Park),
             (when(waits, 8), Action::ParkIfOdd),
@@ -149,6 +153,7 @@ impl Builder<'_> {
         let ready = match self.rng.u32(..10) {
             0 => Expr::Const(1),
             1..4 => self.condition(),
+            4..9 if fails > 0 && action == Action::DestroySelf => self.condition(),
             _ => Expr::Const(0),
         };
         Expr::Await(Awaiter {

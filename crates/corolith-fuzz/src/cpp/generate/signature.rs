@@ -107,6 +107,7 @@ impl Builder<'_> {
             Design::Task(_) => 2,
             Design::Generator(_) if needs_fusion || self.abandons() => 1,
             Design::Generator(_) => 3,
+            Design::Detached(_) if self.allows(Feature::ShortCircuits) => with(Feature::SelfFreeing, 500),
             // It may have no suspend left once its children are fused into it.
             Design::Detached(Allocator::Global) if is_root && needs_fusion => with(Feature::SelfFreeing, 120),
             Design::Detached(Allocator::Global) => with(Feature::SelfFreeing, 40),

@@ -3,7 +3,7 @@
 
 enum class Action {
   Pause, Park, ParkIfOdd, Swap, Decline, TransferToSelf, TransferViaProxy, TransferToParent,
-  ResumeSelf, ResumeParent, ResumeOnThread, DestroySelf, Throw
+  ResumeSelf, ResumeParent, ResumeOnThread, DestroySelf, DestroyIfOdd, Throw
 };
 enum class Extra { Nothing, OpaqueCall, Cancel, ThrowIfEven, Inspect };
 
@@ -54,6 +54,11 @@ template <Action action, Extra extra> struct Awaiter : AwaiterBase<extra> {
     if constexpr (action == Action::ResumeSelf) resume_catching(self);
     if constexpr (action == Action::ResumeOnThread) resume_on_thread(self);
     if constexpr (action == Action::DestroySelf) self.destroy();
+    if constexpr (action == Action::DestroyIfOdd) {
+      u64 value = this->value;
+      if (value % 2) self.destroy();
+      return value % 2 != 0;
+    }
     if constexpr (action == Action::Throw) THROW(Error{this->value});
   }
 };

@@ -112,7 +112,7 @@ impl<'p> Activation<'p> {
         let park = || self.machine.slots[awaiter.slot].replace(Some(this));
         let then = match awaiter.action {
             Action::Decline => return Ok(()),
-            Action::ParkIfOdd if value.is_multiple_of(2) => return Ok(()),
+            Action::ParkIfOdd | Action::DestroyIfOdd if value.is_multiple_of(2) => return Ok(()),
             Action::Throw => return Err(Exit::error(value)),
             Action::Pause => Then::Transfer(None),
             Action::Park | Action::ParkIfOdd => {
@@ -125,7 +125,7 @@ impl<'p> Activation<'p> {
             Action::ResumeSelf => Then::Resume(Some(this)),
             Action::ResumeParent => Then::Resume(frame.parent.get()),
             Action::ResumeOnThread => Then::ResumeOnThread,
-            Action::DestroySelf => Then::DestroyAndTransfer(None),
+            Action::DestroySelf | Action::DestroyIfOdd => Then::DestroyAndTransfer(None),
         };
         frame.suspend(then).await
     }

@@ -134,6 +134,8 @@ pub enum Action {
     ResumeParent,
     ResumeOnThread,
     DestroySelf,
+    /// Goes on if the value is even.
+    DestroyIfOdd,
     Throw,
 }
 

@@ -12,7 +12,11 @@ use corolith_llvm::{Block, Builder, Call, Dominators, Function, Instruction, Opc
 
 /// `state` holds the number of the suspend, and is cleared. `before_each` is shown each destroy before that goes.
 /// Returns the variables that the caller must promote, once it has used [`demote_bypassed`].
-pub fn run_in_place(proof: &ShortCircuit, state: Instruction, before_each: impl Fn(Call)) -> Vec<Instruction> {
+pub fn run_in_place(
+    proof: &ShortCircuit,
+    state: Instruction,
+    before_each: impl Fn(Call),
+) -> Vec<Instruction> {
     let (function, number) = (state.function(), state.allocated_type());
     let [start, end, nowhere] = ["destroy", "destroyed", ""].map(|name| function.append_block(name));
     Builder::at_end(nowhere).unreachable();
@@ -45,7 +49,8 @@ pub fn run_in_place(proof: &ShortCircuit, state: Instruction, before_each: impl 
 /// Passes such values through variables, and returns those.
 pub fn demote_bypassed(function: Function) -> Vec<Instruction> {
     let dominators = Dominators::of(function);
-    let is_bypassed = |&value: &Instruction| value.uses().into_iter().any(|used| !dominators.dominates_use(value, used));
+    let is_bypassed =
+        |&value: &Instruction| value.uses().into_iter().any(|used| !dominators.dominates_use(value, used));
     let bypassed: Vec<_> = function.instructions().filter(is_bypassed).collect();
     bypassed.into_iter().filter_map(Instruction::demote).collect()
 }
@@ -62,8 +67,10 @@ impl<'a> Copy<'a> {
     /// It leaves for `end` where the destroy is over, and for `nowhere` on the edges that a destroy does not take.
     fn of(cleanup: &'a Cleanup, end: Block, nowhere: Block) -> Copy<'a> {
         let function = end.function();
-        let blocks = cleanup.blocks.iter().map(|&block| (block, function.append_block(block.value().name_bytes())));
-        let mut copy = Copy { cleanup, blocks: blocks.collect(), values: Map::default(), operands: Vec::new() };
+        let blocks =
+            cleanup.blocks.iter().map(|&block| (block, function.append_block(block.value().name_bytes())));
+        let mut copy =
+            Copy { cleanup, blocks: blocks.collect(), values: Map::default(), operands: Vec::new() };
         cleanup.blocks.iter().for_each(|&block| copy.fill(block, end, nowhere));
         copy
     }
@@ -73,12 +80,15 @@ impl<'a> Copy<'a> {
         let last = Builder::at_end(self.blocks[&block]).jump(end);
         // The copy has no metadata about aliasing, and so declares no scope for that.
         let is_wanted = |original: &Instruction| {
-            cleanup.instructions.contains(original) && !memory::calls(*original, "llvm.experimental.noalias.scope.decl")
+            cleanup.instructions.contains(original)
+                && !memory::calls(*original, "llvm.experimental.noalias.scope.decl")
         };
         for original in block.instructions().filter(is_wanted) {
             if original.opcode() == Opcode::Phi {
                 let phi = Builder::before(last).phi(original.ty());
-                for (value, from) in original.incoming().filter(|&(_, from)| cleanup.edges.contains(&(from, block))) {
+                for (value, from) in
+                    original.incoming().filter(|&(_, from)| cleanup.edges.contains(&(from, block)))
+                {
                     self.operands.push((phi.add_incoming(value, self.blocks[&from]), from));
                 }
                 self.values.insert(original, phi);
@@ -100,10 +110,13 @@ impl<'a> Copy<'a> {
 
     /// A value from another block may have been computed by the body or by the copy, so both write a variable.
     fn pass_inputs(&mut self) -> Vec<Instruction> {
-        let variable = |&input: &Instruction| (input, Builder::at_entry(input.function()).variable(input.ty()));
+        let variable =
+            |&input: &Instruction| (input, Builder::at_entry(input.function()).variable(input.ty()));
         let variables: Map<_, _> = self.cleanup.inputs.iter().map(variable).collect();
         for (used, block) in std::mem::take(&mut self.operands) {
-            let Some(value) = used.get().as_instruction().filter(|value| !value.is_static_alloca()) else { continue };
+            let Some(value) = used.get().as_instruction().filter(|value| !value.is_static_alloca()) else {
+                continue;
+            };
             let place = if used.user.opcode() == Opcode::Phi { used.block().terminator() } else { used.user };
             used.set(match constant(value) {
                 Some(constant) => constant,
@@ -122,5 +135,6 @@ impl<'a> Copy<'a> {
 }
 
 fn constant(value: Instruction) -> Option<Value> {
-    known_in(false, value).or_else(|| (Intrinsic::of(*value) == Some(Intrinsic::Free)).then(|| value.ty().null()))
+    known_in(false, value)
+        .or_else(|| (Intrinsic::of(*value) == Some(Intrinsic::Free)).then(|| value.ty().null()))
 }

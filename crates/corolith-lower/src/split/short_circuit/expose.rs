@@ -66,7 +66,8 @@ fn window(suspend: Call) -> Vec<Call> {
 /// could not be told from them.
 fn ways_off(suspend: Call) -> Set<Instruction> {
     let inside = save_of(suspend).map_or_else(Vec::new, |save| between(save, *suspend));
-    let blocks: Set<Block> = inside.iter().chain([&*suspend]).map(|instruction| instruction.block()).collect();
+    let blocks: Set<Block> =
+        inside.iter().chain([&*suspend]).map(|instruction| instruction.block()).collect();
     let targets = inside.iter().filter(|last| last.is_terminator()).flat_map(|last| last.successors());
     let start = |block: Block| block.first_free_place().unwrap_or(block.terminator());
     targets.filter(|block| !blocks.contains(block)).map(start).collect()

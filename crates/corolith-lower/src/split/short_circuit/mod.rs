@@ -14,6 +14,7 @@ use crate::analysis::effects::calls_setjmp;
 use crate::analysis::short_circuit::{Awaits, ShortCircuit, known_in, prove};
 use crate::analysis::stack;
 use crate::context::Context;
+use crate::ir::graph::run_only_if;
 use crate::ir::header::{self, Slot};
 use crate::ir::intrinsic::{Calls, Intrinsic, flag, save_of};
 use crate::ir::marker::Marker;
@@ -86,7 +87,6 @@ fn apply(cx: Context, begin: Call, awaits: &Awaits, proof: &ShortCircuit) {
     keep(&proof.reliance);
     // The number of the suspend that it is at, from 1 on.
     let state = Builder::at_entry(coroutine).variable(module.integer(32));
-    // Claims are placed once the cleanup has been copied, since it shares blocks with the first call.
     let mut variables = cleanup::run_in_place(proof, state, |destroy| {
         let is_own = |builder: &Builder| builder.compare(Predicate::Equal, destroy.operand(0), begin.value());
         claims::holds(cx, *destroy, is_own, "a handle that it destroys is not its own");
@@ -101,9 +101,10 @@ fn apply(cx: Context, begin: Call, awaits: &Awaits, proof: &ShortCircuit) {
             header::store(&builder, begin.value(), Slot::Resume, module.code_pointer().null());
         }
     }
-    Marker::Transfer.calls_in(coroutine).iter().for_each(|transfer| transfer.erase());
+    Marker::Transfer.calls_in(coroutine).into_iter().for_each(resume_at);
     // Suspends go before the saves that they use.
-    for intrinsic in [Intrinsic::Suspend, Intrinsic::InRamp, Intrinsic::Free, Intrinsic::Save, Intrinsic::End] {
+    for intrinsic in [Intrinsic::Suspend, Intrinsic::InRamp, Intrinsic::Free, Intrinsic::Save, Intrinsic::End]
+    {
         for call in calls.to(intrinsic) {
             match intrinsic {
                 Intrinsic::Free => call.replace_with(call.ty().null()),
@@ -118,6 +119,14 @@ fn apply(cx: Context, begin: Call, awaits: &Awaits, proof: &ShortCircuit) {
     coroutine.promote(&variables);
 }
 
+/// In a first call, a transfer is an ordinary call.
+fn resume_at(transfer: Call) {
+    let next = transfer.operand(0);
+    let resume = *Marker::Resume.call(&Builder::before(*transfer), &[next]);
+    run_only_if(|builder| builder.is_present(next), resume, resume);
+    transfer.erase();
+}
+
 /// Claims that the coroutine is not suspended when its first call returns. A destroy clears `state` too.
 fn claim_none_left(cx: Context, calls: &Calls, awaits: &Awaits, state: Instruction) {
     let (coroutine, ty) = (state.function(), state.allocated_type());
@@ -126,7 +135,9 @@ fn claim_none_left(cx: Context, calls: &Calls, awaits: &Awaits, state: Instructi
     for place in running.filter(|place| !place.opcode().leads_block()) {
         Builder::before(place).store(ty.null(), *state);
     }
-    for exit in coroutine.blocks().map(|block| block.terminator()).filter(|exit| exit.opcode() == Opcode::Return) {
+    for exit in
+        coroutine.blocks().map(|block| block.terminator()).filter(|exit| exit.opcode() == Opcode::Return)
+    {
         let is_over = |builder: &Builder| builder.is_null(*builder.load(ty, *state));
         claims::holds(cx, exit, is_over, "it returns while it is suspended, but its frame is on its stack");
     }
