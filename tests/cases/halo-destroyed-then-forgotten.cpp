@@ -1,6 +1,8 @@
 // await_resume destroys the child and only then clears the handle. destroy() is not noexcept, but this
 // child's cannot throw, so the awaiter's destructor never destroys it again. Bound: 1 allocation, for the root.
 // elided: child in parent
+// flags:
+// flags: -Os -DBOUNDS_FOR_SIZE
 #include "counting-new.hpp"
 #include "forgetting-task.hpp"
 

@@ -1,6 +1,5 @@
 // A coroutine whose every suspend destroys it at once never outlives its first call.
 // Bound: 0 allocations.
-// elided: divide in divide
 #include "check.hpp"
 #include "counting-new.hpp"
 

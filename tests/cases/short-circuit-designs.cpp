@@ -2,10 +2,11 @@
 // Bound: 0 allocations.
 // flags:
 // flags: -fno-exceptions
-// flags: -Os
+// flags: -Os -DBOUNDS_FOR_SIZE
 // flags: -g
 #include "counting-new.hpp"
 #include "trace.hpp"
+#include <exception>
 #include <utility>
 
 struct Noisy {
@@ -68,6 +69,15 @@ struct Deciding : Fails<Deciding> {
 struct Transferring : Fails<Transferring> {
   std::coroutine_handle<> await_suspend(std::coroutine_handle<> self) { return fail(self), std::noop_coroutine(); }
 };
+#ifdef __cpp_exceptions
+struct Misuse : std::exception {};
+[[noreturn]] NOINLINE inline void misused() { throw Misuse{}; }
+#else
+[[noreturn]] NOINLINE inline void misused() { std::abort(); }
+#endif
+struct Checking : Fails<Checking> {
+  void await_suspend(std::coroutine_handle<> self) { outcome.value > 4 ? misused() : fail(self); }
+};
 struct ByPromise : Fails<ByPromise> {
   void await_suspend(std::coroutine_handle<>) {
     fail(std::coroutine_handle<Converting<ByPromise>>::from_promise(*promise));
@@ -123,7 +133,7 @@ template <class Promise> void check(const char* before, const char* ending, cons
   }
   CHECK(total<Promise>('p', opaque(0)).value == 10);
   CHECK(traced(success));
-  at_most_for_any_goal(__PRETTY_FUNCTION__, allocations, 0);
+  at_most(__PRETTY_FUNCTION__, allocations, 0);
 }
 
 int main() {
@@ -131,6 +141,7 @@ int main() {
   check<Converting<GoingOn>>("F", "PpA#C", "cdzaCPp");
   check<Converting<Deciding>>("F", "PpC", "cdzaCPp");
   check<Converting<Transferring>>("F", "PpC", "cdzaCPp");
+  check<Converting<Checking>>("F", "PpC", "cdzaCPp");
   check<Converting<ByPromise>>("F", "PpC", "cdzaCPp");
   check<Keeping<true>>("FC", "Pp", "cdzaDPp");
   check<Keeping<false>>("FC", "Pp", "cdzaDPp");

@@ -2,7 +2,7 @@
 // Bound: 0 allocations.
 // flags:
 // flags: -fno-exceptions
-// flags: -Os
+// flags: -Os -DBOUNDS_FOR_SIZE
 #include "counting-new.hpp"
 #include "result.hpp"
 
@@ -25,6 +25,6 @@ int main() {
   CHECK(sum(good).value == 15);
   CHECK(sum(bad).error == 7);
   CHECK(sum(open).error == 9);
-  at_most_for_any_goal("allocations", allocations, 0);
+  at_most("allocations", allocations, 0);
   std::puts("ok");
 }

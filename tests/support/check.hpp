@@ -15,17 +15,10 @@
 // Returns its argument, hiding the value from the optimizer.
 template <class T> static T opaque(T v) noexcept { asm volatile("" : "+r"(v) : : "memory"); return v; }
 
-// A bound for builds that are optimized, for speed or for size.
-inline void at_most_for_any_goal(const char* what, std::size_t got, std::size_t bound) {
-#ifdef __OPTIMIZE__
-  if (got > bound) { std::printf("%s %zu, bound %zu\n", what, got, bound); std::exit(1); }
-#endif
-}
-
-// Most bounds apply only to builds that are optimized for speed.
+// Bounds apply only to builds that are optimized for speed, unless the case says that they hold for size too.
 inline void at_most(const char* what, std::size_t got, std::size_t bound) {
-#ifndef __OPTIMIZE_SIZE__
-  at_most_for_any_goal(what, got, bound);
+#if defined(__OPTIMIZE__) && (!defined(__OPTIMIZE_SIZE__) || defined(BOUNDS_FOR_SIZE))
+  if (got > bound) { std::printf("%s %zu, bound %zu\n", what, got, bound); std::exit(1); }
 #endif
 }
 

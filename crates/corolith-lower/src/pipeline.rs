@@ -136,9 +136,7 @@ fn optimize(cx: Context, coroutine: Function) -> Result<()> {
     if !is_of_switch_abi(coroutine) {
         return Ok(());
     }
-    if short_circuit::remove_suspends(cx, coroutine) {
-        cx.simplify(coroutine);
-    }
+    short_circuit::make_plain(cx, coroutine);
     spanning::tag_locals(coroutine);
     place::function(cx, coroutine);
     registration::skip_repeats(cx, coroutine);

@@ -73,11 +73,20 @@ pub struct Contained {
 
 impl Contained {
     pub fn of(instructions: impl IntoIterator<Item = Instruction>) -> Option<Contained> {
+        Contained::but_for(|_| false, instructions)
+    }
+
+    /// The same, but for the calls that the caller knows to be harmless.
+    pub fn but_for(
+        is_harmless: fn(Instruction) -> bool,
+        instructions: impl IntoIterator<Item = Instruction>,
+    ) -> Option<Contained> {
         let mut contained = Contained { callees: Set::default() };
-        instructions.into_iter().try_for_each(|instruction| contained.admit(instruction))?;
+        let matters = |instruction: &Instruction| !is_harmless(*instruction);
+        instructions.into_iter().filter(matters).try_for_each(|instruction| contained.admit(instruction))?;
         let mut done = 0;
         while let Some(&callee) = contained.callees.get_index(done) {
-            callee.instructions().try_for_each(|instruction| contained.admit(instruction))?;
+            callee.instructions().filter(matters).try_for_each(|instruction| contained.admit(instruction))?;
             done += 1;
         }
         Some(contained)

@@ -8,6 +8,7 @@ pub mod footprint;
 pub mod frames;
 pub mod heat;
 pub mod lifetime;
+pub mod links;
 pub mod own_frame;
 pub mod paths;
 pub mod pointers;

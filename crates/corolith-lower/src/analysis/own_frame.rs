@@ -4,10 +4,8 @@
 //! Assumes that the attributes of a call say all that it does with a pointer, and that a local which is not
 //! captured is reached by no other pointer.
 
-use super::pointers::{all_uses, derived, role};
-use crate::Set;
+use super::pointers::{all_uses, role};
 use crate::ir::graph::closure;
-use crate::ir::intrinsic::Intrinsic;
 use crate::ir::marker::Marker;
 use crate::ir::memory::moves_bytes;
 use crate::limits::OWNER_DEPTH;
@@ -21,7 +19,7 @@ struct Field {
 }
 
 /// The base of `pointer` and the distance from it, also through the marker that hides the return object.
-fn base_and_offset(pointer: Value) -> (Value, i64) {
+pub fn base_and_offset(pointer: Value) -> (Value, i64) {
     let Some(step) = pointer.as_instruction() else { return (pointer, 0) };
     match step.module().base_and_offset(pointer) {
         (base, offset) if Marker::of(base) == Some(Marker::Hidden) => {
@@ -40,31 +38,37 @@ impl Field {
 
     /// The uses of the local that capture it, or may read or write this field.
     fn uses(self) -> Vec<Use> {
-        let hidden = |pointer: Value| {
-            let users = all_uses(pointer).into_iter().map(|used| *used.user);
-            users.filter(|&user| Marker::of(user) == Some(Marker::Hidden))
-        };
-        let mut uses: Vec<_> = closure([*self.local], hidden).into_iter().flat_map(all_uses).collect();
+        let mut uses = visible_uses(*self.local);
         uses.retain(|&used| {
-            let is_marker = matches!(Marker::of(*used.user), Some(Marker::Hidden | Marker::Escape));
-            let role = role(used);
-            !is_marker && (role.captures || (role.reads || role.writes) && !self.is_missed_by(used))
+            let (role, start) = (role(used), Field::at(used.get()).map(|field| field.offset));
+            role.captures || (role.reads || role.writes) && may_touch(used, start, self.offset)
         });
         uses
     }
+}
 
-    fn is_missed_by(self, access: Use) -> bool {
-        let (user, module) = (access.user, self.local.module());
-        let length = match user.opcode() {
-            Opcode::Load => module.stored_size(user.ty()),
-            Opcode::Store => module.stored_size(user.operand(0).ty()),
-            _ => moves_bytes(user).then(|| user.operand(2).as_integer()).flatten(),
-        };
-        Field::at(access.get()).zip(length).is_some_and(|(other, length)| {
-            other.offset >= self.offset.saturating_add_unsigned(module.pointer_size())
-                || self.offset >= other.offset.saturating_add_unsigned(length)
-        })
-    }
+/// Whether `access`, at `start` if that is known, may touch the pointer that lies at `offset` in the same object.
+pub fn may_touch(access: Use, start: Option<i64>, offset: i64) -> bool {
+    let (user, module) = (access.user, access.user.module());
+    let length = match user.opcode() {
+        Opcode::Load => module.stored_size(user.ty()),
+        Opcode::Store => module.stored_size(user.operand(0).ty()),
+        _ => moves_bytes(user).then(|| user.operand(2).as_integer()).flatten(),
+    };
+    start.zip(length).is_none_or(|(start, length)| {
+        start < offset.saturating_add_unsigned(module.pointer_size())
+            && offset < start.saturating_add_unsigned(length)
+    })
+}
+
+/// The uses of `pointer` and of all that is derived from it, also through the markers around the return object.
+pub fn visible_uses(pointer: Value) -> Vec<Use> {
+    let hidden = |pointer: Value| {
+        let users = all_uses(pointer).into_iter().map(|used| *used.user);
+        users.filter(|&user| Marker::of(user) == Some(Marker::Hidden))
+    };
+    let is_marker = |used: &Use| matches!(Marker::of(*used.user), Some(Marker::Hidden | Marker::Escape));
+    closure([pointer], hidden).into_iter().flat_map(all_uses).filter(|used| !is_marker(used)).collect()
 }
 
 /// What `load` yields, if only one store can have written that.
@@ -94,28 +98,4 @@ pub fn offset(begin: Call, mut pointer: Value) -> Option<i64> {
         pointer = stored_for(base.as_instruction().filter(|load| load.opcode() == Opcode::Load)?)?;
     }
     None
-}
-
-/// All values that may point into the frame, provided that no other code can have kept such a pointer.
-pub fn private_pointers(begin: Call) -> Option<Set<Value>> {
-    let mut pointers = derived(begin.value());
-    let mut done = 0;
-    while let Some(&pointer) = pointers.get_index(done) {
-        done += 1;
-        for used in pointer.uses().into_iter().filter(|&used| role(used).captures) {
-            let is_structure = Intrinsic::of(*used.user).is_some_and(|intrinsic| !intrinsic.is_await());
-            if is_structure || Marker::of(*used.user) == Some(Marker::Destroy) {
-                continue;
-            }
-            (used.user.opcode() == Opcode::Store && pointer.ty().is_pointer()).then_some(())?;
-            for other in Field::at(used.user.operand(1))?.uses() {
-                match other.user.opcode() {
-                    Opcode::Load if other.user.ty().is_pointer() => pointers.extend(derived(*other.user)),
-                    _ if role(other).reads || role(other).captures => return None,
-                    _ => {}
-                }
-            }
-        }
-    }
-    Some(pointers)
 }

@@ -9,15 +9,15 @@
 
 use super::budget::Budget;
 use super::effects::{Contained, Reliance};
-use super::own_frame;
 use super::pointers::{all_uses, role};
 use super::ways::{self, Edges, Next};
+use super::{links, own_frame};
 use crate::ir::intrinsic::{DESTROYED, Intrinsic, SUSPENDED, flag, is_suspend, save_of};
 use crate::ir::marker::Marker;
 use crate::ir::memory::is_scope_marker;
 use crate::ir::runtime;
 use crate::{Map, Set};
-use corolith_llvm::{Block, Call, Dominators, Instruction, Opcode, Predicate, Value};
+use corolith_llvm::{Block, Call, Dominators, Function, Instruction, Opcode, Predicate, Value};
 
 /// For each suspend, the instructions at which the coroutine runs on if its await calls it off or throws.
 /// Each suspend must be the last instruction but one of its block.
@@ -252,15 +252,19 @@ fn spoils_local(begin: Call, cleanup: &Cleanup, afterwards: &Set<Instruction>) -
 
 /// Proves that `code` cannot resume the coroutine, or leave it behind by a jump for others to find.
 fn out_of_reach(begin: Call, code: &Set<Instruction>) -> Option<Reliance> {
-    let is_private = own_frame::private_pointers(begin).is_some_and(|pointers| {
-        let calls = code.iter().filter_map(|instruction| instruction.as_call());
-        calls
-            .filter(|call| !call.calls_intrinsic())
-            .flat_map(Call::arguments)
-            .all(|given| !pointers.contains(&given))
+    let is_private = links::private_frame(begin).is_some_and(|private| {
+        let mut given = code.intersection(&private.users).filter_map(|user| user.as_call());
+        given.all(Call::calls_intrinsic)
     });
-    if is_private {
-        return Some(Reliance::default());
+    match is_private {
+        true => Some(Reliance::default()),
+        false => Some(Contained::but_for(runtime::comes_back, code.iter().copied())?.reliance()),
     }
-    Some(Contained::of(code.iter().copied().filter(|&call| !runtime::comes_back(call)))?.reliance())
+}
+
+/// Whether the first call comes to no suspend, and so is the only one.
+pub fn never_suspends(coroutine: Function) -> bool {
+    let step = |instruction: Instruction, ()| (!is_suspend(instruction)).then_some(Next::In(()));
+    ways::follow(&mut Budget::of(coroutine), (coroutine.entry(), ()), &|value| known_in(true, value), step)
+        .is_some()
 }

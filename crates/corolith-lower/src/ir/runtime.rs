@@ -11,7 +11,7 @@ use super::memory::moves_bytes;
 use corolith_llvm::{Call, Instruction, Opcode};
 
 /// These throw, catch or give up. The names of libstdc++ and of libc++ are both here.
-const SELF_CONTAINED: [&str; 18] = [
+const SELF_CONTAINED: [&str; 19] = [
     "__cxa_allocate_exception",
     "__cxa_free_exception",
     "__cxa_throw",
@@ -20,6 +20,7 @@ const SELF_CONTAINED: [&str; 18] = [
     "__clang_call_terminate",
     "_ZSt9terminatev",
     "_ZSt17current_exceptionv",
+    "_ZNSt9exceptionD2Ev",
     "_ZSt17__throw_bad_allocv",
     "_ZSt25__throw_bad_function_callv",
     "_ZSt28__throw_bad_array_new_lengthv",

@@ -8,9 +8,11 @@
 
 mod cleanup;
 mod expose;
+mod untie;
 
 use super::spanning;
 use crate::analysis::effects::calls_setjmp;
+use crate::analysis::paths::usual_blocks;
 use crate::analysis::short_circuit::{Awaits, ShortCircuit, known_in, prove};
 use crate::analysis::stack;
 use crate::context::Context;
@@ -18,14 +20,24 @@ use crate::ir::graph::run_only_if;
 use crate::ir::header::{self, Slot};
 use crate::ir::intrinsic::{Calls, Intrinsic, flag, save_of};
 use crate::ir::marker::Marker;
+use crate::ir::runtime;
 use crate::ir::tags::{HOLDINGS, ON_STACK, SPANNING};
 use crate::place::apply::{claims, keep};
 use crate::prepare;
 use crate::report::diagnostics;
 use corolith_llvm::{Builder, Call, Function, Instruction, Opcode, Predicate};
 
-/// The coroutine must have been simplified. Returns whether it has changed.
-pub fn remove_suspends(cx: Context, coroutine: Function) -> bool {
+/// The coroutine must have been simplified, and is left so.
+pub fn make_plain(cx: Context, coroutine: Function) {
+    for step in [remove_suspends, untie::links] {
+        if step(cx, coroutine) {
+            cx.simplify(coroutine);
+        }
+    }
+}
+
+/// Returns whether anything changed.
+fn remove_suspends(cx: Context, coroutine: Function) -> bool {
     if !cx.options().elide || !expose::is_promising(coroutine) || !is_plain(coroutine) {
         return false;
     }
@@ -41,6 +53,7 @@ pub fn remove_suspends(cx: Context, coroutine: Function) -> bool {
         let (begin, awaits, proof) = read(cx, coroutine).expect("as in the copy");
         apply(cx, begin, &awaits, &proof);
         hold_stack(coroutine, bytes);
+        discount_handlers(coroutine);
         let parts = [("String", "Made '"), ("function", &coroutine.name()), ("String", "' a plain function")];
         diagnostics::passed(cx, "ShortCircuit", coroutine, None, &parts);
         true
@@ -79,6 +92,18 @@ fn hold_stack(coroutine: Function, bytes: u64) {
     let locals = coroutine.entry().instructions().filter(|local| local.is_static_alloca());
     locals.for_each(|local| local.set_tagged(SPANNING, false));
     coroutine.attributes().add(ON_STACK);
+}
+
+/// Every coroutine catches all exceptions. That is cold code, but it would keep the inliner from treating this one
+/// as it does the same function written by hand.
+fn discount_handlers(coroutine: Function) {
+    if coroutine.attributes().has("optsize") {
+        return;
+    }
+    let usual = usual_blocks(coroutine);
+    let is_handling = |call: &Call| !usual.contains(&call.block()) && runtime::is_self_contained(**call);
+    let calls = coroutine.calls().into_iter().filter(is_handling);
+    calls.for_each(|call| call.attributes().set_text("call-inline-cost", "0"));
 }
 
 fn apply(cx: Context, begin: Call, awaits: &Awaits, proof: &ShortCircuit) {
