@@ -3,7 +3,7 @@
 // flags:
 // flags: -fno-exceptions
 // flags: -Os -DBOUNDS_FOR_SIZE
-// flags: -g
+// flags: -g -mllvm -corolith-verify
 #include "counting-new.hpp"
 #include "trace.hpp"
 #include <exception>

@@ -1,4 +1,5 @@
 // An exception and an error each end a coroutine that has no frame on the heap, and each local is destroyed once.
+// elided: with_throwing_destructor in with_throwing_destructor
 #include "counting-new.hpp"
 #include "result.hpp"
 
@@ -35,7 +36,7 @@ template <class R> R descend(Counted, int depth, int fate) {
   co_return 100 + co_await bottom<R>(0);
 }
 
-// The destroy does not return, as the handler takes over the coroutine. So it needs its suspends.
+// The body would catch what this throws in the middle of a destroy, so the coroutine keeps its suspends.
 struct Throwing { ~Throwing() noexcept(false) { if (opaque(false)) throw 1; } };
 NOINLINE static Result with_throwing_destructor() {
   Counted counted;

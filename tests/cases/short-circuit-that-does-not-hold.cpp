@@ -1,4 +1,5 @@
-// Each coroutine has a destroy of itself in its await, and yet outlives its first call or is resumed.
+// Each coroutine has a destroy in an await or in its return object,
+// and yet outlives its first call, is resumed, or goes on.
 #include "result.hpp"
 #include <csetjmp>
 

@@ -89,6 +89,8 @@ pub enum Feature {
     ComputedGoto,
     /// Two coroutines with the same code, each used as a local and on the heap.
     Twins,
+    /// Generators that only compute, in nested loops, and consumers that only compute.
+    LoopNests,
     /// Locals of up to 40 KB. This and the next three are only in the bulky profile.
     LargeLocals,
     /// Many coroutines that sleep at once.
@@ -107,6 +109,8 @@ pub enum Feature {
     StockObjects,
     /// Builds that defer the split to a ThinLTO link.
     Deferral,
+    /// A global `operator new` that checks every block. Without it, frames go through the cache.
+    ReplacedNew,
     /// Retcon buffers that move between calls.
     MovingBuffers,
     /// `swifterror` parameters and allocas.

@@ -15,6 +15,15 @@ pub const IDLE_BYTES: u64 = 4608;
 /// The bytes of `coro_await_elidable` children that are no slack, as the programmer has asked for them.
 pub const VOUCHED_BYTES: u64 = 1024;
 
+// The cache of freed frames. Its symbols have a version, which must change with these.
+
+/// The bytes that one thread's cache may hold, with its table. That is a deep recursion's worth of usual frames.
+pub const CACHE_BYTES: u64 = 32 * 1024;
+/// The largest frame that is cached. The table has a word for each size, and few frames are larger.
+pub const CACHED_FRAME_BYTES: u64 = 2048;
+/// After how many blocks that found no room the other sizes are freed. A scan of the table is little beside so many.
+pub const CACHE_REFUSALS: u64 = 1021;
+
 // The native stack.
 
 /// The bytes that a function may gain if it calls itself. A usual stack then still holds 25,000 calls.
@@ -42,12 +51,16 @@ pub const OWNER_SIZE: usize = 120;
 pub const SMALL_OWNER_SIZE: usize = 12;
 /// The same for one that destroys the handle. That saves the allocation, and the owner's own tests and destroys.
 pub const SMALL_DESTROYER_SIZE: usize = 40;
+/// The largest one that is inlined at a call which a profile finds cold: about what LLVM inlines without a profile.
+pub const COLD_CALL_SIZE: usize = 60;
 /// The largest continuation that is fused where that saves only the call.
 pub const CALL_SIZE: u64 = 40;
 /// The same for the part of a destroy function that a finished coroutine runs, which also saves a dispatch.
 pub const FINISHED_SIZE: u64 = 60;
 /// The largest destroy function that is searched for that part, since each search simplifies a copy.
 pub const DESTROY_SIZE: usize = 1500;
+/// The same for a resume function, of which a transfer may need only a part.
+pub const EXCERPT_SIZE: usize = 3000;
 /// The largest frame that is destroyed by way of a copy. A larger one is unlikely to fit in registers.
 pub const RELOCATED_BYTES: u64 = 512;
 /// The most frames that are fused at one await. Each takes two copies of its code.
@@ -56,6 +69,15 @@ pub const RELAY_FRAMES: usize = 6;
 pub const SPECIALIZED_SIZE: usize = 1500;
 /// What each of those may repeat, besides half of the whole: about what its dispatch would take.
 pub const SPECIALIZED_ALLOWANCE: usize = 12;
+/// The heaviest loop that is made an inner loop again. In a heavier one the loop's own work hardly counts.
+pub const INNER_LOOP_WEIGHT: u64 = 150;
+/// The greatest constant bound of a loop that is better unrolled than vectorised.
+pub const SHORT_LOOP: u64 = 16;
+/// What a function may gain for its loops even if fusion has used up the module's room, up to doubling. It
+/// buys the most speed of any growth: a few instructions make a loop several times as fast.
+pub const NEST_ALLOWANCE: u64 = 40;
+/// The most code that is copied so that each state of a fused generator has its own way through a loop.
+pub const THREADED_WEIGHT: u64 = 400;
 
 // Compile time.
 
@@ -82,6 +104,10 @@ pub const CALL_DEPTH: u32 = 5;
 pub const CALLEES: usize = 24;
 /// How many functions are searched for a loop or a recursion around a function.
 pub const SEARCHED_FUNCTIONS: usize = 64;
+/// How many blocks are searched for one inner loop, or for the ways that one state takes. It keeps both linear.
+pub const NEST_BLOCKS: usize = 64;
+/// How often the states in one function are threaded. Each time frees those of one more stage of a pipeline.
+pub const THREADINGS: usize = 3;
 /// How many different sets of values may be one handle on entry to a block. Each is a walk of its own.
 pub const HANDLE_VARIANTS: usize = 8;
 /// How many constants are remembered on a way through a function. Few flags of cleanups are open at once.

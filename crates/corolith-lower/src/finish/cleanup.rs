@@ -3,7 +3,7 @@
 //! Assumes that a frame's destroy slot holds what its ramp stored there, and that no ramp is inlined after
 //! this stage with a marker still in it.
 
-use super::{claims, idle};
+use super::{cache, claims, idle, nests};
 use crate::Map;
 use crate::analysis::frames::{Known, Site};
 use crate::context::Context;
@@ -39,7 +39,11 @@ pub fn module(cx: Context, module: Module) -> bool {
                 .for_each(|frame| _ = direct::rewrite(cx, call, frame, slot));
         }
     }
-    [Marker::Owns, Marker::Keeps, Marker::Escape].into_iter().flat_map(sites).for_each(|call| call.erase());
+    cache::module(cx, module);
+    [Marker::Owns, Marker::Publishes, Marker::Own, Marker::Keeps, Marker::Escape]
+        .into_iter()
+        .flat_map(sites)
+        .for_each(|call| call.erase());
     sites(Marker::Hidden).into_iter().for_each(|call| call.replace_with(call.operand(0)));
     asynchronous::copy_context_sizes(sites(Marker::SameSize));
     sites(Marker::Frame).into_iter().map(Site).for_each(|site| embed::settle(site, site.memory(), false));
@@ -65,6 +69,7 @@ pub fn module(cx: Context, module: Module) -> bool {
     claims::lower(module);
     pending_destructors::remove_marks(module);
     for function in module.functions() {
+        nests::restore(cx, function);
         remove_traces(function);
         function.bind_calls_to_funclets();
         if touched.contains(&function) && cx.speed_level() > 0 {

@@ -1,5 +1,7 @@
 //! The last stage, which leaves plain IR.
 
+mod cache;
 mod claims;
 pub mod cleanup;
 mod idle;
+mod nests;

@@ -91,6 +91,16 @@ impl<'a> Account<'a> {
         }
     }
 
+    /// Tells the ledger of a new function.
+    pub fn add_to_module(&self, weight: u64) {
+        self.ledger().growth += weight as i64;
+    }
+
+    pub fn tidy_excerpt(&self, excerpt: Function) {
+        tidy(self.cx, excerpt);
+        self.ledger().note_tidying(weight(excerpt) as i64, 1);
+    }
+
     pub fn has_written_off(&self, function: Function) -> bool {
         self.written_off.contains(&function)
     }
@@ -143,8 +153,10 @@ impl<'a> Account<'a> {
     }
 
     pub fn is_hot(&self, call: Call) -> bool {
-        self.cx.is_in_loop(call.block())
-            || *self.is_repeated.get_or_init(|| heat::is_repeated(self.cx, self.function))
+        heat::by_profile(self.cx, call.block()).unwrap_or_else(|| {
+            self.cx.is_in_loop(call.block())
+                || *self.is_repeated.get_or_init(|| heat::is_repeated(self.cx, self.function))
+        })
     }
 
     /// Puts `runs` before the placer, with the room that there is for them.

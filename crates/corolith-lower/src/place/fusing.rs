@@ -1,15 +1,17 @@
 //! Reads, chooses and applies the fusions of one level, and tells the user what has come of them.
 
 use super::account::Account;
+use super::counts::{self, TakenCalls};
+use super::excerpt::Excerpts;
 use super::{apply, choose, read};
-use crate::analysis::frames::{Known, known_calls};
+use crate::analysis::frames::Known;
 use crate::context::Context;
 use crate::ir::header::Slot;
-use crate::ir::marker::Marker;
+use crate::ir::tags::FUSED;
 use crate::report::calls;
 use crate::report::obstacle::Obstacle;
 use crate::{Map, Set};
-use corolith_llvm::{Function, Instruction};
+use corolith_llvm::{Block, Function, Instruction};
 
 /// What fusion has done and left in one function. A frame's alloca may be gone by the next level, so a frame
 /// that is left goes by the symbol of its coroutine.
@@ -17,7 +19,7 @@ use corolith_llvm::{Function, Instruction};
 pub struct Fusing {
     reported: Set<(Instruction, String)>,
     refused: Map<String, Obstacle>,
-    copies: apply::finished::Copies,
+    pub excerpts: Excerpts,
     pub has_fused: bool,
 }
 
@@ -33,18 +35,23 @@ impl Fusing {
             self.refuse(unfused_frames(function), Obstacle::ForSize);
             return false;
         }
-        let reading = read::runs::read(account, slot, &mut self.copies);
+        let reading = read::runs::read(account, slot, &mut self.excerpts);
         self.refuse(reading.unprofitable, Obstacle::SavesOnlyTheCall);
+        self.refuse(reading.never_resumed, Obstacle::NeverRun);
         let choices = choose(cx, &reading.runs);
         account.hold_forms(&reading.runs, &choices);
         let mut changed = false;
-        for ((frame, mut ways), choice) in reading.ways.into_iter().zip(choices) {
+        let chosen = reading.ways.iter().zip(&choices);
+        let taken: Vec<_> =
+            chosen.map(|((_, ways), choice)| TakenCalls::of(cx, &ways[choice.ok()?])).collect();
+        for (((frame, mut ways), choice), taken) in reading.ways.into_iter().zip(choices).zip(taken) {
             match choice {
                 Ok(index) => {
                     let way = ways.swap_remove(index);
                     let frames = way.resumed();
                     if apply::fuse(account, way) {
                         changed = true;
+                        taken.into_iter().for_each(TakenCalls::deduct);
                         frames.into_iter().for_each(|frame| self.note_fused(cx, frame));
                     }
                 }
@@ -68,6 +75,15 @@ impl Fusing {
         frames.into_iter().for_each(|frame| _ = self.refused.entry(frame.symbol()).or_insert(obstacle));
     }
 
+    /// Shows the last stage where loop nests may need restoring.
+    pub fn tag_loops(&self, cx: Context, function: Function) {
+        if self.has_fused {
+            cx.invalidate(function);
+            let branches = function.blocks().filter(|&block| cx.is_in_loop(block)).map(Block::terminator);
+            branches.filter(|end| end.condition().is_some()).for_each(|end| end.set_tagged(FUSED, true));
+        }
+    }
+
     /// Says of each embedded frame that is still called why it is.
     pub fn report(&self, cx: Context, function: Function, has_time: bool) {
         let unnoted = if has_time { Obstacle::Unproven } else { Obstacle::CompileTime };
@@ -79,8 +95,5 @@ impl Fusing {
 }
 
 fn unfused_frames(function: Function) -> Set<Known> {
-    let transfers =
-        Marker::Transfer.calls_in(function).into_iter().filter_map(|call| Known::behind(call.operand(0)));
-    let resumes = known_calls(function, Slot::Resume).into_iter().map(|(_, frame)| frame);
-    resumes.chain(transfers).filter(|frame| frame.is_embedded()).collect()
+    counts::resumptions(function).map(|(_, frame)| frame).collect()
 }

@@ -4,6 +4,7 @@
 mod abandon;
 mod argument_scopes;
 pub mod awaits;
+mod branch_weights;
 pub mod contracts;
 pub mod deferral;
 pub mod frame_objects;
@@ -141,6 +142,7 @@ fn prepare(cx: Context, function: Function) -> Result<()> {
         return Ok(());
     };
     validate::final_suspends(&calls)?;
+    branch_weights::mend(function, &calls);
     dialect::replace_results_of_ends(&calls);
     indirect_scopes::drop_indirect_scopes(function);
 

@@ -2,6 +2,7 @@
 
 mod abi;
 mod budget;
+mod counts;
 mod describe;
 mod emit;
 mod equal_blocks;
@@ -17,7 +18,7 @@ mod thread_locals;
 use crate::context::Context;
 use crate::ir::allocator::Allocator;
 use crate::ir::intrinsic::{Calls, Intrinsic, id_of};
-use crate::ir::tags::VOUCHED;
+use crate::ir::tags::{DETOUR, VOUCHED};
 use crate::prepare::contracts::{asynchronous, retcon};
 use crate::prepare::indirect_scopes::drop_indirect_scopes;
 use crate::prepare::{self, numbered_addresses, thread_identity, validate};
@@ -27,6 +28,7 @@ use crate::split::abi::asynchronous::Async;
 use crate::split::abi::retcon::Retcon;
 use crate::split::abi::switch::Switch;
 use crate::split::budget::Budget;
+use crate::split::counts::Counts;
 use crate::split::normalize::dynamic_allocas::{self, Restores};
 use crate::split::normalize::yields::{self, StandIns};
 use crate::split::normalize::{error_slots, scoped_allocas};
@@ -65,7 +67,7 @@ pub fn coroutine(cx: Context, function: Function) -> Result<Split> {
     // The front end has vouched for a lifetime within this coroutine, not whichever inlines its ramp.
     for call in function.calls() {
         prepare::release_vouched_call(call);
-        call.attributes().remove(VOUCHED);
+        [VOUCHED, DETOUR].iter().for_each(|tag| call.attributes().remove(tag));
     }
     normalize::drop_idle_handlers(function);
     function.remove_unreachable_blocks();
@@ -156,7 +158,7 @@ fn split(
     if diagnostics::wants_facts(cx, function) {
         frame_facts::tell(cx, &shape, &reading, &plan, abi);
     }
-    emit::emit(&shape, &reading, &plan, abi, continuations);
+    emit::emit(&shape, &reading, &plan, abi, continuations, Counts::of(cx, &shape).as_ref());
     if optimizing {
         abi.functions().into_iter().chain([function]).for_each(equal_blocks::merge);
     }

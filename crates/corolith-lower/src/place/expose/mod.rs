@@ -1,6 +1,7 @@
 //! Brings handles into sight, ahead of any decision. It moves no frame, and its steps are bounded. It has a field
 //! promoted at the price of a linkage only once a frame has been embedded.
 
+pub mod cold_calls;
 pub mod identity;
 mod integers;
 mod owners;
