@@ -6,7 +6,8 @@ struct Number {
   struct promise_type {
     struct Object {
       long value = 0;
-      Object(long*& out) { out = &value; }
+      long*& out;
+      Object(long*& out) : out(out) { out = &value; }
       ~Object() {}
       operator Number() const { return {value}; }
     };
