@@ -16,7 +16,7 @@ struct Number {
     std::suspend_never initial_suspend() { return {}; }
     std::suspend_never final_suspend() noexcept { return {}; }
     std::suspend_never yield_value(int);
-    void return_value(long value) { *out = value; }  // stops here
+    void return_value(long value) { *out = value; }
     void unhandled_exception() { std::abort(); }
   };
   long value;
@@ -32,11 +32,12 @@ extern "C" [[gnu::const]] int look([[clang::noescape]] long**) noexcept;
 extern "C" void elsewhere(int) noexcept;
 asm(".set look, keep\n.set elsewhere, redirect");
 
-inline std::suspend_never Number::promise_type::yield_value(int) { return elsewhere(look(&out)), std::suspend_never{}; }
+NOINLINE static void tamper(long** out) noexcept { elsewhere(look(out)); }
+inline std::suspend_never Number::promise_type::yield_value(int) { return tamper(&out), std::suspend_never{}; }
 
 NOINLINE static Number answer() {
   co_yield 0;
-  co_return 42;
+  co_return 42;  // stops here
 }
 
 int main() { std::printf("%ld\n", answer().value); }
