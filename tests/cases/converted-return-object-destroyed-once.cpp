@@ -1,6 +1,7 @@
 // The result of get_return_object lives on the first call's stack when it has to be converted.
 // It must be destroyed there, once, after the conversion, however the coroutine goes on.
 // flags:
+// flags: -DHIDES_DESTROY
 #include <initializer_list>
 
 #include "coroutines.hpp"
@@ -33,7 +34,12 @@ template <class Pause> struct Result {
 };
 
 struct Abandon : std::suspend_always {
-  void await_suspend(std::coroutine_handle<> self) noexcept { self.destroy(); }
+  void await_suspend(std::coroutine_handle<> self) noexcept {
+#ifdef HIDES_DESTROY
+    self = self.from_address(opaque(self.address()));
+#endif
+    self.destroy();
+  }
 };
 
 NOINLINE Result<std::suspend_always> lazy(bool fail) {

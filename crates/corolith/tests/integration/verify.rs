@@ -17,6 +17,7 @@ pub fn trials() -> Vec<Trial> {
         stops("programs/verify/still-alive.cpp", "-g0"),
         stops("programs/verify/changed-field.cpp", "-g"),
         stops("programs/verify/changed-constant.cpp", "-g"),
+        stops("programs/verify/changed-link.cpp", "-g"),
         stops("programs/verify/changed-header.cpp", "-g"),
     ];
     for case in cases::all() {

@@ -15,7 +15,7 @@ use crate::context::Context;
 use crate::ir::header::{self, Slot};
 use crate::ir::intrinsic::{Intrinsic, RESUMED, save_of};
 use crate::ir::marker::{Marker, continuation_type, is_transfer};
-use crate::ir::tags::{HAS_OWNER, HOLDINGS, INITIAL, RAMP, SUMMARY, Summary};
+use crate::ir::tags::{HAS_OWNER, HOLDINGS, INITIAL, ON_STACK, RAMP, SUMMARY, Summary};
 use crate::limits::RELOCATED_BYTES;
 use crate::prepare::awaits::between;
 use crate::report::diagnostics::{self, Result};
@@ -110,6 +110,9 @@ impl<'a> Switch<'a> {
     /// on the heap with stock LLVM, and must fit in what the stack may gain.
     fn claim_stack(&self) -> bool {
         let (ramp, size) = (self.shape.function, self.frame.size);
+        if ramp.attributes().has(ON_STACK) {
+            return true;
+        }
         let mut holdings = HOLDINGS.get(ramp.attributes()).unwrap_or_default();
         let room = || {
             if holdings.embedded > 0 {
