@@ -2,7 +2,7 @@
 // and resumes it. The parent's state must be in its frame by then, and be read from there afterwards.
 // not fused: child in parent: not yet suspended
 // fused: child in brief_parent
-// not fused: numbers in consumer: not yet suspended
+// detoured: numbers in consumer
 #include "async-generator.hpp"
 #include "owners.hpp"
 #include "trace.hpp"

@@ -3,7 +3,7 @@
 // not fused: child<DestroyRoot> in awaits_a_child: not yet suspended
 // not fused: child<DestroyRootAndTransfer> in awaits_a_child: not yet suspended
 // fused: child<Stay> in awaits_a_child
-// not fused: fatal_numbers in consumes: not yet suspended
+// detoured: fatal_numbers in consumes
 // allocated: running_child in abandons_a_child: its handle is returned, or kept
 // allocated: running_numbers in abandons_a_generator: its handle is returned, or kept
 #include "async-generator.hpp"

@@ -1,7 +1,7 @@
 // A grandchild's await_suspend hands it to a thread that finishes it and all its ancestors, and frees
 // their frames, before await_suspend returns. The first thread must leave without touching any.
-// not fused: grandchild in child: not yet suspended
-// fused: child in parent
+// detoured: grandchild in child
+// detoured: child in parent
 #include "owners.hpp"
 #include "trace.hpp"
 

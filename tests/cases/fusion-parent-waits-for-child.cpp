@@ -1,6 +1,6 @@
 // A child's body may have another thread resume or destroy its parent, if that then waits for the child
 // to finish before it destroys it.
-// not fused: child in parent: not yet suspended
+// detoured: child in parent
 // fused: child in impatient
 // flags: -DSPINS
 // flags: -DPOLLS

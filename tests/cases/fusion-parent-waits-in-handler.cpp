@@ -1,5 +1,5 @@
 // A parent that is resumed early, on another thread, may wait for its child in a catch handler.
-// not fused: child in parent: not yet suspended
+// detoured: child in parent
 // fused: child in impatient
 #include <semaphore.h>
 

@@ -1,6 +1,6 @@
 // Letting go of an exception runs its destructor, which may resume the suspended parent. That also holds
 // for an exception_ptr that was built in the place of the argument of std::rethrow_exception.
-// not fused: child<true> in parent: not yet suspended
+// detoured: child<true> in parent
 // fused: child<false> in parent
 #include <exception>
 

@@ -1,6 +1,6 @@
 // An exception that the innermost stage stores unwinds each stage in turn. One that it lets out
 // goes to the resumer, past the handlers of the other stages, which stay suspended.
-// not fused: passed<BasicStream<false>> in consume: not yet suspended
+// detoured: passed<BasicStream<false>> in consume
 // fused: passed<BasicStream<true>> in consume
 // fused: numbers<BasicStream<true>> in consume
 #include "room.hpp"

@@ -10,6 +10,7 @@
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
+#include "llvm/Transforms/Utils/LowerAtomic.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 #include "llvm/Transforms/Utils/SSAUpdater.h"
 
@@ -65,6 +66,31 @@ void bridge_delete_blocks(BasicBlock **blocks, size_t count) {
 
 Constant *bridge_existing_block_address(BasicBlock *block) { return BlockAddress::lookup(block); }
 void bridge_destroy_constant(Constant *constant) { constant->destroyConstant(); }
+
+void bridge_make_plain(Instruction *access) {
+  if (auto *update = dyn_cast<AtomicRMWInst>(access))
+    lowerAtomicRMWInst(update);
+  else if (auto *exchange = dyn_cast<AtomicCmpXchgInst>(access))
+    lowerAtomicCmpXchgInst(exchange);
+  else if (auto *load = dyn_cast<LoadInst>(access))
+    load->setAtomic(AtomicOrdering::NotAtomic);
+  else
+    cast<StoreInst>(access)->setAtomic(AtomicOrdering::NotAtomic);
+}
+
+void bridge_take_body(Function *function, Function *copy) {
+  for (BasicBlock &block : *function)
+    block.dropAllReferences();
+  function->erase(function->begin(), function->end());
+  function->splice(function->end(), copy);
+  for (auto [own, other] : zip(function->args(), copy->args()))
+    other.replaceAllUsesWith(&own);
+  function->setSubprogram(copy->getSubprogram());
+  copy->setSubprogram(nullptr);
+  if (copy->hasPersonalityFn())
+    function->setPersonalityFn(copy->getPersonalityFn());
+  AttributeFuncs::mergeAttributesForInlining(*function, *copy);
+}
 
 AllocaInst *bridge_demote(Instruction *instruction) { return DemoteRegToStack(*instruction); }
 bool bridge_is_promotable(AllocaInst *alloca) { return isAllocaPromotable(alloca); }

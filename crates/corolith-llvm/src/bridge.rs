@@ -171,6 +171,8 @@ unsafe extern "C" {
     pub fn bridge_delete_blocks(blocks: *const Block, count: usize);
     pub fn bridge_existing_block_address(block: Block) -> Value;
     pub fn bridge_destroy_constant(constant: Value);
+    pub fn bridge_make_plain(access: Value);
+    pub fn bridge_take_body(function: Value, copy: Value);
     pub fn bridge_demote(instruction: Value) -> Value;
     pub fn bridge_is_promotable(alloca: Value) -> bool;
     pub fn bridge_promote(allocas: *const Value, count: usize);

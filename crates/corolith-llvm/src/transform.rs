@@ -122,6 +122,16 @@ impl Instruction {
         Block::nullable(llvm!(bridge_split_edge(self.raw(), successor as u32)))
     }
 
+    /// Turns an atomic access into plain ones, which may erase it. Returns false for a volatile access, which stays.
+    pub fn make_plain(self) -> bool {
+        assert!(matches!(self.opcode(), Opcode::Load | Opcode::Store | Opcode::Atomic), "not an access");
+        let is_volatile = llvm!(llvm_sys::core::LLVMGetVolatile(self.raw())) != 0;
+        if !is_volatile {
+            llvm!(bridge_make_plain(self.raw()));
+        }
+        !is_volatile
+    }
+
     /// Passes its result to its users through a new alloca, if it has users.
     pub fn demote(self) -> Option<Instruction> {
         assert!(!self.is_used() || self.ty().is_sized(), "the type has no size");
@@ -166,6 +176,13 @@ impl Block {
 impl Function {
     fn holds(self, instruction: Instruction) -> bool {
         instruction.function() == self
+    }
+
+    /// Replaces its code by that of a duplicate of it, which is left with none.
+    pub fn take_body(self, copy: Function) {
+        assert!(self != copy && self.signature() == copy.signature(), "not a duplicate");
+        assert!(self.blocks().all(|block| block.address().is_none()), "a label's address is taken");
+        llvm!(bridge_take_body(self.raw(), copy.raw()));
     }
 
     pub fn remove_unreachable_blocks(self) {

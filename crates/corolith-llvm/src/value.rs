@@ -58,6 +58,20 @@ impl Value {
         self.raw_uses().any(|used| Value::of(llvm!(LLVMGetUser(used))).is_constant())
     }
 
+    /// The functions that use it or a fixed place in it, unless anything else does.
+    pub fn using_functions(self) -> Option<Vec<Function>> {
+        let of_user = |user: Value| match user.as_instruction() {
+            Some(instruction) => Some(vec![instruction.function()]),
+            None => {
+                let is_step = !llvm!(LLVMIsAConstantExpr(user.raw())).is_null()
+                    && llvm!(LLVMGetConstOpcode(user.raw())) == llvm_sys::LLVMOpcode::LLVMGetElementPtr;
+                user.using_functions().filter(|_| is_step)
+            }
+        };
+        let users = self.raw_uses().map(|used| Value::of(llvm!(LLVMGetUser(used))));
+        Some(users.map(of_user).collect::<Option<Vec<_>>>()?.concat())
+    }
+
     /// Whether a global or another function uses it, be it by way of constants.
     pub(crate) fn is_used_outside(self, function: Function) -> bool {
         self.raw_uses().map(|used| Value::of(llvm!(LLVMGetUser(used)))).any(|user| {

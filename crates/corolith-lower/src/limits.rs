@@ -55,14 +55,18 @@ pub const SMALL_DESTROYER_SIZE: usize = 40;
 pub const COLD_CALL_SIZE: usize = 60;
 /// The largest continuation that is fused where that saves only the call.
 pub const CALL_SIZE: u64 = 40;
-/// The same for the part of a destroy function that a finished coroutine runs, which also saves a dispatch.
-pub const FINISHED_SIZE: u64 = 60;
+/// The same for the part of a destroy function that runs in one state, which also saves a dispatch.
+pub const ENDING_SIZE: u64 = 60;
 /// The largest destroy function that is searched for that part, since each search simplifies a copy.
 pub const DESTROY_SIZE: usize = 1500;
 /// The same for a resume function, of which a transfer may need only a part.
 pub const EXCERPT_SIZE: usize = 3000;
 /// The largest frame that is destroyed by way of a copy. A larger one is unlikely to fit in registers.
 pub const RELOCATED_BYTES: u64 = 512;
+/// The largest frame that is kept in values until its address is needed.
+pub const SECLUDED_BYTES: u64 = 1024;
+/// How many calls and atomic accesses may be replaced to fuse a join, for each of its frames and locals.
+pub const JOIN_EDITS: usize = 4;
 /// The most frames that are fused at one await. Each takes two copies of its code.
 pub const RELAY_FRAMES: usize = 6;
 /// The largest coroutine that gets a resume function for each state. In a larger one the dispatch hardly counts.

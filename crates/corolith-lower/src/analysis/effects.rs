@@ -41,7 +41,11 @@ pub fn is_quiet(instruction: Instruction) -> bool {
     let contained = match call.calls_intrinsic() {
         true => Intrinsic::of(call.value()).is_none() && is_quiet_intrinsic(call),
         false => {
-            !call.sees_all_memory() && call.is("nosync") || Marker::of(*instruction) == Some(Marker::Claim)
+            !call.sees_all_memory() && call.is("nosync")
+                || matches!(
+                    Marker::of(*instruction),
+                    Some(Marker::Claim | Marker::Publishes | Marker::Bracket)
+                )
         }
     };
     contained && call.is("nounwind") && !call.is_ordered()

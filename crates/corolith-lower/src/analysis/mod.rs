@@ -1,6 +1,7 @@
 //! Questions about code. Nothing here changes the module.
 
 pub mod budget;
+pub mod circle;
 pub mod code_size;
 pub mod constants;
 pub mod effects;
@@ -15,4 +16,5 @@ pub mod pointers;
 pub mod short_circuit;
 pub mod sleeps;
 pub mod stack;
+pub mod stored;
 pub mod ways;

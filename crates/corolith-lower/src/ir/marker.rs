@@ -19,6 +19,8 @@ pub enum Marker {
     Publishes,
     /// `void(frame, resume, destroy, cleanup)`, in a resume function that may destroy its own frame.
     Own,
+    /// `void(i1)`, while a join is opened: its code begins here if the operand is true, and else ends.
+    Bracket,
     /// `i1()`: whether a frame is to be allocated. It is, unless a caller elides it.
     Allocates,
     /// `ptr(memory, allocates, resume, destroy, cleanup, size, align)`: starts a frame, and sets
@@ -48,12 +50,13 @@ pub enum Marker {
 const PREFIX: &str = "corolith.";
 
 impl Marker {
-    pub const ALL: [Marker; 16] = [
+    pub const ALL: [Marker; 17] = [
         Marker::Resume,
         Marker::Destroy,
         Marker::Transfer,
         Marker::Publishes,
         Marker::Own,
+        Marker::Bracket,
         Marker::Allocates,
         Marker::Frame,
         Marker::Allocated,
@@ -74,6 +77,7 @@ impl Marker {
             Marker::Transfer => "transfer",
             Marker::Publishes => "publishes",
             Marker::Own => "own",
+            Marker::Bracket => "bracket",
             Marker::Allocates => "allocates",
             Marker::Frame => "frame",
             Marker::Allocated => "allocated",
@@ -113,7 +117,7 @@ impl Marker {
             Marker::Owns | Marker::SameSize => module.void().function(&[pointer; 2]),
             Marker::Deferred | Marker::Publishes => module.void().function(&[]),
             Marker::Own => module.void().function(&[pointer, code, code, code]),
-            Marker::Claim => module.void().function(&[flag]),
+            Marker::Claim | Marker::Bracket => module.void().function(&[flag]),
             Marker::Allocates => flag.function(&[]),
             Marker::Given => pointer.function(&[]),
             Marker::Hidden => pointer.function(&[pointer]),
@@ -139,6 +143,7 @@ impl Marker {
             Marker::Hidden | Marker::Given => attributes.set_number("memory", 0),
             Marker::Allocates
             | Marker::Publishes
+            | Marker::Bracket
             | Marker::Escape
             | Marker::Keeps
             | Marker::SameSize

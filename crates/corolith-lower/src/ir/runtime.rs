@@ -8,10 +8,11 @@
 
 use super::graph::{closure, preceding};
 use super::memory::moves_bytes;
+use corolith_llvm::Value;
 use corolith_llvm::{Call, Instruction, Opcode};
 
 /// These throw, catch or give up. The names of libstdc++ and of libc++ are both here.
-const SELF_CONTAINED: [&str; 19] = [
+const SELF_CONTAINED: [&str; 15] = [
     "__cxa_allocate_exception",
     "__cxa_free_exception",
     "__cxa_throw",
@@ -19,19 +20,26 @@ const SELF_CONTAINED: [&str; 19] = [
     BEGIN_CATCH,
     "__clang_call_terminate",
     "_ZSt9terminatev",
-    "_ZSt17current_exceptionv",
     "_ZNSt9exceptionD2Ev",
     "_ZSt17__throw_bad_allocv",
     "_ZSt25__throw_bad_function_callv",
     "_ZSt28__throw_bad_array_new_lengthv",
-    "_ZNSt15__exception_ptr13exception_ptr9_M_addrefEv",
-    "_ZNSt15__exception_ptr13exception_ptrC2ERKS0_",
-    "_ZNSt13exception_ptrC1ERKS_",
     "_ZSt21__glibcxx_assert_failPKciS0_S0_",
     "__assert_fail",
     "abort",
     "llvm.trap",
 ];
+
+/// These make or copy a `std::exception_ptr`.
+const EXCEPTION_POINTERS: [&str; 4] = [
+    "_ZSt17current_exceptionv",
+    "_ZNSt15__exception_ptr13exception_ptr9_M_addrefEv",
+    "_ZNSt15__exception_ptr13exception_ptrC2ERKS0_",
+    "_ZNSt13exception_ptrC1ERKS_",
+];
+
+/// What `std::noop_coroutine` leads to in libstdc++.
+const NOOP_FRAME: &str = "_ZNSt7__n486116coroutine_handleINS_22noop_coroutine_promiseEE5_S_frE";
 
 const BEGIN_CATCH: &str = "__cxa_begin_catch";
 const END_CATCH: &str = "__cxa_end_catch";
@@ -74,7 +82,8 @@ fn calls_any(instruction: Instruction, names: &[&str]) -> bool {
 
 /// Whether it is a call of the runtime that neither jumps, nor waits, nor runs the program's code.
 pub fn is_self_contained(call: Instruction) -> bool {
-    calls_any(call, &SELF_CONTAINED) || calls_any(call, &RETHROW) || releases_rethrown(call)
+    [&SELF_CONTAINED[..], &EXCEPTION_POINTERS, &RETHROW].iter().any(|names| calls_any(call, names))
+        || releases_rethrown(call)
 }
 
 /// Whether it is a call of the runtime that surely comes back, unless the program dies.
@@ -85,6 +94,19 @@ pub fn comes_back(call: Instruction) -> bool {
     is_self_contained(call) || calls_any(call, &DELETE) && is_declared()
 }
 
+pub fn releases_exception(call: Instruction) -> bool {
+    calls_any(call, &RELEASE)
+}
+
+/// Whether each pointer that it is given leads to a `std::exception_ptr`, which is all that it touches there.
+pub fn takes_exception_pointers(call: Instruction) -> bool {
+    [&EXCEPTION_POINTERS[..], &RETHROW, &RELEASE].iter().any(|names| calls_any(call, names))
+}
+
+pub fn is_noop_frame(handle: Value) -> bool {
+    handle.is_constant() && *handle.name_bytes() == *NOOP_FRAME.as_bytes()
+}
+
 /// Whether a handler begins here.
 pub fn begins_catch(instruction: Instruction) -> bool {
     instruction.opcode() == Opcode::CatchSwitch || calls_any(instruction, &[BEGIN_CATCH])
@@ -92,7 +114,7 @@ pub fn begins_catch(instruction: Instruction) -> bool {
 
 /// Whether it lets go of an exception that has just been rethrown, and so lives on.
 fn releases_rethrown(release: Instruction) -> bool {
-    if calls_any(release, &RELEASE) {
+    if releases_exception(release) {
         comes_only_from(release, |call| calls_any(call, &RETHROW) && call.operand(0) == release.operand(0))
     } else {
         calls_any(release, &[END_CATCH])

@@ -143,6 +143,8 @@ pub const EMBEDDED: &str = "corolith.frame";
 pub const OWN_LOCAL: &str = "corolith.own";
 /// On a local that the front end uses only while the frame exists.
 pub const FRAME_OBJECT: &str = "corolith.object";
+/// On a local, while its coroutine is placed: no unknown code has its address.
+pub const UNSHARED: &str = "corolith.unshared";
 /// On a local whose address has been seen as a number.
 pub const NUMBERED: &str = "corolith.numbered";
 /// On a local that was in use across a suspend before any was optimised away.

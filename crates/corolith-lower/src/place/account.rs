@@ -1,5 +1,6 @@
 //! Keeps count of what placing costs one function, and of what the module can still afford.
 
+use super::expose::fields;
 use crate::Set;
 use crate::analysis::code_size::weight;
 use crate::analysis::{heat, stack};
@@ -9,7 +10,8 @@ use crate::ir::tags::{CONFINED, HOLDINGS, Holdings};
 use crate::ledger::Ledger;
 use crate::limits::{RECURSIVE_STACK, VISITS};
 use crate::prepare::{numbered_addresses, thread_identity};
-use corolith_llvm::{Call, Function};
+use corolith_llvm::Function;
+use corolith_llvm::Instruction;
 use corolith_place::{Choices, Form, Placement, Run, Runs};
 use std::cell::{OnceCell, RefMut};
 
@@ -25,6 +27,8 @@ pub struct Account<'a> {
     is_repeated: OnceCell<bool>,
     /// The functions that nothing will need any more, and that the ledger has been told of.
     written_off: Set<Function>,
+    /// The locals that have been found to escape from their circles.
+    pub open_circles: Set<Instruction>,
 }
 
 impl<'a> Account<'a> {
@@ -57,6 +61,7 @@ impl<'a> Account<'a> {
             is_first_visit,
             is_repeated: OnceCell::new(),
             written_off: Set::default(),
+            open_circles: Set::default(),
         }
     }
 
@@ -124,6 +129,27 @@ impl<'a> Account<'a> {
         self.settle();
     }
 
+    /// Returns whether anything changed.
+    pub fn forward_fields(&self) -> bool {
+        self.cx.rewrite(
+            self.function,
+            || "forward the fields of frames".into(),
+            || fields::forward(self.function),
+        )
+    }
+
+    /// Tidies just enough to carry what is stored to where it is loaded.
+    pub fn forward(&mut self) {
+        self.repin();
+        self.ledger().note_tidying(weight(self.function) as i64 / 2, 1);
+        self.forward_fields();
+        self.cx.run(
+            self.function,
+            "sroa<modify-cfg>,gvn,instcombine<no-verify-fixpoint>,simplifycfg,gvn,simplifycfg",
+        );
+        self.settle();
+    }
+
     /// Readies a coroutine for its split. Fused code gains from all of LLVM's simplification.
     pub fn finish_coroutine(&mut self, has_fused: bool) {
         if !has_fused {
@@ -152,9 +178,9 @@ impl<'a> Account<'a> {
         self.ledger().room(is_hot)
     }
 
-    pub fn is_hot(&self, call: Call) -> bool {
-        heat::by_profile(self.cx, call.block()).unwrap_or_else(|| {
-            self.cx.is_in_loop(call.block())
+    pub fn is_hot(&self, place: Instruction) -> bool {
+        heat::by_profile(self.cx, place.block()).unwrap_or_else(|| {
+            self.cx.is_in_loop(place.block())
                 || *self.is_repeated.get_or_init(|| heat::is_repeated(self.cx, self.function))
         })
     }

@@ -43,7 +43,7 @@ impl TakenCalls {
         let (slot, calls) = match &way.edit {
             Edit::Inline(slot, calls) => (*slot, &calls[..]),
             Edit::Transfer(marker, _) => (Slot::Resume, std::slice::from_ref(marker)),
-            Edit::Finished(call, _) => (Slot::Destroy, std::slice::from_ref(call)),
+            Edit::End(call, _) => (Slot::Destroy, std::slice::from_ref(call)),
             Edit::Relocate(_) => return None,
         };
         let count =

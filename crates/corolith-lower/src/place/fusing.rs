@@ -3,15 +3,23 @@
 use super::account::Account;
 use super::counts::{self, TakenCalls};
 use super::excerpt::Excerpts;
+use super::read::joins::Join;
+use super::read::runs::Level;
 use super::{apply, choose, read};
+use crate::analysis::budget::Budget;
+use crate::analysis::code_size::weight;
 use crate::analysis::frames::Known;
+use crate::analysis::stack;
 use crate::context::Context;
-use crate::ir::header::Slot;
+use crate::ir::intrinsic::UNSPLIT;
 use crate::ir::tags::FUSED;
 use crate::report::calls;
 use crate::report::obstacle::Obstacle;
 use crate::{Map, Set};
+use corolith_llvm::Call;
 use corolith_llvm::{Block, Function, Instruction};
+use corolith_place::{Form, Run};
+use std::cell::LazyCell;
 
 /// What fusion has done and left in one function. A frame's alloca may be gone by the next level, so a frame
 /// that is left goes by the symbol of its coroutine.
@@ -19,13 +27,15 @@ use corolith_llvm::{Block, Function, Instruction};
 pub struct Fusing {
     reported: Set<(Instruction, String)>,
     refused: Map<String, Obstacle>,
+    /// The suspends of the joins that have been tried in vain.
+    unfusable: Set<Call>,
     pub excerpts: Excerpts,
     pub has_fused: bool,
 }
 
 impl Fusing {
-    /// Fuses the calls through `slot` that are in sight. Returns whether there were any.
-    pub fn level(&mut self, account: &mut Account, slot: Slot) -> bool {
+    /// Fuses the calls of `level` that are in sight. Returns whether there were any.
+    pub fn level(&mut self, account: &mut Account, level: Level) -> bool {
         let (cx, function) = (account.cx, account.function);
         if !cx.options().fuse {
             return false;
@@ -35,7 +45,7 @@ impl Fusing {
             self.refuse(unfused_frames(function), Obstacle::ForSize);
             return false;
         }
-        let reading = read::runs::read(account, slot, &mut self.excerpts);
+        let reading = read::runs::read(account, level, &mut self.excerpts);
         self.refuse(reading.unprofitable, Obstacle::SavesOnlyTheCall);
         self.refuse(reading.never_resumed, Obstacle::NeverRun);
         let choices = choose(cx, &reading.runs);
@@ -52,10 +62,12 @@ impl Fusing {
                     if apply::fuse(account, way) {
                         changed = true;
                         taken.into_iter().for_each(TakenCalls::deduct);
-                        frames.into_iter().for_each(|frame| self.note_fused(cx, frame));
+                        frames
+                            .into_iter()
+                            .for_each(|(frame, has_detour)| self.note_fused(cx, frame, has_detour));
                     }
                 }
-                Err(reason) if slot == Slot::Resume => {
+                Err(reason) if level == Level::Resumes => {
                     _ = self.refused.insert(frame.symbol(), Obstacle::Placer(reason))
                 }
                 Err(_) => {}
@@ -65,9 +77,56 @@ impl Fusing {
         changed
     }
 
-    fn note_fused(&mut self, cx: Context, frame: Known) {
+    /// Fuses one join, if any can be. Returns whether it has.
+    pub fn join(&mut self, account: &mut Account) -> bool {
+        let (cx, function) = (account.cx, account.function);
+        let can_be_copied = || function.blocks().all(|block| block.address().is_none());
+        let is_wanted =
+            cx.options().fuse && function.attributes().has(UNSPLIT) && !function.attributes().has("optsize");
+        let mut candidates = if is_wanted { read::joins::candidates(cx, function) } else { Vec::new() };
+        candidates.retain(|&(suspend, _)| !self.unfusable.contains(&suspend) && can_be_copied());
+        let mut budget = LazyCell::new(|| Budget::of(function));
+        candidates.into_iter().any(|(suspend, wait)| {
+            let Some(join) = read::joins::read(&mut budget, suspend, wait) else { return false };
+            let is_fused = cx.rewrite(function, || "fuse a join".into(), || self.try_join(account, &join));
+            self.unfusable.extend((!is_fused).then_some(suspend));
+            is_fused
+        })
+    }
+
+    fn try_join(&mut self, account: &mut Account, join: &Join) -> bool {
+        let (cx, function) = (account.cx, account.function);
+        let copy = function.duplicate();
+        let copies: Map<Instruction, Instruction> =
+            function.instructions().zip(copy.instructions()).collect();
+        let [suspend, wait] = [join.suspend, join.wait].map(|call| copies[&*call].as_call().expect("a call"));
+        let unshared: Vec<_> = join.unshared.iter().map(|local| copies[local]).collect();
+        let opened = apply::join::open(&mut account.for_trial(copy), suspend, wait, &unshared);
+
+        let growth = weight(copy).saturating_sub(weight(function));
+        let stack = stack::bytes(copy).saturating_sub(stack::bytes(function));
+        let form = Form { growth, largest: 0, stack, displaced: account.holdings.embedded };
+        let runs =
+            account.offer(vec![Run { is_hot: account.is_hot(*join.wait), forms: vec![form] }], u64::MAX);
+        let choices = choose(cx, &runs);
+        let is_fused = opened.is_some() && choices[0].is_ok();
+        if let Some(opened) = opened.filter(|_| is_fused) {
+            let resumed = join.unshared.iter().filter(|local| opened.resumed.contains(&copies[*local]));
+            resumed
+                .filter_map(|local| Known::at(**local))
+                .for_each(|frame| self.note_fused(cx, frame, false));
+            [&join.reliance, &opened.reliance].into_iter().for_each(apply::keep);
+            account.hold_forms(&runs, &choices);
+            function.take_body(copy);
+            self.has_fused = true;
+        }
+        cx.erase(copy);
+        is_fused
+    }
+
+    fn note_fused(&mut self, cx: Context, frame: Known, has_detour: bool) {
         if self.reported.insert((frame.origin, frame.symbol())) {
-            calls::fused(cx, frame);
+            calls::fused(cx, frame, has_detour);
         }
     }
 

@@ -12,15 +12,15 @@ mod excerpt;
 pub mod expose;
 mod fusing;
 mod read;
+mod secluding;
 pub mod show;
 mod trial;
 
 use crate::analysis::frames::{Known, Site};
 use crate::context::Context;
-use crate::ir::header::Slot;
 use crate::ir::intrinsic::UNSPLIT;
 use crate::ir::marker::Marker;
-use crate::ir::tags::{PART_OF, RAMP, REFUSAL};
+use crate::ir::tags::{PART_OF, RAMP, REFUSAL, UNSHARED};
 use crate::limits::TIDYINGS_TO_FUSE;
 use crate::prepare::{self, pending_destructors};
 use crate::report::calls::note_obstacle;
@@ -31,6 +31,7 @@ use corolith_llvm::{Call, Function, Instruction};
 use corolith_place::{Choices, Fault, Home, Placement, Reason, Runs};
 use fusing::Fusing;
 use read::children::Children;
+use read::runs::Level;
 
 /// Returns whether anything changed. An unsplit coroutine has been simplified already, and is left so.
 pub fn function(cx: Context, function: Function) -> bool {
@@ -61,6 +62,8 @@ fn place_children(cx: Context, function: Function) -> bool {
     let exposed = (is_coroutine || has_frames) && expose::handles(&mut account);
     let placed = has_frames && place_levels(&mut account);
     if is_coroutine {
+        // These have come with fused code. The split marks the coroutine's own suspends.
+        Marker::Publishes.calls_in(function).iter().for_each(|marker| marker.erase());
         expose::ownership::mark(cx, function);
     }
     account.close();
@@ -117,25 +120,37 @@ fn place_levels(account: &mut Account) -> bool {
         let embedded = embed(account);
         // The life of a frame, which fusing a transfer relies on, is known only while its destroy is a marker.
         let fused = has_time
-            && (fusing.level(account, Slot::Resume)
+            && (fusing.level(account, Level::Resumes)
+                || fusing.join(account)
                 || expose::identity::decide_comparisons(cx, function)
-                || fusing.level(account, Slot::Destroy));
+                || fusing.level(account, Level::Destroys));
         let progressed = embedded | fused | apply::embed::resolve_markers(function);
         changed |= progressed;
+        let title = || "release exceptions through copies".into();
+        if fused {
+            cx.rewrite(function, title, || expose::releases::copy_operands(function));
+        }
         if !progressed || !has_time || !has_open_markers(function) {
             break !progressed;
         }
+        account.forward_fields();
         account.tidy();
+        account.forward_fields();
         expose::handles(account);
         has_time = account.has_time(1);
     };
+    changed |= has_time && fusing.level(account, Level::LastDestroys);
     // The split keeps whatever is left in the frame. Any other function is simplified next in any case.
     if function.attributes().has(UNSPLIT) && (!is_tidy || fusing.has_fused) {
         account.finish_coroutine(fusing.has_fused);
+        if fusing.has_fused && account.has_time(1) && secluding::locals(account) {
+            account.tidy();
+        }
     }
     fusing.tag_loops(cx, function);
     fusing.report(cx, function, has_time);
     fusing.excerpts.close(account);
+    function.entry().instructions().for_each(|local| local.set_tagged(UNSHARED, false));
     if apply::direct::call_known_frames(cx, function) {
         cx.revisit();
         changed = true;
@@ -157,9 +172,11 @@ fn has_open_markers(function: Function) -> bool {
 fn embed(account: &mut Account) -> bool {
     let (cx, function) = (account.cx, account.function);
     let (children, placement) = plan_homes(account);
-    // A ramp's callers will judge its own frame for themselves.
+    // A ramp's callers will judge its own frame for themselves. The split hides the reasons that were found before it.
     let note = |site: Site, obstacle, cause| {
-        if !function.attributes().has(RAMP) || site.symbol() != *function.name() {
+        let is_own = function.attributes().has(RAMP) && site.symbol() == *function.name();
+        let has_reason = PART_OF.is_on(function.attributes()) && REFUSAL.is_on(site.0.attributes());
+        if !is_own && !has_reason {
             note_obstacle(site.0, obstacle, cause);
         }
     };

@@ -30,7 +30,7 @@ pub fn elided(cx: Context, site: Site) {
 }
 
 /// Reports that the code of an embedded frame is now its caller's.
-pub fn fused(cx: Context, frame: Known) {
+pub fn fused(cx: Context, frame: Known, has_detour: bool) {
     let (caller, callee) = (frame.origin.function(), frame.symbol());
     let place = call_of(frame);
     let parts = [
@@ -38,7 +38,7 @@ pub fn fused(cx: Context, frame: Known) {
         ("callee", &callee),
         ("String", "' fused into '"),
         ("caller", &caller.name()),
-        ("String", "'"),
+        ("String", if has_detour { "', but for code that needs the caller to be suspended" } else { "'" }),
     ];
     diagnostics::passed(cx, "Fused", caller, Some(place), &parts);
     cx.record(|report| {

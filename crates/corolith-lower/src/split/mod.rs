@@ -67,7 +67,10 @@ pub fn coroutine(cx: Context, function: Function) -> Result<Split> {
     // The front end has vouched for a lifetime within this coroutine, not whichever inlines its ramp.
     for call in function.calls() {
         prepare::release_vouched_call(call);
-        [VOUCHED, DETOUR].iter().for_each(|tag| call.attributes().remove(tag));
+        call.attributes().remove(VOUCHED);
+        if call.attributes().has(DETOUR) {
+            [DETOUR, "noinline"].iter().for_each(|name| call.attributes().remove(name));
+        }
     }
     normalize::drop_idle_handlers(function);
     function.remove_unreachable_blocks();

@@ -21,14 +21,16 @@ pub struct Expectation {
 #[derive(Clone, Copy)]
 enum Kind {
     Allocated,
+    Detoured,
     Elided,
     Fused,
     FusedWhenFinished,
     NotFused,
 }
 
-const KINDS: [(&str, Kind); 5] = [
+const KINDS: [(&str, Kind); 6] = [
     ("// allocated:", Kind::Allocated),
+    ("// detoured:", Kind::Detoured),
     ("// elided:", Kind::Elided),
     ("// fused:", Kind::Fused),
     ("// fused when finished:", Kind::FusedWhenFinished),
@@ -91,7 +93,8 @@ impl Expectation {
         match self.kind {
             Kind::Allocated => is_explained(Fate::Allocated),
             Kind::Elided => has(Fate::Elided),
-            Kind::Fused => has(Fate::Fused),
+            Kind::Detoured => with(Fate::Fused).any(|remark| !remark.reason.is_empty()),
+            Kind::Fused => with(Fate::Fused).any(|remark| remark.reason.is_empty()),
             Kind::FusedWhenFinished => has(Fate::FusedWhenFinished),
             Kind::NotFused => is_explained(Fate::StaysCall) && !has(Fate::Fused),
         }

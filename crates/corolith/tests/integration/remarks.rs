@@ -12,8 +12,8 @@ use crate::support::Outcome;
 pub const FLAGS: &str = "-Rpass=corolith -Rpass-missed=corolith -mllvm -corolith-rewrite-limit=1000000";
 
 const PATTERNS: [&str; 2] = [
-    r"remark: '(?<callee>\S+)' (?<verb>allocates|elided|fused|stays) [a-z ]+ '(?<caller>[^'.]+)\S*'(?<reason>:.*)?",
-    r"rewrite \d+ in '(?<caller>[^'.]+)\S*': fuse a destroy of the (?<verb>finished) '(?<callee>\S+)'",
+    r"remark: '(?<callee>\S+)' (?<verb>allocates|elided|fused|stays) [a-z ]+ '(?<caller>[^'.]+)\S*'(?<reason>[:,].*)?",
+    r"rewrite \d+ in '(?<caller>[^'.]+)\S*': fuse one (?<verb>state) of a destroy of '(?<callee>\S+)'",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +60,7 @@ pub fn read(sh: &Shell, printed: &str) -> Vec<Remark> {
             "allocates" => Fate::Allocated,
             "elided" => Fate::Elided,
             "fused" => Fate::Fused,
-            "finished" => Fate::FusedWhenFinished,
+            "state" => Fate::FusedWhenFinished,
             _ => Fate::StaysCall,
         },
         reason: parts.name("reason").map_or("", |reason| reason.as_str()).into(),

@@ -1,6 +1,8 @@
 //! What a value or a field may be, as far as one object is concerned.
 
+use crate::analysis::pointers::chosen_offsets;
 use crate::limits::OFFSETS;
+use corolith_llvm::Instruction;
 use corolith_llvm::Value;
 use std::ops::Range;
 
@@ -76,6 +78,27 @@ impl Fact {
             }
         }
         *self != before
+    }
+
+    /// The result of a `getelementptr` from it.
+    pub fn after_step(&self, step: Instruction) -> Fact {
+        let [(base, before), (same_base, after)] =
+            [step.operand(0), *step].map(|pointer| step.module().base_and_offset(pointer));
+        let distances =
+            if base == same_base { Some(vec![after.wrapping_sub(before)]) } else { chosen_offsets(step) };
+        let moved = self.offsets.iter().flat_map(|offset| match &distances {
+            Some(distances) => distances.iter().map(|&distance| offset.plus(distance)).collect(),
+            None if step.never_steps_back() => vec![Offset::From(offset.start())],
+            None => vec![Offset::ANY],
+        });
+        // A step from null is no more valid than null.
+        let mut result = Fact {
+            constant: self.constant.filter(|_| self.is_sure()),
+            other: !self.is_sure(),
+            ..Fact::default()
+        };
+        result.join(&Fact { offsets: moved.collect(), ..Fact::default() });
+        result
     }
 
     pub fn is_inside(&self) -> bool {

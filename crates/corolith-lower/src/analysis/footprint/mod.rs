@@ -28,7 +28,7 @@ use super::budget::{Budget, OutOfBudget};
 use super::constants::{self, Premise, Premises, selected};
 use super::effects::{Reliance, is_trusted};
 use super::frames::Known;
-use super::pointers::{chosen_offsets, role};
+use super::pointers::role;
 use crate::ir::graph::reverse_postorder;
 use crate::ir::header::Slot;
 use crate::ir::intrinsic::{Intrinsic, UNSPLIT};
@@ -251,7 +251,7 @@ impl Survey<'_> {
                 call.record(instruction, &pointer, instruction.operand(0).ty());
                 return self.store(instruction, &value, &pointer).ok_or(escapes);
             }
-            Opcode::ElementPointer if instruction.ty().is_pointer() => self.step(instruction, operand(0)),
+            Opcode::ElementPointer if instruction.ty().is_pointer() => operand(0).after_step(instruction),
             Opcode::Phi => {
                 let arriving = instruction
                     .incoming()
@@ -317,26 +317,6 @@ impl Survey<'_> {
             self.has_news |= self.contents.write(offset, self.module.stored_size(ty), value)?;
         }
         Some(())
-    }
-
-    fn step(&self, step: Instruction, from: Fact) -> Fact {
-        let [(base, before), (same_base, after)] =
-            [step.operand(0), *step].map(|pointer| self.module.base_and_offset(pointer));
-        let distances =
-            if base == same_base { Some(vec![after.wrapping_sub(before)]) } else { chosen_offsets(step) };
-        let moved = from.offsets.iter().flat_map(|offset| match &distances {
-            Some(distances) => distances.iter().map(|&distance| offset.plus(distance)).collect(),
-            None if step.never_steps_back() => vec![Offset::From(offset.start())],
-            None => vec![Offset::ANY],
-        });
-        // A step from null is no more valid than null.
-        let mut result = Fact {
-            constant: from.constant.filter(|_| from.is_sure()),
-            other: !from.is_sure(),
-            ..Fact::default()
-        };
-        result.join(&Fact { offsets: moved.collect(), ..Fact::default() });
-        result
     }
 
     fn pass(&mut self, call: Call, used: Use, pointer: Fact, depth: u32) -> Result<(), Loss> {

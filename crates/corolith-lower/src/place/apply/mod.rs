@@ -6,12 +6,14 @@
 pub mod claims;
 pub mod direct;
 pub mod embed;
-pub mod finished;
+mod ending;
+pub mod join;
 mod positions;
 pub mod promote;
 pub mod ramps;
 pub mod registration;
 pub mod relocate;
+pub mod seclude;
 mod transfer;
 
 use super::account::Account;
@@ -34,7 +36,7 @@ pub fn fuse(account: &mut Account, Way { frame, edit, replaces }: Way) -> bool {
         Edit::Inline(Slot::Destroy, _) => "fuse the destroys of",
         Edit::Transfer(..) => "fuse a transfer to",
         Edit::Relocate(_) => "destroy a copy of",
-        Edit::Finished(..) => "fuse a destroy of the finished",
+        Edit::End(..) => "fuse one state of a destroy of",
     };
     let changed = cx.rewrite(
         function,
@@ -49,7 +51,7 @@ pub fn fuse(account: &mut Account, Way { frame, edit, replaces }: Way) -> bool {
                 }
                 Edit::Transfer(marker, relay) => transfer::fuse(cx, marker, &relay, own_handle(function)),
                 Edit::Relocate(relocation) => relocation.apply(cx),
-                Edit::Finished(call, code) => finished::inline_beside(cx, call, frame, &code),
+                Edit::End(call, code) => ending::inline_beside(cx, call, frame, &code),
             }
             true
         },

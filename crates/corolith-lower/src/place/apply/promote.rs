@@ -6,11 +6,13 @@
 use super::claims;
 use super::positions::Positions;
 use crate::Set;
-use crate::analysis::footprint::{Access, Footprint, Surveyor};
+use crate::analysis::circle::Circle;
+use crate::analysis::footprint::{Access, Footprint, Loss, Surveyor};
 use crate::analysis::frames::Known;
-use crate::analysis::pointers::{choices, role};
+use crate::analysis::pointers::{choices, role, stored_in};
 use crate::context::Context;
 use crate::ir::marker::Marker;
+use crate::place::account::Account;
 use corolith_llvm::{Builder, Function, Instruction, Opcode, Predicate, Value};
 use std::cell::LazyCell;
 
@@ -26,11 +28,24 @@ pub fn holders(function: Function) -> Set<Instruction> {
 }
 
 /// Returns whether anything changed. Unless it `may_rely`, it leaves each object that an inline function sees.
-pub fn all(cx: Context, function: Function, may_rely: bool) -> bool {
+pub fn all(account: &mut Account, may_rely: bool) -> bool {
+    let (cx, function) = (account.cx, account.function);
     let (holders, mut shadows, mut changed) = (holders(function), Vec::new(), false);
     let mut surveyor = LazyCell::new(|| Surveyor::new(function));
     for object in holders {
-        let Ok(footprint) = surveyor.footprint(object) else { continue };
+        let (footprint, may_rely) = match surveyor.footprint(object) {
+            Ok(footprint) => (footprint, may_rely),
+            Err(Loss::Escapes(place))
+                if may_have_circle(object, place) && !account.open_circles.contains(&object) =>
+            {
+                let Ok(Some(footprint)) = Circle::footprint(&mut surveyor.budget, object) else {
+                    account.open_circles.insert(object);
+                    continue;
+                };
+                (footprint, true)
+            }
+            Err(_) => continue,
+        };
         let title = || format!("promote the fields of {}", claims::describe(object));
         let edit = || simplify(cx, object, &footprint, &mut shadows);
         if (may_rely || footprint.reliance.is_empty()) && cx.rewrite(function, title, edit) {
@@ -42,6 +57,12 @@ pub fn all(cx: Context, function: Function, may_rely: bool) -> bool {
     }
     function.promote(&shadows);
     changed
+}
+
+/// Whether an owner is lost from sight at `place` only because it is pointed to by a frame that is not yet embedded.
+fn may_have_circle(object: Instruction, place: Instruction) -> bool {
+    let has_site = stored_in(*object).any(|held| Known::at(held).is_some_and(|frame| !frame.is_embedded()));
+    has_site && place.opcode() == Opcode::Store && place.operand(1).is_local()
 }
 
 fn holds_handle(value: Value) -> bool {

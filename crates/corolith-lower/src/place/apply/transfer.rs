@@ -86,7 +86,8 @@ fn take_detour(save: Instruction, marker: Call, detour: Function, slots: Instruc
     let arguments: Vec<_> = [null, null].into_iter().chain((0..).zip(types).map(load)).collect();
     mark_scope(&builder, SCOPE_END, slots);
     let call = Builder::before(*marker).call(detour, &arguments);
-    call.attributes().add(DETOUR);
+    // Like a wrapper, it must not mix with the coroutine's own code before the split.
+    [DETOUR, "noinline"].iter().for_each(|name| call.attributes().add(name));
     let deciding = call.block();
     let after = run_only_if(|builder| builder.is_present(arguments[2]), *call, *call);
     let next = Builder::before(after.instructions().next().expect("the marker")).phi(null.ty());

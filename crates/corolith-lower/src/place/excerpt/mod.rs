@@ -3,34 +3,46 @@
 //! They belong to the creator that is being placed, and go when it is done.
 
 mod detour;
-mod finished;
+mod ending;
 mod signs;
 mod step;
 
 pub use detour::{Detour, SLOT_BYTES};
-pub use finished::Finished;
+pub use ending::Ending;
 pub use signs::Signs;
 pub use step::{Hearing, StepCode, StepKind};
 
 use super::account::Account;
 use crate::Map;
+use crate::analysis::budget::Budget;
 use crate::analysis::code_size::weight;
 use crate::analysis::frames::Known;
 use crate::ir::header::Slot;
+use corolith_llvm::Call;
 use corolith_llvm::Function;
 use std::rc::Rc;
 
 /// The excerpts that have been made for one creator. An entry is empty where there can be none.
 #[derive(Default)]
 pub struct Excerpts {
-    finished: Map<(Function, bool), Option<Rc<Finished>>>,
+    endings: Map<(Function, bool, Signs), Option<Rc<Ending>>>,
     steps: Map<(Function, StepKind), Option<Rc<StepCode>>>,
 }
 
 impl Excerpts {
-    pub fn finished(&mut self, account: &Account, frame: Known) -> Option<Rc<Finished>> {
-        let entry = self.finished.entry((frame.function(Slot::Destroy), frame.is_embedded()));
-        entry.or_insert_with(|| Finished::of(account.cx, frame).map(Rc::new)).clone()
+    /// For the state that `frame` is known to be in at `destroy`, or else for the one in which it has finished.
+    pub fn ending(
+        &mut self,
+        account: &Account,
+        budget: &mut Budget,
+        frame: Known,
+        destroy: Call,
+    ) -> Option<Rc<Ending>> {
+        let finished = Signs::of(destroy.module(), frame.summary()?.signs_of_finishing?)?;
+        let known = frame.is_embedded().then(|| finished.at(budget, *destroy, frame.origin)).flatten();
+        let signs = known.unwrap_or(finished);
+        let entry = self.endings.entry((frame.function(Slot::Destroy), frame.is_embedded(), signs.clone()));
+        entry.or_insert_with(|| Ending::of(account.cx, frame, signs).map(Rc::new)).clone()
     }
 
     pub fn step(&mut self, account: &Account, frame: Known, kind: StepKind) -> Option<Rc<StepCode>> {

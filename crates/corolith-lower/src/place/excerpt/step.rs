@@ -57,9 +57,11 @@ impl StepCode {
         let function = returning_form(resume);
         let mut code =
             StepCode { host: *account.cx, function, signs, detour: None, reliance: Set::default() };
-        code.signs.iter().for_each(|signs| signs.assume(function));
-        if skip_frees(function, |freed| freed == function.parameter(0)) || code.signs.is_some() {
-            account.tidy_excerpt(function);
+        let has_freed = skip_frees(function, |freed| freed == function.parameter(0));
+        match &code.signs {
+            Some(signs) => signs.specialize(function, || account.tidy_excerpt(function)),
+            None if has_freed => account.tidy_excerpt(function),
+            None => {}
         }
 
         let marks = Marker::Publishes.calls_in(function);
@@ -75,6 +77,9 @@ impl StepCode {
             proofs.iter().filter(|(_, proof)| proof.is_none()).map(|(noise, _)| noise.block()).collect();
         if !noisy.is_empty() {
             code.detour = Some(detour::cut(function, noisy, &frame.symbol())?);
+            // One that is sure to sleep gains too little for the code that a detour takes.
+            let transfers = |exit: Instruction| exit.opcode() == Opcode::Return && !exit.operand(0).is_null();
+            function.blocks().map(Block::terminator).any(transfers).then_some(())?;
         }
         Marker::Publishes.calls_in(function).iter().for_each(|mark| mark.erase());
         if !function.instructions().any(Instruction::may_throw) {

@@ -2,10 +2,12 @@
 //! promoted at the price of a linkage only once a frame has been embedded.
 
 pub mod cold_calls;
+pub mod fields;
 pub mod identity;
 mod integers;
 mod owners;
 pub mod ownership;
+pub mod releases;
 pub mod wrappers;
 
 use super::account::Account;
@@ -27,7 +29,7 @@ pub fn handles(account: &mut Account) -> bool {
         let retype = || {
             cx.rewrite(function, || "give handles their pointer type".into(), || integers::retype(function))
         };
-        let changed = owners::open(account) | retype() || promote::all(cx, function, has_embedded);
+        let changed = owners::open(account) | retype() || promote::all(account, has_embedded);
         changed.then(|| account.tidy()).is_some()
     };
     (0..OWNER_DEPTH).take_while(|_| step()).count() > 0

@@ -1,9 +1,11 @@
 //! Puts a function in the placer's terms. Nothing here changes it.
 
 pub mod children;
+pub mod joins;
 pub mod ramps;
 pub mod relay;
 pub mod runs;
+pub mod seclusion;
 pub mod step;
 
 use corolith_llvm::Function;

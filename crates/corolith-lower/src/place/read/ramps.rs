@@ -40,7 +40,7 @@ pub fn read(account: &Account, all: &[Call]) -> Ramps {
                 let largest = ramp.instructions().count() as u64;
                 let growth = if is_only_call_of(ramp) { 0 } else { weight(ramp) };
                 let forms = vec![Form { growth, largest, stack: stack::bytes(ramp), displaced: 0 }];
-                runs.push(Run { is_hot: is_vouched || account.is_hot(call), forms });
+                runs.push(Run { is_hot: is_vouched || account.is_hot(*call), forms });
                 calls.push(call);
                 continue;
             }

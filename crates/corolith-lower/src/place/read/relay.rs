@@ -24,8 +24,12 @@ pub struct Relay {
 }
 
 impl Relay {
-    pub fn frames(&self) -> Vec<Known> {
-        [self.step.frame].into_iter().chain(self.sources.iter().flat_map(Relay::frames)).collect()
+    /// With whether each has a detour.
+    pub fn frames(&self) -> Vec<(Known, bool)> {
+        [(self.step.frame, self.step.code.detour.is_some())]
+            .into_iter()
+            .chain(self.sources.iter().flat_map(Relay::frames))
+            .collect()
     }
 
     /// Each copy of a function that fusing it takes.

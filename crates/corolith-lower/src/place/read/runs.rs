@@ -15,16 +15,31 @@ use crate::ir::header::Slot;
 use crate::ir::intrinsic::UNSPLIT;
 use crate::ir::marker::Marker;
 use crate::ir::tags::{RAMP, is_never_inlined};
-use crate::limits::{CALL_SIZE, FINISHED_SIZE};
+use crate::limits::{CALL_SIZE, ENDING_SIZE};
 use crate::place::account::Account;
 use crate::place::apply::relocate::Relocation;
 use crate::place::counts;
-use crate::place::excerpt::{Excerpts, Finished};
+use crate::place::excerpt::{Ending, Excerpts};
 use crate::{Map, Set};
 use corolith_llvm::{Call, Function};
 use corolith_place::{Form, Run, Runs};
 use std::cell::LazyCell;
 use std::rc::Rc;
+
+/// The calls that one level is about.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Level {
+    Resumes,
+    Destroys,
+    /// Of frames that are not embedded here, and never will be.
+    LastDestroys,
+}
+
+impl Level {
+    fn slot(self) -> Slot {
+        if self == Level::Resumes { Slot::Resume } else { Slot::Destroy }
+    }
+}
 
 pub struct Reading {
     pub runs: Runs,
@@ -48,14 +63,14 @@ pub enum Edit {
     /// The transfer marker, and what runs in its place.
     Transfer(Call, Relay),
     Relocate(Box<Relocation>),
-    Finished(Call, Rc<Finished>),
+    End(Call, Rc<Ending>),
 }
 
 impl Way {
-    /// The frames whose resume functions it copies.
-    pub fn resumed(&self) -> Vec<Known> {
+    /// The frames whose resume functions it copies, and whether each has a detour.
+    pub fn resumed(&self) -> Vec<(Known, bool)> {
         match &self.edit {
-            Edit::Inline(Slot::Resume, _) => vec![self.frame],
+            Edit::Inline(Slot::Resume, _) => vec![(self.frame, false)],
             Edit::Transfer(_, relay) => relay.frames(),
             _ => Vec::new(),
         }
@@ -67,19 +82,24 @@ impl Way {
             Edit::Inline(slot, calls) => vec![self.frame.function(*slot); calls.len()],
             Edit::Transfer(_, relay) => relay.copies(),
             Edit::Relocate(relocation) => vec![self.frame.function(Slot::Destroy); relocation.copies()],
-            Edit::Finished(_, finished) => vec![finished.function],
+            Edit::End(_, ending) => vec![ending.function],
         }
     }
 }
 
-pub fn read(account: &Account, slot: Slot, excerpts: &mut Excerpts) -> Reading {
-    let function = account.function;
+pub fn read(account: &Account, level: Level, excerpts: &mut Excerpts) -> Reading {
+    let (function, slot) = (account.function, level.slot());
     account.cx.invalidate(function);
     let mut by_frame = Map::<Known, Vec<Call>>::default();
     for (call, frame) in known_calls(function, slot) {
         // A frame on the heap may yet be embedded in a caller, which must then see its destroy.
         let is_settled = frame.is_own() || function.attributes().has(UNSPLIT);
-        if (frame.is_embedded() || is_settled && slot == Slot::Destroy) && !call.is_must_tail() {
+        let is_due = if level == Level::LastDestroys {
+            !frame.is_embedded() && is_settled
+        } else {
+            frame.is_embedded()
+        };
+        if is_due && !call.is_must_tail() {
             by_frame.entry(frame).or_default().push(call);
         }
     }
@@ -137,12 +157,12 @@ impl Reader<'_, '_> {
             let is_whole = frame.runs_through() && relay.step.code.detour.is_none();
             let alone = relay.without_sources().map(|relay| Edit::Transfer(marker, relay));
             let edits = [Edit::Transfer(marker, relay)].into_iter().chain(alone).collect();
-            self.offer(frame, self.account.is_hot(marker), is_whole.then_some(Slot::Resume), edits);
+            self.offer(frame, self.account.is_hot(*marker), is_whole.then_some(Slot::Resume), edits);
         }
     }
 
     fn resumes(&mut self, frame: Known, calls: Vec<Call>) {
-        let is_hot = calls.iter().any(|&call| self.account.is_hot(call));
+        let is_hot = calls.iter().any(|&call| self.account.is_hot(*call));
         let in_loops: Vec<_> =
             calls.iter().copied().filter(|call| self.account.cx.is_in_loop(call.block())).collect();
         // Unless the frame can be broken up, fusing saves only the call.
@@ -159,18 +179,19 @@ impl Reader<'_, '_> {
         let (cx, function) = (self.account.cx, self.account.function);
         let usual = LazyCell::new(|| usual_blocks(function));
         for (frame, calls) in by_frame {
-            let is_hot = calls.iter().any(|&call| self.account.is_hot(call));
+            let is_hot = calls.iter().any(|&call| self.account.is_hot(*call));
             if frame.is_embedded() && self.whole_destroys(frame, is_hot, &calls) {
                 continue;
             }
             for call in calls {
                 let is_frequent = usual.contains(&call.block())
                     && (function.attributes().has(UNSPLIT) || frame.is_own() || cx.is_in_loop(call.block()));
-                let finished = is_frequent.then(|| excerpts.finished(self.account, frame)).flatten();
-                if let Some(finished) =
-                    finished.filter(|finished| self.is_within(finished.function, FINISHED_SIZE))
+                let ending = is_frequent
+                    .then(|| excerpts.ending(self.account, &mut self.surveyor.budget, frame, call));
+                if let Some(ending) =
+                    ending.flatten().filter(|ending| self.is_within(ending.function, ENDING_SIZE))
                 {
-                    self.offer(frame, is_hot, None, vec![Edit::Finished(call, finished)]);
+                    self.offer(frame, is_hot, None, vec![Edit::End(call, ending)]);
                 }
             }
         }
@@ -244,8 +265,13 @@ impl Reader<'_, '_> {
         let bytes = |frame: Known| frame.origin.allocated_size().unwrap_or(0);
         match way.edit {
             Edit::Transfer(..) => {
-                form.displaced =
-                    way.resumed().into_iter().filter(|frame| frame.runs_through()).map(bytes).sum();
+                form.displaced = way
+                    .resumed()
+                    .into_iter()
+                    .map(|(frame, _)| frame)
+                    .filter(|frame| frame.runs_through())
+                    .map(bytes)
+                    .sum();
             }
             Edit::Relocate(_) => form.stack += bytes(way.frame),
             _ => {}

@@ -1,4 +1,4 @@
-//! The part of a destroy function that a finished coroutine runs.
+//! The part of a destroy function that runs in one state.
 
 use super::Signs;
 use crate::analysis::frames::Known;
@@ -9,27 +9,25 @@ use crate::place::account::tidy;
 use crate::place::apply::embed::skip_frees;
 use corolith_llvm::{Function, Host};
 
-pub struct Finished {
+pub struct Ending {
     host: Host,
     pub function: Function,
     pub signs: Signs,
 }
 
-impl Drop for Finished {
+impl Drop for Ending {
     fn drop(&mut self) {
         self.host.erase(self.function);
     }
 }
 
-impl Finished {
-    pub(super) fn of(cx: Context, frame: Known) -> Option<Finished> {
-        let destroy = frame.function(Slot::Destroy);
-        let signs = frame.summary()?.signs_of_finishing.filter(|_| destroy.has_at_most(DESTROY_SIZE))?;
-        let signs = Signs::of(destroy.module(), signs)?;
+impl Ending {
+    pub(super) fn of(cx: Context, frame: Known, signs: Signs) -> Option<Ending> {
+        let destroy =
+            Some(frame.function(Slot::Destroy)).filter(|destroy| destroy.has_at_most(DESTROY_SIZE))?;
         let function = destroy.duplicate();
-        signs.assume(function);
         skip_frees(function, |freed| frame.is_embedded() && freed == function.parameter(0));
-        tidy(cx, function);
-        Some(Finished { host: *cx, function, signs })
+        signs.specialize(function, || tidy(cx, function));
+        Some(Ending { host: *cx, function, signs })
     }
 }
