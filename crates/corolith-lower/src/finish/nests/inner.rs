@@ -4,6 +4,8 @@
 //! direction. The loop is the ways from there back to the test on which the counter is not set anew and its bound stays.
 //! Its header is the block after the test, so that it comes out rotated. Fusion enters it in the middle, after the
 //! first yield, so the rest of that first iteration is copied.
+//!
+//! A loop with a second exit, or with no counter, is left alone: it would not be vectorised, and the copy can slow it.
 
 use super::Cycles;
 use super::copies::{Copies, can_copy, weight_of_blocks};
@@ -43,7 +45,7 @@ impl Loop {
         let only = loops.next().filter(|_| loops.next().is_none())?;
         let is_simple =
             only.weight() <= INNER_LOOP_WEIGHT && only.blocks.iter().all(|&block| can_copy(block));
-        (is_simple && only.is_acyclic_without(only.header)).then_some(only)
+        (is_simple && only.has_one_exit() && only.is_acyclic_without(only.header)).then_some(only)
     }
 
     fn counting(
@@ -58,7 +60,9 @@ impl Loop {
         let resets: Set<_> = webs.iter().flat_map(|web| all.resets(web)).collect();
         let steady =
             Loop::between(header, latch, |block| all.blocks.contains(&block) && !resets.contains(&block))?;
-        let counts = |operand| steady.web(operand).iter().any(|member| member.opcode() != Opcode::Phi);
+        let is_step =
+            |member: &Instruction| matches!(member.opcode(), Opcode::Arithmetic | Opcode::ElementPointer);
+        let counts = |operand| steady.web(operand).iter().any(is_step);
         operands.into_iter().any(counts).then_some(steady)
     }
 
@@ -115,6 +119,14 @@ impl Loop {
             .collect()
     }
 
+    fn exits(&self, block: Block) -> bool {
+        block.successors().any(|next| !self.blocks.contains(&next))
+    }
+
+    fn has_one_exit(&self) -> bool {
+        self.blocks.iter().all(|&block| block == self.latch || !self.exits(block))
+    }
+
     fn is_acyclic_without(&self, removed: Block) -> bool {
         let mut left = self.blocks.clone();
         left.swap_remove(&removed);
@@ -145,12 +157,11 @@ impl Loop {
     fn is_in_form(&self, cx: Context) -> bool {
         let entered: Set<_> = self.entries().map(|(_, to)| to).collect();
         let Some(&top) = entered.first().filter(|_| entered.len() == 1) else { return false };
-        let exits = |block: Block| block.successors().any(|next| !self.blocks.contains(&next));
         let is_own_edge = |(from, _): (Block, Block)| cx.dominates(top.terminator(), from.terminator());
         let mut latches = top.predecessors().filter(|block| self.blocks.contains(block));
         self.is_acyclic_without(top)
             && !self.entries().any(is_own_edge)
-            && (top == self.latch || latches.all(exits))
+            && (top == self.latch || latches.all(|latch| self.exits(latch)))
     }
 
     /// The copies that lead from each entry to the header. A short loop is copied whole, so that its counter has
