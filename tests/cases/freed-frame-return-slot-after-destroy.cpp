@@ -16,7 +16,8 @@ struct Result {
 };
 
 struct Abandon : std::suspend_always {
-  void await_suspend(std::coroutine_handle<> h) noexcept { h.destroy(); }
+  // A destroy that is in sight would leave no frame to free.
+  void await_suspend(std::coroutine_handle<> h) noexcept { h.from_address(opaque(h.address())).destroy(); }
 };
 NOINLINE Result body() { co_await Abandon{}; }
 
