@@ -65,7 +65,7 @@ impl Value {
             None => {
                 let is_step = !llvm!(LLVMIsAConstantExpr(user.raw())).is_null()
                     && llvm!(LLVMGetConstOpcode(user.raw())) == llvm_sys::LLVMOpcode::LLVMGetElementPtr;
-                user.using_functions().filter(|_| is_step)
+                is_step.then(|| user.using_functions()).flatten()
             }
         };
         let users = self.raw_uses().map(|used| Value::of(llvm!(LLVMGetUser(used))));

@@ -40,6 +40,10 @@ pub const HOT_GROWTH: i64 = 24;
 pub const COLD_GROWTH: i64 = 12;
 /// What any module may gain besides, up to doubling, since a copy is at its largest before it is simplified.
 pub const FREE_GROWTH: i64 = 400;
+/// What hot code may gain on top of that in a module with other code, which then hardly grows by it.
+pub const HOT_BONUS: i64 = 1000;
+/// That bonus is at most one part in this many of the other code. Most of that is inlined, and so counted twice.
+pub const BONUS_DIVISOR: i64 = 6;
 
 /// The largest ramp that is inlined so that its frame can be embedded. It runs once for each frame.
 pub const RAMP_SIZE: u64 = 1500;
@@ -90,10 +94,18 @@ pub const THREADED_WEIGHT: u64 = 400;
 pub const TIDYING: i64 = 4;
 /// The weight that any module may have simplified besides. That takes about as long as a standard header.
 pub const FREE_TIDYING: i64 = 3000;
+/// What hot code may take on top of that in a module with other code, whose front end takes far longer.
+pub const HOT_TIDYING: i64 = 20_000;
+/// That bonus is at most this many times the other code.
+pub const BONUS_TIDYING: i64 = 8;
 /// The size at which each instruction takes twice as long to simplify. Some of LLVM's passes are quadratic.
 pub const LARGE_FUNCTION: i64 = 2000;
 /// How often fusing a child mostly takes that: after its resumes, its fields and its destroys.
 pub const TIDYINGS_TO_FUSE: i64 = 3;
+/// How often the cuts between a step and its detour are moved up. Each time plans all of them again.
+pub const CUT_MOVES: usize = 8;
+/// How many stretches of one object are told apart by what they point to. Owners and promises have fewer members.
+pub const MEMBERS: usize = 64;
 /// How often one function is worked on. In a cycle of calls, each inlining uncovers another.
 pub const VISITS: u32 = 3;
 /// How many objects and calls may lie between a function and a handle that it owns.

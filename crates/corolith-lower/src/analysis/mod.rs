@@ -13,6 +13,7 @@ pub mod links;
 pub mod own_frame;
 pub mod paths;
 pub mod pointers;
+pub mod reuse;
 pub mod short_circuit;
 pub mod sleeps;
 pub mod stack;

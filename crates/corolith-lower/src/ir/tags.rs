@@ -145,6 +145,10 @@ pub const OWN_LOCAL: &str = "corolith.own";
 pub const FRAME_OBJECT: &str = "corolith.object";
 /// On a local, while its coroutine is placed: no unknown code has its address.
 pub const UNSHARED: &str = "corolith.unshared";
+/// On a local, while its function is placed: it has been found to escape from its circle.
+pub const OPEN_CIRCLE: &str = "corolith.open";
+/// On a suspend, until a further frame is embedded: its join has been tried in vain.
+pub const UNFUSABLE: &str = "corolith.unfusable";
 /// On a local whose address has been seen as a number.
 pub const NUMBERED: &str = "corolith.numbered";
 /// On a local that was in use across a suspend before any was optimised away.

@@ -1,12 +1,14 @@
 //! Keeps count of what placing costs one function, and of what the module can still afford.
 
+use crate::ir::marker::Marker;
+use corolith_llvm::Call;
 use super::expose::fields;
 use crate::Set;
 use crate::analysis::code_size::weight;
 use crate::analysis::{heat, stack};
 use crate::context::Context;
 use crate::ir::intrinsic::UNSPLIT;
-use crate::ir::tags::{CONFINED, HOLDINGS, Holdings};
+use crate::ir::tags::{CONFINED, HOLDINGS, Holdings, OPEN_CIRCLE, UNSHARED};
 use crate::ledger::Ledger;
 use crate::limits::{RECURSIVE_STACK, VISITS};
 use crate::prepare::{numbered_addresses, thread_identity};
@@ -27,8 +29,6 @@ pub struct Account<'a> {
     is_repeated: OnceCell<bool>,
     /// The functions that nothing will need any more, and that the ledger has been told of.
     written_off: Set<Function>,
-    /// The locals that have been found to escape from their circles.
-    pub open_circles: Set<Instruction>,
 }
 
 impl<'a> Account<'a> {
@@ -61,12 +61,14 @@ impl<'a> Account<'a> {
             is_first_visit,
             is_repeated: OnceCell::new(),
             written_off: Set::default(),
-            open_circles: Set::default(),
         }
     }
 
     pub fn close(mut self) {
         self.settle();
+        for local in self.function.entry().instructions() {
+            [UNSHARED, OPEN_CIRCLE].into_iter().for_each(|tag| local.set_tagged(tag, false));
+        }
         if !self.function.attributes().has(UNSPLIT) {
             confine(self.function);
         }
@@ -170,7 +172,14 @@ impl<'a> Account<'a> {
 
     /// Whether the function can be tidied `times` more.
     pub fn has_time(&self, times: i64) -> bool {
-        self.ledger().can_tidy(self.size, times)
+        let can_tidy = |is_hot| self.ledger().can_tidy(self.size, times, is_hot);
+        can_tidy(false) || can_tidy(true) && self.has_hot_code()
+    }
+
+    fn has_hot_code(&self) -> bool {
+        self.cx.invalidate(self.function);
+        let runs = |call: &Call| matches!(Marker::of(call.value()), Some(Marker::Resume | Marker::Transfer | Marker::Destroy));
+        self.function.calls().into_iter().filter(runs).any(|call| self.is_hot(*call))
     }
 
     /// The weight that the function may still gain.

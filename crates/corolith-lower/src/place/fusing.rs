@@ -11,12 +11,11 @@ use crate::analysis::code_size::weight;
 use crate::analysis::frames::Known;
 use crate::analysis::stack;
 use crate::context::Context;
-use crate::ir::intrinsic::UNSPLIT;
-use crate::ir::tags::FUSED;
+use crate::ir::intrinsic::{Calls, Intrinsic, UNSPLIT};
+use crate::ir::tags::{FUSED, UNFUSABLE};
 use crate::report::calls;
 use crate::report::obstacle::Obstacle;
 use crate::{Map, Set};
-use corolith_llvm::Call;
 use corolith_llvm::{Block, Function, Instruction};
 use corolith_place::{Form, Run};
 use std::cell::LazyCell;
@@ -27,8 +26,6 @@ use std::cell::LazyCell;
 pub struct Fusing {
     reported: Set<(Instruction, String)>,
     refused: Map<String, Obstacle>,
-    /// The suspends of the joins that have been tried in vain.
-    unfusable: Set<Call>,
     pub excerpts: Excerpts,
     pub has_fused: bool,
 }
@@ -84,12 +81,14 @@ impl Fusing {
         let is_wanted =
             cx.options().fuse && function.attributes().has(UNSPLIT) && !function.attributes().has("optsize");
         let mut candidates = if is_wanted { read::joins::candidates(cx, function) } else { Vec::new() };
-        candidates.retain(|&(suspend, _)| !self.unfusable.contains(&suspend) && can_be_copied());
+        candidates.retain(|&(suspend, _)| !suspend.is_tagged(UNFUSABLE) && can_be_copied());
         let mut budget = LazyCell::new(|| Budget::of(function));
         candidates.into_iter().any(|(suspend, wait)| {
             let Some(join) = read::joins::read(&mut budget, suspend, wait) else { return false };
             let is_fused = cx.rewrite(function, || "fuse a join".into(), || self.try_join(account, &join));
-            self.unfusable.extend((!is_fused).then_some(suspend));
+            if !is_fused {
+                suspend.set_tagged(UNFUSABLE, true);
+            }
             is_fused
         })
     }
@@ -151,6 +150,11 @@ impl Fusing {
             calls::not_fused(cx, frame, obstacle);
         }
     }
+}
+
+/// Lets each join be tried again.
+pub fn forget_joins(function: Function) {
+    Calls::of(function).to(Intrinsic::Suspend).for_each(|suspend| suspend.set_tagged(UNFUSABLE, false));
 }
 
 fn unfused_frames(function: Function) -> Set<Known> {

@@ -20,7 +20,7 @@ use crate::analysis::frames::{Known, Site};
 use crate::context::Context;
 use crate::ir::intrinsic::UNSPLIT;
 use crate::ir::marker::Marker;
-use crate::ir::tags::{PART_OF, RAMP, REFUSAL, UNSHARED};
+use crate::ir::tags::{PART_OF, RAMP, REFUSAL};
 use crate::limits::TIDYINGS_TO_FUSE;
 use crate::prepare::{self, pending_destructors};
 use crate::report::calls::note_obstacle;
@@ -118,6 +118,9 @@ fn place_levels(account: &mut Account) -> bool {
     let is_tidy = loop {
         expose::note_harmless_calls(function);
         let embedded = embed(account);
+        if embedded {
+            fusing::forget_joins(function);
+        }
         // The life of a frame, which fusing a transfer relies on, is known only while its destroy is a marker.
         let fused = has_time
             && (fusing.level(account, Level::Resumes)
@@ -150,7 +153,7 @@ fn place_levels(account: &mut Account) -> bool {
     fusing.tag_loops(cx, function);
     fusing.report(cx, function, has_time);
     fusing.excerpts.close(account);
-    function.entry().instructions().for_each(|local| local.set_tagged(UNSHARED, false));
+    fusing::forget_joins(function);
     if apply::direct::call_known_frames(cx, function) {
         cx.revisit();
         changed = true;

@@ -1,5 +1,6 @@
 //! What the objects may hold at any time, and which of them unknown code can reach.
 
+use crate::limits::MEMBERS;
 use super::targets::{Object, Targets};
 use crate::analysis::footprint::{Offset, overlap};
 use crate::{Map, Set};
@@ -77,8 +78,10 @@ impl Memory {
         }
         match self.is_followed(object) {
             true => {
-                self.has_news |=
-                    self.contents.entry(object).or_default().entry(bytes).or_default().join(value)
+                let members = self.contents.entry(object).or_default();
+                let has_room = members.len() < MEMBERS || members.contains_key(&bytes);
+                let bytes = if has_room { bytes } else { Offset::ANY.bytes(None).0 };
+                self.has_news |= members.entry(bytes).or_default().join(value);
             }
             false => self.escape(value),
         }

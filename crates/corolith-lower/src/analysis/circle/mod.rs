@@ -7,7 +7,8 @@
 //! does. So by induction on a run of the program, each access of an object that has not escaped has been seen.
 //!
 //! Assumes:
-//! - No pointer to an object exists but those made from it, and comparing pointers reveals none.
+//! - No pointer to an object exists but those made from it, and comparing pointers reveals none. An object
+//!   whose address is computed with as a number escapes.
 //! - A frame's allocator does not look into it, and nor does other code into the locals of the function at hand.
 //! - A callee is the one that runs, once the reliance is kept.
 
@@ -38,7 +39,8 @@ pub struct Circle {
     runs: Map<(Function, Vec<Targets>), Run>,
     accesses: Set<Access>,
     reliance: Reliance,
-    /// If there is one, the wrappers of all other awaits count as unknown code: they may run beside their coroutine.
+    /// If there is one, the wrappers of all other awaits, and what is transferred to, count as unknown code: they may
+    /// run beside their coroutine.
     only_await: Option<Call>,
 }
 
@@ -84,7 +86,7 @@ impl Circle {
     }
 
     /// The locals that no code can touch but that of their own coroutine, of the wrapper of `wait`, and of what those
-    /// call. There are none unless its `awaiter` is among them.
+    /// call. None of that code runs beside the coroutine. There are none unless its `awaiter` is among them.
     pub fn confined(
         budget: &mut Budget,
         wait: Call,
@@ -185,13 +187,9 @@ impl Circle {
                 self.access(instruction, &operands[0], size, true, Some(&union(&written).scrambled()))
             }
             Opcode::ElementPointer if instruction.ty().is_pointer() => {
-                let indices = union(&operands[1..]);
-                let strays = self.memory.leads_inside(&indices)
-                    || operands[0] == Targets::default() && !instruction.never_steps_back();
-                union(&[
-                    operands[0].after_step(instruction),
-                    if strays { indices.scrambled() } else { Targets::default() },
-                ])
+                let strays = operands[0] == Targets::default() && !instruction.never_steps_back();
+                let index = self.as_number(&union(&operands[1..]));
+                union(&[operands[0].after_step(instruction), if strays { index } else { Targets::default() }])
             }
             Opcode::Select => union(&operands[1..]),
             Opcode::Phi
@@ -200,14 +198,26 @@ impl Circle {
             | Opcode::Cast
             | Opcode::PointerToInteger
             | Opcode::Return => union(operands),
-            Opcode::Compare | Opcode::Branch | Opcode::Switch => Targets::default(),
-            Opcode::Arithmetic => union(operands).scrambled(),
+            Opcode::Compare if instruction.operand(0).ty().is_pointer() || instruction.operand(1).is_null() => {
+                Targets::default()
+            }
+            Opcode::Compare | Opcode::Branch | Opcode::Switch => {
+                self.as_number(&union(operands));
+                Targets::default()
+            }
+            Opcode::Arithmetic => self.as_number(&union(operands)),
             Opcode::Call | Opcode::Invoke => self.call(instruction.as_call().expect("a call"), operands),
             _ => {
                 self.memory.escape(&union(operands));
                 Targets::UNKNOWN
             }
         }
+    }
+
+    /// Any code may learn the digits of a number, by way of tables and branches. Returns what is made of it.
+    fn as_number(&mut self, value: &Targets) -> Targets {
+        self.memory.escape(value);
+        value.scrambled()
     }
 
     /// Returns what a read finds.
@@ -259,9 +269,8 @@ impl Circle {
         let (arguments, word) =
             (&operands[..call.argument_count() as usize], Some(self.module.pointer_size()));
         match (Marker::of(call.value()), Intrinsic::of(call.value())) {
-            (Some(Marker::Resume | Marker::Transfer), _) => {
-                self.through_header(call, &arguments[0], Slot::Resume)
-            }
+            (Some(Marker::Resume), _) => self.through_header(call, &arguments[0], Slot::Resume),
+            (Some(Marker::Transfer), _) => self.transfer(call, &arguments[0]),
             (Some(Marker::Destroy), _) => self.through_header(call, &arguments[0], Slot::Destroy),
             (Some(Marker::Frame), _) => {
                 let slot = Targets::at(call.value(), Offset::At(self.module.pointer_size() as i64));
@@ -281,7 +290,7 @@ impl Circle {
             {
                 let next = self.enter(call, Some(wrapper_of(call)), &arguments[..2]);
                 if intrinsic == Intrinsic::AwaitHandle {
-                    self.through_header(call, &next, Slot::Resume);
+                    self.transfer(call, &next);
                 }
             }
             _ if is_scope_marker(*call)
@@ -311,6 +320,13 @@ impl Circle {
             }
         }
         Targets::UNKNOWN
+    }
+
+    fn transfer(&mut self, call: Call, handle: &Targets) {
+        match self.only_await {
+            Some(_) => self.memory.escape(handle),
+            None => self.through_header(call, handle, Slot::Resume),
+        }
     }
 
     fn through_header(&mut self, call: Call, handle: &Targets, slot: Slot) {

@@ -3,6 +3,8 @@
 //! Assumes that the object's [`Footprint`] lists every access that can run, that each access marked as
 //! of a field touches that field and no other, and that null is never accessed.
 
+use crate::ir::tags::OPEN_CIRCLE;
+use crate::ir::memory::calls;
 use super::claims;
 use super::positions::Positions;
 use crate::Set;
@@ -36,10 +38,10 @@ pub fn all(account: &mut Account, may_rely: bool) -> bool {
         let (footprint, may_rely) = match surveyor.footprint(object) {
             Ok(footprint) => (footprint, may_rely),
             Err(Loss::Escapes(place))
-                if may_have_circle(object, place) && !account.open_circles.contains(&object) =>
+                if may_have_circle(object, place) && !object.is_tagged(OPEN_CIRCLE) =>
             {
                 let Ok(Some(footprint)) = Circle::footprint(&mut surveyor.budget, object) else {
-                    account.open_circles.insert(object);
+                    object.set_tagged(OPEN_CIRCLE, true);
                     continue;
                 };
                 (footprint, true)
@@ -228,10 +230,13 @@ fn shadow_fields(
 /// Whether `access` surely fills the field at `bytes` with zeros, in the object's own function.
 fn clears_field(access: &Access, bytes: &std::ops::Range<i64>, object: Instruction) -> bool {
     let writer = access.instruction;
-    crate::ir::memory::calls(writer, "llvm.memset")
-        && writer.operand(1).is_null()
-        && writer.operand(2).as_integer().is_some()
-        && object.module().base_and_offset(writer.operand(0)).0 == *object
+    let is_clearing = match writer.opcode() {
+        Opcode::Store => writer.operand(0).is_null() && !writer.is_ordered(),
+        _ => calls(writer, "llvm.memset") && writer.operand(1).is_null() && writer.operand(2).as_integer().is_some(),
+    };
+    let address = || writer.operand(u32::from(writer.opcode() == Opcode::Store));
+    is_clearing
+        && object.module().base_and_offset(address()).0 == *object
         && access.bytes.start <= bytes.start
         && bytes.end <= access.bytes.end
 }

@@ -6,15 +6,17 @@
 //! What cannot pass from one function to another, such as an exception in flight or a local whose address is
 //! known, moves the cut up to where it is made.
 //!
-//! Assumes that a local is dead after the end of its scope, and that nothing in the step depends on the native
-//! stack's depth.
+//! Assumes that a local is dead after the end of its scope, that its address outlasts that only as [`reuse`] says,
+//! and that nothing in the step depends on the native stack's depth.
 
+use crate::analysis::reuse;
+use crate::limits::CUT_MOVES;
 use crate::analysis::pointers::{all_uses, role};
 use crate::ir::dialect::scope_object;
 use crate::ir::graph::closure;
 use crate::ir::memory::{self, SCOPE_END, is_scope_marker};
 use crate::{Map, Set};
-use corolith_llvm::{Block, Builder, Function, Instruction, Opcode, Type, Value};
+use corolith_llvm::{Block, Builder, Function, Instruction, Opcode, Type, Use, Value};
 
 /// The distance between slots, and so the largest value that can pass.
 pub const SLOT_BYTES: u64 = 16;
@@ -57,11 +59,12 @@ pub fn cut(step: Function, mut noisy: Set<Block>, symbol: &str) -> Option<Detour
         |inner: Instruction| !inner.is_dynamic_alloca() && inner.opcode() != Opcode::IndirectBranch;
     step.instructions().all(is_movable).then_some(())?;
     separate_locals(step, &mut noisy);
+    let mut moves = 0..=CUT_MOVES;
     let plan = loop {
         let doomed = doomed_blocks(&noisy);
-        (!doomed.contains(&step.entry())).then_some(())?;
+        moves.next().filter(|_| !doomed.contains(&step.entry()))?;
         match plan(step, &doomed) {
-            Ok(plan) => break plan,
+            Ok(plan) => break Some(plan).filter(|plan| !plan.cuts.is_empty())?,
             Err(earlier) => noisy.extend(earlier),
         }
     };
@@ -114,7 +117,8 @@ fn plan(step: Function, doomed: &Set<Block>) -> Result<Plan, Vec<Block>> {
     let (mut plan, mut earlier) = (Plan::default(), Vec::new());
     plan.cuts = firsts.iter().map(|&first| (first, Set::default())).collect();
     let (module, frame) = (step.module(), step.parameter(0));
-    let in_flight = exceptions_in_flight(step);
+    let bound = bound_values(step);
+    let cut_off = closure(firsts.iter().copied(), Block::successors);
 
     let phis = firsts.iter().flat_map(|first| first.phis());
     let results =
@@ -130,7 +134,7 @@ fn plan(step: Function, doomed: &Set<Block>) -> Result<Plan, Vec<Block>> {
                 plan.addresses.insert(address);
                 (base == frame).then_some(frame)
             }
-            Some(result) if in_flight.contains(&value) || !fits_slot(result, value.ty()) => {
+            Some(result) if bound.contains(&value) || !fits_slot(result, value.ty()) => {
                 let is_at_cut = firsts.contains(&result.block());
                 let before = result.block().predecessors().filter(|block| is_at_cut && kept.contains(block));
                 earlier.extend(before.chain([result.block()]));
@@ -142,12 +146,14 @@ fn plan(step: Function, doomed: &Set<Block>) -> Result<Plan, Vec<Block>> {
     }
 
     for local in step.entry().instructions().filter(|local| local.is_static_alloca()) {
-        let users = users_among(local, &kept);
-        let open = cuts_in_scope(local, &users, &kept, &firsts);
-        match contents_type(local, &users, &in_flight) {
-            _ if open.is_empty() => {}
+        let uses = uses_among(local, &kept);
+        let open = cuts_in_scope(local, &uses, &kept, &firsts);
+        let is_in_detour = || all_uses(*local).iter().any(|used| cut_off.contains(&used.user.block()));
+        let may_be_reused = uses.iter().any(|&used| role(used).derives || reuse::may_be_hoisted(used));
+        match contents_type(local, &uses, &bound) {
+            _ if open.is_empty() && !(may_be_reused && is_in_detour()) => {}
             Some(ty) => open.iter().for_each(|first| _ = plan.cuts[first].insert(Cargo::Contents(local, ty))),
-            None => earlier.extend(users.iter().map(|user| user.block())),
+            None => earlier.extend(uses.iter().map(|used| used.block())),
         }
     }
     if earlier.is_empty() { Ok(plan) } else { Err(earlier) }
@@ -157,13 +163,17 @@ fn fits_slot(place: Instruction, ty: Type) -> bool {
     place.module().stored_size(ty).is_some_and(|size| size <= SLOT_BYTES)
 }
 
-/// What the landing pads yield. It means something only to the function that has caught it.
-fn exceptions_in_flight(step: Function) -> Set<Value> {
-    let pads = step.instructions().filter(|pad| pad.opcode() == Opcode::LandingPad).map(Instruction::value);
-    closure(pads, |value| {
-        let passes_on = |user: &Instruction| {
-            matches!(user.opcode(), Opcode::Aggregate | Opcode::Phi | Opcode::Select | Opcode::Freeze)
-        };
+/// The values that mean something only to the function that has made them: an exception in flight, the number of its
+/// type, a place on the stack.
+fn bound_values(step: Function) -> Set<Value> {
+    let is_source = |source: &Instruction| match source.as_call() {
+        Some(call) => call.calls_intrinsic() && !call.is("speculatable"),
+        None => source.opcode() == Opcode::LandingPad,
+    };
+    closure(step.instructions().filter(is_source).map(Instruction::value), |value| {
+        use Opcode::*;
+        let passes_on =
+            |user: &Instruction| matches!(user.opcode(), Aggregate | Phi | Select | Freeze | Cast | Arithmetic);
         value.users().filter(passes_on).map(Instruction::value)
     })
 }
@@ -178,22 +188,22 @@ fn cuts_with_live(value: Value, firsts: &Set<Block>) -> Vec<Block> {
 }
 
 /// What is done with `local` in the `kept` blocks, other than to mark its scope or to step to a fixed place in it.
-fn users_among(local: Instruction, kept: &Set<Block>) -> Set<Instruction> {
+fn uses_among(local: Instruction, kept: &Set<Block>) -> Vec<Use> {
     let is_fixed =
         |user: Instruction| user.ty().is_pointer() && local.module().base_and_offset(*user).0 == *local;
     let uses = all_uses(*local).into_iter().filter(|used| kept.contains(&used.block()));
-    uses.map(|used| used.user).filter(|&user| !is_scope_marker(user) && !is_fixed(user)).collect()
+    uses.filter(|used| !is_scope_marker(used.user) && !is_fixed(used.user)).collect()
 }
 
-/// Those of `firsts` that one of `users` leads to before the scope of `local` ends.
+/// Those of `firsts` that one of `uses` leads to before the scope of `local` ends.
 fn cuts_in_scope(
     local: Instruction,
-    users: &Set<Instruction>,
+    uses: &[Use],
     kept: &Set<Block>,
     firsts: &Set<Block>,
 ) -> Vec<Block> {
     let ends = |inner: Instruction| memory::calls(inner, SCOPE_END) && scope_object(inner) == *local;
-    let open_after = users.iter().filter(|user| !user.following().any(ends)).map(|user| user.block());
+    let open_after = uses.iter().filter(|used| !used.user.following().any(ends)).map(|used| used.user.block());
     let entered = open_after
         .flat_map(|block| if kept.contains(&block) { block.successors().collect() } else { vec![block] });
     let reached = closure(entered, |block| {
@@ -203,19 +213,16 @@ fn cuts_in_scope(
     reached.into_iter().filter(|block| firsts.contains(block)).collect()
 }
 
-/// The type as which `users` load and store all of `local`, if they do nothing else with it.
-fn contents_type(local: Instruction, users: &Set<Instruction>, in_flight: &Set<Value>) -> Option<Type> {
-    let accessed = |&user: &Instruction| match user.opcode() {
-        Opcode::Load if user.operand(0) == *local => Some(user.ty()),
-        Opcode::Store if user.operand(1) == *local && !in_flight.contains(&user.operand(0)) => {
-            Some(user.operand(0).ty())
-        }
+/// The type as which `uses` load and store all of `local`, if they do nothing else with it.
+fn contents_type(local: Instruction, uses: &[Use], bound: &Set<Value>) -> Option<Type> {
+    let accessed = |&Use { user, index }: &Use| match user.opcode() {
+        _ if user.operand(index) != *local => None,
+        Opcode::Load => Some(user.ty()),
+        Opcode::Store if index == 1 && !bound.contains(&user.operand(0)) => Some(user.operand(0).ty()),
         _ => None,
     };
-    let is_captured =
-        all_uses(*local).into_iter().any(|used| users.contains(&used.user) && role(used).captures);
-    let types: Set<Type> = users.iter().map(accessed).collect::<Option<_>>()?;
-    let ty = *types.first().filter(|_| types.len() == 1 && !is_captured)?;
+    let types: Set<Type> = uses.iter().map(accessed).collect::<Option<_>>()?;
+    let ty = *types.first().filter(|_| types.len() == 1)?;
     (fits_slot(local, ty) && local.module().stored_size(ty) == local.allocated_size()).then_some(ty)
 }
 

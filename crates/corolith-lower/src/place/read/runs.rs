@@ -162,6 +162,11 @@ impl Reader<'_, '_> {
     }
 
     fn resumes(&mut self, frame: Known, calls: Vec<Call>) {
+        // Each copy of one that resumes itself would bring a further call to fuse.
+        let resume = frame.function(Slot::Resume);
+        if Marker::Resume.calls_in(resume).iter().any(|call| call.operand(0) == resume.parameter(0)) {
+            return self.unprofitable.push(frame);
+        }
         let is_hot = calls.iter().any(|&call| self.account.is_hot(*call));
         let in_loops: Vec<_> =
             calls.iter().copied().filter(|call| self.account.cx.is_in_loop(call.block())).collect();

@@ -3,8 +3,13 @@
 //!
 //! A fused frame mostly stays so. Only the rare way to a suspend or a detour needs it in memory.
 //!
-//! Assumes that a pointer from an earlier scope of the local is not used in a later one.
+//! Assumes that the program uses no pointer from an earlier scope of the local in a later one, and that the optimiser
+//! does so only as [`reuse`] says.
 
+use crate::analysis::reuse;
+use crate::ir::intrinsic::{Calls, Intrinsic, save_of};
+use crate::prepare::awaits::between;
+use std::cell::LazyCell;
 use crate::analysis::budget::{Budget, OutOfBudget};
 use crate::analysis::footprint::overlap;
 use crate::ir::dialect::scope_object;
@@ -12,7 +17,7 @@ use crate::ir::graph::{closure, following, preceding};
 use crate::ir::memory::{self, is_scope_marker, moves_bytes, scope_starts};
 use crate::ir::tags::CHECKING;
 use crate::{Map, Set};
-use corolith_llvm::{Instruction, Opcode, Use, Value};
+use corolith_llvm::{Call, Dominators, Function, Instruction, Opcode, Use, Value};
 use std::ops::Range;
 
 pub struct Seclusion {
@@ -25,10 +30,13 @@ pub struct Seclusion {
 
 /// There is none unless some way through the scope would be spared a store.
 pub fn read(budget: &mut Budget, local: Instruction) -> Result<Option<Seclusion>, OutOfBudget> {
-    let (accesses, exposures) = classify(local);
+    let (accesses, takers) = classify(local);
+    let dependents = reuse::dependents(takers);
+    budget.spend(dependents.len())?;
+    let exposures: Set<_> = dependents.iter().map(|&dependent| place_of(dependent)).collect();
     let is_bound = |place: Instruction| is_scope_marker(place) && scope_object(place) == *local;
     let starts = scope_starts(*local);
-    if exposures.is_empty() || starts.is_empty() {
+    if exposures.is_empty() || starts.is_empty() || is_stored_ahead(&dependents, &starts) {
         return Ok(None);
     }
     let mut walk = |from: Vec<Instruction>, next: fn(Instruction) -> Vec<Instruction>| {
@@ -45,6 +53,7 @@ pub fn read(budget: &mut Budget, local: Instruction) -> Result<Option<Seclusion>
         |earlier: &Instruction| starts.contains(earlier) || secluded.contains(earlier) && !is_bound(*earlier);
     let joins = secluded.iter().copied().filter(|&place| !preceding(place).iter().all(is_from_scope));
     let mut spoilers: Vec<_> = joins.chain(exposures.iter().copied()).collect();
+    let handovers = handovers(local.function());
     let exits = loop {
         let exposed = walk(spoilers.clone(), following)?;
         secluded.retain(|place| !exposed.contains(place) && !is_bound(*place));
@@ -57,7 +66,8 @@ pub fn read(budget: &mut Budget, local: Instruction) -> Result<Option<Seclusion>
         let is_tight = |from: &Instruction| {
             from.is_terminator() && !matches!(from.opcode(), Opcode::Branch | Opcode::Switch)
         };
-        spoilers = exits.iter().map(|&(from, _)| from).filter(is_tight).collect();
+        let earlier = |from: Instruction| handovers.get(&from).copied().or(Some(from).filter(is_tight));
+        spoilers = exits.iter().filter_map(|&(from, _)| earlier(from)).collect();
         if spoilers.is_empty() {
             break exits;
         }
@@ -71,11 +81,28 @@ pub fn read(budget: &mut Budget, local: Instruction) -> Result<Option<Seclusion>
     Ok(is_spared.then(|| Seclusion { local, accesses, exits: exits.into_iter().collect() }))
 }
 
+/// Whether the address is stored on every way to one of `starts`. That turn may then find it there.
+fn is_stored_ahead(dependents: &Set<Instruction>, starts: &[Instruction]) -> bool {
+    let dominators = LazyCell::new(|| Dominators::of(starts[0].function()));
+    let mut stores = dependents.iter().filter(|store| store.opcode() == Opcode::Store);
+    stores.any(|&store| starts.iter().any(|&start| dominators.dominates(store, start)))
+}
+
+/// The instructions from each save to its suspend, with that save. The frame may be gone when they have run.
+fn handovers(coroutine: Function) -> Map<Instruction, Instruction> {
+    let of_suspend = |suspend: Call| {
+        let save = save_of(suspend).unwrap_or(*suspend);
+        let inner = if save == *suspend { Vec::new() } else { between(save, *suspend) };
+        inner.into_iter().chain([save, *suspend]).map(move |inner| (inner, save))
+    };
+    Calls::of(coroutine).to(Intrinsic::Suspend).flat_map(of_suspend).collect()
+}
+
 fn is_read(access: Use) -> bool {
     access.user.opcode() == Opcode::Load || moves_bytes(access.user) && access.index == 1
 }
 
-/// The accesses at fixed places, and the points at which anything else is done with `local`.
+/// The accesses at fixed places, and the instructions that do anything else with `local`.
 fn classify(local: Instruction) -> (Vec<(Use, i64)>, Set<Instruction>) {
     let (module, size) = (local.module(), local.allocated_size().unwrap_or(0) as i64);
     let offset = |pointer: Value| {
@@ -110,19 +137,20 @@ fn classify(local: Instruction) -> (Vec<(Use, i64)>, Set<Instruction>) {
         uses.get(&Use { index: 1, ..used }).filter(|_| is_stored)?.clone()
     };
     let own_fields: Vec<_> = uses.keys().filter_map(|&used| own_field(used)).collect();
-    let (mut accesses, mut exposures) = (Vec::new(), Set::default());
+    let (mut accesses, mut takers) = (Vec::new(), Set::default());
     for (&used, bytes) in uses.iter().filter(|(used, _)| own_field(**used).is_none()) {
         match bytes {
             Some(bytes) if !is_read(used) || !own_fields.iter().any(|field| overlap(field, bytes)) => {
                 accesses.push((used, bytes.start))
             }
-            _ if used.user.opcode() == Opcode::Phi => _ = exposures.insert(first_of(used.user)),
-            _ => _ = exposures.insert(used.user),
+            _ => _ = takers.insert(used.user),
         }
     }
-    (accesses, exposures)
+    (accesses, takers)
 }
 
-fn first_of(phi: Instruction) -> Instruction {
-    phi.block().instructions().next().expect("the phi at least")
+/// The phis of a block all run at its start.
+fn place_of(instruction: Instruction) -> Instruction {
+    let first = instruction.block().instructions().next();
+    first.filter(|_| instruction.opcode() == Opcode::Phi).unwrap_or(instruction)
 }

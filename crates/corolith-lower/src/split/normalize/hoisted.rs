@@ -1,18 +1,16 @@
 //! Deals with the address of a local that the optimiser takes once for several turns of its scope.
 //!
 //! To LLVM a local has one address. After the split it has another in each call, unless it is in the frame.
-//!
-//! Assumes that the optimiser reuses an address only from a place that dominates the turn, and only by way of
-//! a pure computation or of a store that it has seen to be repeated.
 
-use crate::analysis::pointers::{all_uses, role};
+use crate::analysis::pointers::all_uses;
+use crate::analysis::reuse::{is_pure, may_be_hoisted};
 use crate::ir::dialect::scope_object;
 use crate::ir::graph::{closure, following, preceding};
 use crate::ir::intrinsic::{Intrinsic, is_suspend};
 use crate::ir::memory::{erase_scope_markers, is_scope_marker, scope_starts};
 use crate::ir::tags::OWN_LOCAL;
 use crate::{Map, Set};
-use corolith_llvm::{Dominators, Function, Instruction, Opcode, Use, Value};
+use corolith_llvm::{Dominators, Function, Instruction, Opcode, Value};
 use std::cell::LazyCell;
 
 /// The most instructions that are moved for one address.
@@ -52,26 +50,6 @@ pub fn widen_scopes(function: Function) {
             && all_uses(*alloca).into_iter().any(|used| may_be_hoisted(used) && outlasts_turn(used.user))
         {
             erase_scope_markers(alloca);
-        }
-    }
-}
-
-/// Whether it captures the address in a way that the optimiser need not repeat.
-fn may_be_hoisted(used: Use) -> bool {
-    role(used).captures && (used.user.opcode() == Opcode::Store || is_pure(used.user))
-}
-
-fn is_pure(instruction: Instruction) -> bool {
-    match instruction.as_call() {
-        Some(call) => {
-            let ignores = |index| !call.argument_effects(index).reads && !call.argument_effects(index).writes;
-            let mut pointers =
-                (0..call.argument_count()).filter(|&index| call.operand(index).ty().is_pointer());
-            !call.sees_all_memory() && pointers.all(ignores)
-        }
-        None => {
-            !instruction.is_terminator()
-                && !matches!(instruction.opcode(), Opcode::Load | Opcode::Store | Opcode::Atomic)
         }
     }
 }
