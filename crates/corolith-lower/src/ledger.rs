@@ -2,7 +2,7 @@
 //!
 //! The allowance grows as functions are visited, so each gets its share wherever it stands in the file.
 
-use crate::limits::{HOT_BONUS, BONUS_DIVISOR, HOT_TIDYING, BONUS_TIDYING};
+use crate::limits::{HELPER_DIVISOR, HOT_BONUS, BONUS_DIVISOR, HOT_TIDYING, BONUS_TIDYING};
 use crate::limits::{COLD_GROWTH, FREE_GROWTH, FREE_TIDYING, HOT_GROWTH, LARGE_FUNCTION, TIDYING};
 
 /// Code is counted by its weight, which is about its machine instructions.
@@ -13,6 +13,8 @@ pub struct Ledger {
     /// The other functions that have been seen.
     pub passed_over: i64,
     pub growth: i64,
+    /// What inlining helpers has added. It has an allowance of its own.
+    pub helpers: i64,
     /// The code that has been simplified again.
     pub tidied: i64,
 }
@@ -23,6 +25,10 @@ impl Ledger {
         let share = if is_hot { HOT_GROWTH } else { COLD_GROWTH };
         let bonus = if is_hot { knob("HG", HOT_BONUS).min(self.passed_over / knob("HD", BONUS_DIVISOR)) } else { 0 };
         (FREE_GROWTH.min(self.visited) + bonus + self.visited * share / 100 - self.growth).max(0) as u64
+    }
+
+    pub fn room_for_helpers(&self) -> u64 {
+        (self.passed_over / knob("IR", HELPER_DIVISOR) - self.helpers).max(0) as u64
     }
 
     /// Whether a function of this weight can be simplified `times` more.

@@ -44,7 +44,13 @@ pub const FREE_GROWTH: i64 = 400;
 pub const HOT_BONUS: i64 = 1000;
 /// That bonus is at most one part in this many of the other code. Most of that is inlined, and so counted twice.
 pub const BONUS_DIVISOR: i64 = 6;
+/// The helpers that are inlined are at most one part in this many of the other code.
+pub const HELPER_DIVISOR: i64 = 12;
 
+/// The largest helper that is inlined into a hot coroutine. Beside more code the call hardly counts.
+pub const HELPER_SIZE: usize = 300;
+/// How many levels of helpers are inlined.
+pub const HELPER_DEPTH: i64 = 3;
 /// The largest ramp that is inlined so that its frame can be embedded. It runs once for each frame.
 pub const RAMP_SIZE: u64 = 1500;
 /// The same when optimising for size: about what the allocation and the call take.

@@ -1,7 +1,7 @@
 //! The stages as passes.
 
 use crate::context::Context;
-use crate::finish::cleanup;
+use crate::finish::{cleanup, helpers};
 use crate::ir::intrinsic::{UNSPLIT, is_of_switch_abi};
 use crate::ir::tags::ACTIVE;
 use crate::place;
@@ -145,6 +145,7 @@ fn optimize(cx: Context, coroutine: Function) -> Result<()> {
     spanning::tag_locals(coroutine);
     place::function(cx, coroutine);
     registration::skip_repeats(cx, coroutine);
+    helpers::note_heat(cx, coroutine);
     Ok(())
 }
 

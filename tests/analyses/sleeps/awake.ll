@@ -2,7 +2,7 @@
 
 declare ptr @corolith.frame(ptr, i1, ptr, ptr, ptr, i64, i64) nounwind willreturn nosync
 declare void @corolith.transfer(ptr, ptr) nounwind
-declare void @child(ptr) "corolith-summary"="{\22embedded\22:0,\22slack\22:0,\22may_sleep\22:false,\22private_slots\22:[],\22marks_death\22:false}"
+declare void @child(ptr) "corolith-summary"="{\22embedded\22:0,\22slack\22:0,\22may_sleep\22:false,\22private_slots\22:[],\22marks_death\22:false,\22transfers\22:true}"
 
 ; finds: @task: sleeps at none
 ; finds: @task: its parent need not wait

@@ -71,12 +71,13 @@ impl Life {
     }
 
     /// Proves that it ends, and that no other code can put that off for as long as it likes.
+    /// Assumes that `operator new` neither waits for a coroutine nor jumps while it serves an exception's message.
     pub fn ends_promptly(&self) -> Option<Contained> {
         let onward = |node: usize| self.graph[node].successors.iter().copied();
         let spins = |&node: &usize| closure(onward(node), onward).contains(&node);
         (self.sure_span()?.suspends.is_empty() && !self.polling.iter().any(spins)).then_some(())?;
         let risky = self.events().filter(|&(_, event)| event == Event::Jump).map(|(call, _)| call);
-        Contained::of(risky).filter(Contained::must_progress)
+        Contained::but_for(runtime::makes_standard_error, risky).filter(Contained::must_progress)
     }
 }
 

@@ -3,7 +3,7 @@
 //! Assumes that a frame's destroy slot holds what its ramp stored there, and that no ramp is inlined after
 //! this stage with a marker still in it.
 
-use super::{cache, claims, idle, nests};
+use super::{cache, claims, helpers, idle, nests};
 use crate::Map;
 use crate::analysis::frames::{Known, Site};
 use crate::context::Context;
@@ -24,6 +24,7 @@ pub fn module(cx: Context, module: Module) -> bool {
         return false;
     }
     module.set_flagged(ACTIVE, false);
+    helpers::inline(cx, module);
     let intrinsics = intrinsic::declarations(module);
     let markers: Vec<_> = Marker::ALL.iter().filter_map(|marker| marker.declaration(module)).collect();
     let touched = marker::callers(module);

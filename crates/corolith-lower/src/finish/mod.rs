@@ -3,5 +3,6 @@
 mod cache;
 mod claims;
 pub mod cleanup;
+pub mod helpers;
 mod idle;
 mod nests;

@@ -38,6 +38,18 @@ const EXCEPTION_POINTERS: [&str; 4] = [
     "_ZNSt13exception_ptrC1ERKS_",
 ];
 
+/// These make the usual exceptions with a message, as a task's owner does that finds no result. Of the program's code
+/// they run only `operator new`.
+const STANDARD_ERRORS: [&str; 7] = [
+    "_ZNSt11logic_errorC1EPKc",
+    "_ZNSt11logic_errorC2EPKc",
+    "_ZNSt13runtime_errorC1EPKc",
+    "_ZNSt13runtime_errorC2EPKc",
+    "_ZSt19__throw_logic_errorPKc",
+    "_ZSt20__throw_future_errori",
+    "_ZSt21__throw_runtime_errorPKc",
+];
+
 /// What `std::noop_coroutine` leads to in libstdc++.
 const NOOP_FRAME: &str = "_ZNSt7__n486116coroutine_handleINS_22noop_coroutine_promiseEE5_S_frE";
 
@@ -92,6 +104,10 @@ pub fn comes_back(call: Instruction) -> bool {
     let is_declared =
         || call.as_call().and_then(Call::called_function).is_some_and(|callee| callee.is_declaration());
     is_self_contained(call) || calls_any(call, &DELETE) && is_declared()
+}
+
+pub fn makes_standard_error(call: Instruction) -> bool {
+    calls_any(call, &STANDARD_ERRORS)
 }
 
 pub fn releases_exception(call: Instruction) -> bool {

@@ -54,6 +54,8 @@ pub struct Prepared {
 pub const ON_STACK: &str = "corolith-on-stack";
 /// On what is left of a coroutine after the split.
 pub const RAMP: &str = "corolith-ramp";
+/// On a coroutine that a loop or a recursion calls, and on its parts.
+pub const REPEATED: &str = "corolith-repeated";
 /// On a continuation: the symbol of its coroutine.
 pub const PART_OF: Tag<String> = Tag::named("corolith-part-of");
 /// On a function that is `noinline` only so that LLVM does not bring its stack into a recursive caller.
@@ -133,6 +135,8 @@ pub const BORROWED: &str = "corolith.borrowed";
 
 /// On a load that only serves a claim.
 pub const CHECKING: &str = "corolith.checking";
+/// On a load of the number of a frame's state. Its bytes may hold a pointer at another time.
+pub const STATE_INDEX: &str = "corolith.index";
 
 /// On a branch in a loop of a function in which something was fused. It follows the loop into any caller.
 pub const FUSED: &str = "corolith.fused";
@@ -160,13 +164,13 @@ pub const LOCAL_TAGS: [&str; 5] = [OWN_LOCAL, FRAME_OBJECT, NUMBERED, SPANNING, 
 
 /// Removes all tags from a function and its code.
 pub fn remove_all(function: Function) {
-    [ON_STACK, RAMP, PART_OF.name, CONFINED, SUMMARY.name, HOLDINGS.name]
+    [ON_STACK, RAMP, REPEATED, PART_OF.name, CONFINED, SUMMARY.name, HOLDINGS.name]
         .iter()
         .for_each(|name| function.attributes().remove(name));
     for instruction in function.instructions() {
         let kinds: &[&str] = match instruction.opcode() {
             Opcode::Store => &[BORROWED],
-            Opcode::Load => &[CHECKING],
+            Opcode::Load => &[CHECKING, STATE_INDEX],
             Opcode::Branch | Opcode::Switch => &[FUSED],
             Opcode::Alloca => &[&LOCAL_TAGS[..], &[EMBEDDED]].concat(),
             _ => &[],

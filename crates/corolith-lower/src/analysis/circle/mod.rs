@@ -26,7 +26,7 @@ use crate::ir::intrinsic::{Intrinsic, UNSPLIT, wrapper_of};
 use crate::ir::marker::Marker;
 use crate::ir::memory::{calls, is_scope_marker, moves_bytes};
 use crate::ir::runtime;
-use crate::ir::tags::{CHECKING, FENCE};
+use crate::ir::tags::{CHECKING, FENCE, STATE_INDEX};
 use crate::{Map, Set};
 use corolith_llvm::{Call, Function, Instruction, Module, Opcode, Value};
 use memory::Memory;
@@ -173,7 +173,10 @@ impl Circle {
         let size = |value: Value| instruction.module().stored_size(value.ty());
         match instruction.opcode() {
             Opcode::Alloca if instruction.is_static_alloca() => Targets::at(*instruction, Offset::At(0)),
-            Opcode::Load => self.access(instruction, &operands[0], size(*instruction), true, None),
+            Opcode::Load => {
+                let found = self.access(instruction, &operands[0], size(*instruction), true, None);
+                if instruction.is_tagged(STATE_INDEX) { Targets::default() } else { found }
+            }
             Opcode::Store => self.access(
                 instruction,
                 &operands[1],

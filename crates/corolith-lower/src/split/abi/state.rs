@@ -6,6 +6,7 @@
 //! Assumes that those functions keep distinct addresses. Their prefix data stops a linker from folding
 //! them, and LLVM leaves a thunk in the place of one that it merges.
 
+use crate::ir::tags::STATE_INDEX;
 use crate::ir::header::{self, Slot};
 use crate::ir::tags::Sign;
 use crate::split::shape::{Shape, StateId};
@@ -167,6 +168,7 @@ impl States {
         Builder::at_end(nowhere).unreachable();
         let index = builder.load(ty, builder.offset(frame, offset as i64));
         index.set_name("index");
+        index.set_tagged(STATE_INDEX, true);
         let switch = builder.switch(
             *index,
             nowhere,

@@ -1,0 +1,70 @@
+//! Inlines the *helpers* of hot coroutines: the functions that LLVM has left as calls on their usual ways.
+//!
+//! LLVM's inliner takes such a call for one that runs once, as the loop around it is in another coroutine. In a
+//! library with a large `await_suspend`, these calls are most of what an await costs. It comes after all fusion,
+//! which gains more from the same code.
+//!
+//! Assumes that any definition of an inline function may be inlined, as C++ allows.
+
+use crate::Set;
+use crate::analysis::code_size::weight;
+use crate::analysis::paths::usual_blocks;
+use crate::analysis::{heat, stack};
+use crate::context::Context;
+use crate::ir::graph::closure;
+use crate::ir::tags::{PART_OF, RAMP, REPEATED};
+use crate::ledger::knob;
+use crate::limits::{HELPER_DEPTH, HELPER_SIZE, RECURSIVE_STACK};
+use corolith_llvm::{Call, Function, Module, Opcode};
+
+/// Tags a coroutine before its split, while its callers are in sight. Its parts inherit that.
+pub fn note_heat(cx: Context, coroutine: Function) {
+    cx.invalidate(coroutine);
+    if cx.options().fuse && !coroutine.attributes().has("optsize") && heat::is_repeated(cx, coroutine) {
+        coroutine.attributes().add(REPEATED);
+    }
+}
+
+pub fn inline(cx: Context, module: Module) {
+    let mut parts = module.functions();
+    parts.retain(|part| part.attributes().has(REPEATED) && part.is_used());
+    let most_stack: crate::Map<_, _> = parts.iter().map(|&part| (part, stack::bytes(part) + RECURSIVE_STACK)).collect();
+    let mut changed = Set::default();
+    for _ in 0..knob("ID", HELPER_DEPTH) {
+        let mut calls: Vec<_> = parts.iter().flat_map(|&part| usual_calls(cx, part)).collect();
+        calls.sort_by_cached_key(|&(_, helper)| weight(helper));
+        parts.clear();
+        for (call, helper) in calls {
+            let (part, growth) = (call.function(), weight(helper));
+            let has_room = growth <= cx.shared.ledger.borrow().room_for_helpers()
+                && stack::bytes(part) + stack::bytes(helper) <= most_stack[&part];
+            let title = || format!("inline the helper '{}'", helper.name());
+            if std::env::var_os("DBG").is_some() { eprintln!("{has_room} {growth} {} {} <- {}", cx.shared.ledger.borrow().room_for_helpers(), part.name(), helper.name()); } // TEMP
+            if has_room && cx.rewrite(part, title, || call.inline()) {
+                cx.shared.ledger.borrow_mut().helpers += growth as i64;
+                changed.insert(part);
+                if !parts.contains(&part) {
+                    parts.push(part);
+                }
+            }
+        }
+    }
+    changed.into_iter().for_each(|part| cx.simplify(part));
+}
+
+/// The calls of helpers on the ways through `part` that return, each with its helper.
+fn usual_calls(cx: Context, part: Function) -> Vec<(Call, Function)> {
+    cx.invalidate(part);
+    let usual = usual_blocks(part);
+    let exits = usual.iter().copied().filter(|block| block.terminator().opcode() == Opcode::Return);
+    let returning = closure(exits, |block| block.predecessors().filter(|earlier| usual.contains(earlier)));
+    let is_usual = |call: &Call| returning.contains(&call.block()) && !heat::never_runs(cx, call.block());
+    part.calls().into_iter().filter(is_usual).filter_map(|call| Some((call, helper_of(cx, call)?))).collect()
+}
+
+fn helper_of(cx: Context, call: Call) -> Option<Function> {
+    let callee = call.called_function().filter(|callee| callee.has_at_most(knob("IS", HELPER_SIZE as i64) as usize))?;
+    let is_plain = !call.is(RAMP) && !PART_OF.is_on(callee.attributes()) && !call.is_must_tail();
+    let is_free = !call.is("noinline") && !call.is("cold") && !call.has_bundles() && callee != call.function();
+    (is_plain && is_free && cx.can_inline(call.function(), callee)).then_some(callee)
+}
