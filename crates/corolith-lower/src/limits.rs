@@ -50,7 +50,7 @@ pub const HELPER_DIVISOR: i64 = 12;
 /// The largest helper that is inlined into a hot coroutine. Beside more code the call hardly counts.
 pub const HELPER_SIZE: usize = 300;
 /// How many levels of helpers are inlined.
-pub const HELPER_DEPTH: i64 = 3;
+pub const HELPER_DEPTH: usize = 3;
 /// The largest ramp that is inlined so that its frame can be embedded. It runs once for each frame.
 pub const RAMP_SIZE: u64 = 1500;
 /// The same when optimising for size: about what the allocation and the call take.

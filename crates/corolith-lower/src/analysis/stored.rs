@@ -15,8 +15,7 @@ use crate::ir::intrinsic::Intrinsic;
 use crate::ir::marker::Marker;
 use crate::ir::memory::{calls, is_scope_marker, moves_bytes};
 use crate::ir::tags::UNSHARED;
-use corolith_llvm::Call;
-use corolith_llvm::{Instruction, Opcode, Type, Value};
+use corolith_llvm::{Call, Instruction, Opcode, Type, Value};
 use std::ops::Range;
 
 enum Effect {

@@ -6,15 +6,14 @@
 //!
 //! Assumes that any definition of an inline function may be inlined, as C++ allows.
 
-use crate::Set;
 use crate::analysis::code_size::weight;
 use crate::analysis::paths::usual_blocks;
 use crate::analysis::{heat, stack};
 use crate::context::Context;
 use crate::ir::graph::closure;
 use crate::ir::tags::{PART_OF, RAMP, REPEATED};
-use crate::ledger::knob;
 use crate::limits::{HELPER_DEPTH, HELPER_SIZE, RECURSIVE_STACK};
+use crate::{Map, Set};
 use corolith_llvm::{Call, Function, Module, Opcode};
 
 /// Tags a coroutine before its split, while its callers are in sight. Its parts inherit that.
@@ -26,11 +25,12 @@ pub fn note_heat(cx: Context, coroutine: Function) {
 }
 
 pub fn inline(cx: Context, module: Module) {
-    let mut parts = module.functions();
-    parts.retain(|part| part.attributes().has(REPEATED) && part.is_used());
-    let most_stack: crate::Map<_, _> = parts.iter().map(|&part| (part, stack::bytes(part) + RECURSIVE_STACK)).collect();
+    let is_hot = |part: &Function| part.attributes().has(REPEATED) && part.is_used();
+    let mut parts: Set<_> = module.functions().into_iter().filter(is_hot).collect();
+    let most_stack: Map<_, _> =
+        parts.iter().map(|&part| (part, stack::bytes(part) + RECURSIVE_STACK)).collect();
     let mut changed = Set::default();
-    for _ in 0..knob("ID", HELPER_DEPTH) {
+    for _ in 0..HELPER_DEPTH {
         let mut calls: Vec<_> = parts.iter().flat_map(|&part| usual_calls(cx, part)).collect();
         calls.sort_by_cached_key(|&(_, helper)| weight(helper));
         parts.clear();
@@ -39,13 +39,10 @@ pub fn inline(cx: Context, module: Module) {
             let has_room = growth <= cx.shared.ledger.borrow().room_for_helpers()
                 && stack::bytes(part) + stack::bytes(helper) <= most_stack[&part];
             let title = || format!("inline the helper '{}'", helper.name());
-            if std::env::var_os("DBG").is_some() { eprintln!("{has_room} {growth} {} {} <- {}", cx.shared.ledger.borrow().room_for_helpers(), part.name(), helper.name()); } // TEMP
             if has_room && cx.rewrite(part, title, || call.inline()) {
                 cx.shared.ledger.borrow_mut().helpers += growth as i64;
                 changed.insert(part);
-                if !parts.contains(&part) {
-                    parts.push(part);
-                }
+                parts.insert(part);
             }
         }
     }
@@ -63,8 +60,9 @@ fn usual_calls(cx: Context, part: Function) -> Vec<(Call, Function)> {
 }
 
 fn helper_of(cx: Context, call: Call) -> Option<Function> {
-    let callee = call.called_function().filter(|callee| callee.has_at_most(knob("IS", HELPER_SIZE as i64) as usize))?;
+    let callee = call.called_function().filter(|callee| callee.has_at_most(HELPER_SIZE))?;
     let is_plain = !call.is(RAMP) && !PART_OF.is_on(callee.attributes()) && !call.is_must_tail();
-    let is_free = !call.is("noinline") && !call.is("cold") && !call.has_bundles() && callee != call.function();
+    let is_free =
+        !call.is("noinline") && !call.is("cold") && !call.has_bundles() && callee != call.function();
     (is_plain && is_free && cx.can_inline(call.function(), callee)).then_some(callee)
 }

@@ -201,7 +201,9 @@ impl Circle {
             | Opcode::Cast
             | Opcode::PointerToInteger
             | Opcode::Return => union(operands),
-            Opcode::Compare if instruction.operand(0).ty().is_pointer() || instruction.operand(1).is_null() => {
+            Opcode::Compare
+                if instruction.operand(0).ty().is_pointer() || instruction.operand(1).is_null() =>
+            {
                 Targets::default()
             }
             Opcode::Compare | Opcode::Branch | Opcode::Switch => {

@@ -19,8 +19,7 @@ use crate::limits::{JOIN_EDITS, OWNER_SIZE};
 use crate::place::account::Account;
 use crate::prepare::awaits::call_wrapper;
 use crate::{Set, prepare};
-use corolith_llvm::Value;
-use corolith_llvm::{Builder, Call, Function, Instruction, Opcode};
+use corolith_llvm::{Builder, Call, Function, Instruction, Opcode, Value};
 
 #[derive(Default)]
 pub struct Opened {

@@ -21,8 +21,7 @@ use crate::place::excerpt::{Detour, SLOT_BYTES, StepCode};
 use crate::place::read::relay::Relay;
 use crate::place::read::step::Step;
 use crate::prepare::pending_destructors;
-use corolith_llvm::Type;
-use corolith_llvm::{Block, Builder, Call, Function, Instruction, Predicate, Value};
+use corolith_llvm::{Block, Builder, Call, Function, Instruction, Predicate, Type, Value};
 
 /// `marker` transfers to the first frame of `relay`, from the parent whose handle is `own_handle`.
 pub fn fuse(cx: Context, marker: Call, relay: &Relay, own_handle: Value) {

@@ -18,8 +18,7 @@ use crate::analysis::budget::Budget;
 use crate::analysis::code_size::weight;
 use crate::analysis::frames::Known;
 use crate::ir::header::Slot;
-use corolith_llvm::Call;
-use corolith_llvm::Function;
+use corolith_llvm::{Call, Function};
 use std::rc::Rc;
 
 /// The excerpts that have been made for one creator. An entry is empty where there can be none.

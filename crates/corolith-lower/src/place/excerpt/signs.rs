@@ -4,9 +4,7 @@ use crate::analysis::budget::Budget;
 use crate::analysis::stored;
 use crate::ir::marker::Marker;
 use crate::ir::tags::Sign;
-use corolith_llvm::Instruction;
-use corolith_llvm::Opcode;
-use corolith_llvm::{Builder, Function, Module, Predicate, Value};
+use corolith_llvm::{Builder, Function, Instruction, Module, Opcode, Predicate, Value};
 
 /// The offset and the value of each.
 #[derive(Clone, PartialEq, Eq, Hash)]

@@ -6,8 +6,8 @@
 //! Assumes that those functions keep distinct addresses. Their prefix data stops a linker from folding
 //! them, and LLVM leaves a thunk in the place of one that it merges.
 
-use crate::ir::tags::STATE_INDEX;
 use crate::ir::header::{self, Slot};
+use crate::ir::tags::STATE_INDEX;
 use crate::ir::tags::Sign;
 use crate::split::shape::{Shape, StateId};
 use crate::{Map, Set};
