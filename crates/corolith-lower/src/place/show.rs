@@ -1,24 +1,27 @@
 //! The pass `corolith-show`: prints what the analyses find, as lines `ANALYSIS @FUNCTION: FINDING` on standard
 //! error. It changes nothing. The files in `tests/analyses` are checked against it.
 
+use super::read::seclusion::{self, Seclusion};
 use crate::Set;
-use crate::analysis::budget::Budget;
+use crate::analysis::budget::{Budget, OutOfBudget};
+use crate::analysis::circle::Circle;
 use crate::analysis::constants::{self, Premise, Premises};
 use crate::analysis::effects::{Contained, Reliance, is_quiet};
 use crate::analysis::footprint::{Access, Fact, Loss, Offset, Surveyor};
 use crate::analysis::frames::{Known, Site};
-use crate::analysis::{code_size, heat, lifetime, paths, pointers, sleeps, stack};
+use crate::analysis::{code_size, heat, lifetime, paths, pointers, sleeps, stack, stored};
 use crate::context::Context;
-use crate::ir::intrinsic::{Calls, UNSPLIT};
+use crate::ir::intrinsic::{Calls, UNSPLIT, is_await};
 use crate::ir::marker::Marker;
-use corolith_llvm::{Block, Call, Function, Instruction, Module, Opcode, Value};
+use corolith_llvm::{Block, Call, Function, Instruction, Module, Opcode, Use, Value};
 use corolith_place::Refusal;
 use std::io::{Write, stderr};
 
 type Findings = Vec<String>;
 type Analysis = fn(Context, Function) -> Findings;
 
-const ANALYSES: [(&str, Analysis); 11] = [
+const ANALYSES: [(&str, Analysis); 14] = [
+    ("circle", of_circles),
     ("code_size", |_, function| vec![format!("weighs {}", code_size::weight(function))]),
     ("constants", of_constants),
     ("effects", of_effects),
@@ -28,8 +31,10 @@ const ANALYSES: [(&str, Analysis); 11] = [
     ("lifetime", of_lifetimes),
     ("paths", of_paths),
     ("pointers", of_pointers),
+    ("seclusion", of_seclusions),
     ("sleeps", of_sleeps),
     ("stack", of_stack),
+    ("stored", of_stored),
 ];
 
 pub fn module(cx: Context, module: Module) -> bool {
@@ -42,6 +47,24 @@ pub fn module(cx: Context, module: Module) -> bool {
         }
     }
     false
+}
+
+fn of_circles(_: Context, function: Function) -> Findings {
+    let mut findings = about_each_local(function, |budget, local| {
+        let Some(footprint) = Circle::footprint(budget, local)? else { return Ok(vec!["escapes".into()]) };
+        let accesses = footprint.accesses.iter().map(|it| access(function, it));
+        let mut findings: Findings = accesses.chain(reliance(&footprint.reliance)).collect();
+        findings.sort();
+        findings.insert(0, "does not escape".into());
+        Ok(findings)
+    });
+    for wait in function.calls().into_iter().filter(|&call| is_await(*call)) {
+        let confined = local_behind(wait.operand(0))
+            .and_then(|(awaiter, _)| Circle::confined(&mut Budget::of(function), wait, awaiter));
+        let locals = confined.into_iter().flat_map(|(locals, _)| locals).map(|local| name(*local));
+        findings.push(format!("the await in {} confines {}", label(wait.block()), list(locals)));
+    }
+    findings
 }
 
 struct NoPremises;
@@ -171,8 +194,7 @@ fn of_paths(_: Context, function: Function) -> Findings {
 }
 
 fn of_pointers(_: Context, function: Function) -> Findings {
-    let locals = function.instructions().filter(|local| local.is_static_alloca()).map(Instruction::value);
-    let roots = function.parameters().filter(|parameter| parameter.ty().is_pointer()).chain(locals);
+    let roots = function.parameters().filter(|parameter| parameter.ty().is_pointer()).chain(locals(function));
     let mut findings = about_each(roots, |root| {
         let describe = |used| {
             let pointers::Role { reads, writes, derives, captures } = pointers::role(used);
@@ -196,6 +218,23 @@ fn of_pointers(_: Context, function: Function) -> Findings {
     findings
 }
 
+fn of_seclusions(_: Context, function: Function) -> Findings {
+    about_each_local(function, |budget, local| {
+        let Some(Seclusion { accesses, exits, .. }) = seclusion::read(budget, local)? else {
+            return Ok(vec!["stays in memory".into()]);
+        };
+        let access =
+            |(used, offset): (Use, i64)| format!("is secluded at {}, offset {offset}", name(*used.user));
+        let exit = |(from, to): (Instruction, Instruction)| {
+            format!("is wanted in memory between {} and {}", name(*from), name(*to))
+        };
+        let mut findings: Findings =
+            accesses.into_iter().map(access).chain(exits.into_iter().map(exit)).collect();
+        findings.sort();
+        Ok(findings)
+    })
+}
+
 fn of_sleeps(_: Context, function: Function) -> Findings {
     if !function.attributes().has(UNSPLIT) {
         return Vec::new();
@@ -209,6 +248,35 @@ fn of_sleeps(_: Context, function: Function) -> Findings {
 fn of_stack(cx: Context, function: Function) -> Findings {
     let (bytes, gained, left) = (stack::bytes(function), stack::gained(function), stack::left(cx, function));
     vec![format!("has {bytes} bytes, has gained {gained}, may gain {left}")]
+}
+
+fn of_stored(_: Context, function: Function) -> Findings {
+    let find = |load: Instruction| {
+        let (local, offset) = local_behind(load.operand(0))?;
+        let value = stored::before(&mut Budget::of(function), load, local, offset, load.ty(), |_| false);
+        Some(format!("{} is {}", name(*load), value.map_or("unknown".into(), name)))
+    };
+    function.instructions().filter(|load| load.opcode() == Opcode::Load).filter_map(find).collect()
+}
+
+fn locals(function: Function) -> impl Iterator<Item = Value> {
+    function.instructions().filter(|local| local.is_static_alloca()).map(Instruction::value)
+}
+
+/// The local that `pointer` leads into, and how far.
+fn local_behind(pointer: Value) -> Option<(Instruction, i64)> {
+    let (base, offset) = pointer.as_instruction()?.module().base_and_offset(pointer);
+    Some((base.as_instruction().filter(|local| local.is_static_alloca())?, offset))
+}
+
+fn about_each_local(
+    function: Function,
+    find: impl Fn(&mut Budget, Instruction) -> Result<Findings, OutOfBudget>,
+) -> Findings {
+    about_each(locals(function), |local| {
+        find(&mut Budget::of(function), local.as_instruction().expect("an alloca"))
+            .unwrap_or_else(|_| vec!["is beyond the budget".into()])
+    })
 }
 
 fn about_each(values: impl IntoIterator<Item = Value>, find: impl Fn(Value) -> Findings) -> Findings {
