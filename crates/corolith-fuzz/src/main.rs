@@ -52,6 +52,9 @@ struct Options {
     /// What most C++ programs look like
     #[arg(long, value_enum, default_value_t)]
     profile: Profile,
+    /// Features that every C++ program is written around, besides those that it draws
+    #[arg(long, value_enum, value_delimiter = ',')]
+    with: Vec<Feature>,
     /// Features to leave out
     #[arg(long, value_enum, value_delimiter = ',')]
     without: Vec<Feature>,
@@ -101,7 +104,12 @@ impl Options {
             flags: self.flags.clone(),
         });
         Ok(Campaign {
-            recipe: Recipe { abi: self.abi, profile: self.profile, without: self.without.clone() },
+            recipe: Recipe {
+                abi: self.abi,
+                profile: self.profile,
+                with: self.with.clone(),
+                without: self.without.clone(),
+            },
             seeds: (self.seed..end.context("the last seed is too large")?).step_by(self.step.get()),
             compilers: compilers.collect(),
             compilers_take_turns,

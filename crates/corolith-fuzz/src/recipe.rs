@@ -63,6 +63,10 @@ pub enum Feature {
     ShortCircuits,
     /// Waits for several tasks at once.
     Joins,
+    /// The same through a wrapper coroutine for each task, with a counter beside their handles.
+    WhenAll,
+    /// Children that only at times sleep, throw or call opaque code.
+    RarePaths,
     /// Handles of structs that hold two function pointers.
     HandmadeFrames,
     /// Ordinary functions that coroutines call, and that make coroutines.
@@ -126,6 +130,8 @@ pub enum Feature {
 pub struct Recipe {
     pub abi: Abi,
     pub profile: Profile,
+    /// Features that every program in C++ has, if its build allows them.
+    pub with: Vec<Feature>,
     pub without: Vec<Feature>,
 }
 
@@ -140,8 +146,9 @@ impl Recipe {
             Abi::Switch => format!("--profile={}", name(&self.profile)),
             abi => format!("--abi={}", name(&abi)),
         };
-        let without = self.without.iter();
-        std::iter::once(kind).chain(without.map(|feature| format!("--without={}", name(feature)))).collect()
+        let with = self.with.iter().map(|feature| format!("--with={}", name(feature)));
+        let without = self.without.iter().map(|feature| format!("--without={}", name(feature)));
+        std::iter::once(kind).chain(with).chain(without).collect()
     }
 }
 

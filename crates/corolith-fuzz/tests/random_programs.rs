@@ -5,6 +5,7 @@ use corolith_fuzz::{
 };
 use std::num::NonZero;
 use std::path::PathBuf;
+use std::process::Command;
 
 const SEEDS_PER_PROFILE: u64 = 500;
 const SEEDS_WITH_CACHE: u64 = 150;
@@ -174,6 +175,9 @@ fn a_feature_is_used_unless_it_is_left_out() {
         (Feature::SelfFreeing, "Ending::FreesItself"),
         (Feature::ShortCircuits, "Action::DestroyIfOdd"),
         (Feature::Joins, ".launch("),
+        (Feature::SelfFreeing, "Ending::FreesAndPosts"),
+        (Feature::WhenAll, "Meddling::Swap"),
+        (Feature::WhenAll, "Meddling::Steal"),
         (Feature::HandmadeFrames, "HandmadeLatch"),
         (Feature::Destructors, "Deferred v"),
         (Feature::ExceptionDestructors, "HookedError"),
@@ -216,6 +220,43 @@ fn check_signs(profile: Profile, seeds: u64, signs: &[(Feature, &str)]) {
     for (feature, sign) in signs {
         assert!(with.contains(sign) && !without.contains(sign), "{feature:?}");
     }
+}
+
+/// A rewrite that no program gets is not checked by any of them.
+#[test]
+fn programs_reach_the_rewrites_that_their_feature_is_for() {
+    let (detour, seclusion) = ("but for code that needs the caller to be suspended", "' in values");
+    let (ending, circle) = ("fuse one state of a destroy", "promote the fields of the owner of 'Branch<");
+    let printed = rewrites_with(Feature::RarePaths);
+    assert!([detour, seclusion, ending].iter().all(|title| printed.contains(title)), "{printed}");
+    let printed = rewrites_with(Feature::WhenAll);
+    assert!([circle, "fuse a join"].iter().all(|title| printed.contains(title)), "{printed}");
+
+    let ends_itself = |line: &str| {
+        let names: Vec<_> = line.split('\'').skip(1).step_by(2).collect();
+        line.contains(ending) && names[0].starts_with(names[1])
+    };
+    let printed = rewrites_with(Feature::SelfFreeing);
+    assert!(printed.lines().any(ends_itself), "{printed}");
+}
+
+/// The titles of the rewrites in some programs that have `feature`, and the remarks on them.
+fn rewrites_with(feature: Feature) -> String {
+    let recipe = Recipe { profile: Profile::Fusable, with: vec![feature], ..Recipe::default() };
+    let cases: Vec<_> =
+        (0..).step_by(SAME_STYLE).take(30).map(|seed| Case::generate(seed, &recipe)).collect();
+    let directory = tempfile::tempdir().unwrap();
+    std::fs::write(directory.path().join("cases.cpp"), translation_unit(&cases)).unwrap();
+    let output = Command::new("clang++-22")
+        .current_dir(&directory)
+        .args("-std=c++20 -w -O2 -S -emit-llvm cases.cpp -Rpass=corolith -fno-caret-diagnostics".split(' '))
+        .args(["-fplugin", "-fpass-plugin"].map(|option| format!("{option}={}", plugin().display())))
+        .args(["-mllvm", "-corolith-rewrite-limit=1000000"])
+        .output()
+        .unwrap();
+    let printed = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.success(), "{printed}");
+    printed
 }
 
 #[test]

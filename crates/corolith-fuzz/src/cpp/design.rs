@@ -58,6 +58,8 @@ pub enum Ending {
     Inspects,
     /// Destroys itself first, if it is awaited. Goes with [`Awaiting::Receiving`].
     FreesItself,
+    /// The same, but with an odd result it leaves its parent in a slot, if that is empty.
+    FreesAndPosts,
     /// Outlives an owner that is destroyed before it is done, and then does not suspend here.
     Detaches,
 }
@@ -76,6 +78,42 @@ pub enum Allocator {
     Custom,
     /// Calls the program's hook. Its coroutines are `noinline`, so that no call is elided.
     Hooked,
+}
+
+/// How a `when_all` works. Names match those in `library/when_all.hpp`.
+#[derive(Clone, Copy, Debug)]
+pub struct Join {
+    pub atomic: bool,
+    pub launching: Launching,
+    pub waking: Waking,
+    pub meddling: Meddling,
+    /// Whether the meddling goes through opaque code.
+    pub opaque: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Launching {
+    /// `await_suspend` resumes each wrapper, and declines if they have all finished.
+    Resumes,
+    /// It resumes all but the last.
+    TransfersToLast,
+}
+
+/// How the last wrapper to finish continues the waiter.
+#[derive(Clone, Copy, Debug)]
+pub enum Waking {
+    Transfer,
+    Nested,
+}
+
+/// What the last task's wrapper does to the first one's handle as it finishes. It gets there from the counter.
+#[derive(Clone, Copy, Debug)]
+pub enum Meddling {
+    Nothing,
+    /// Exchanges it with its own.
+    Swap,
+    /// Moves it to a global.
+    Steal,
 }
 
 impl Design {
@@ -125,7 +163,7 @@ impl Design {
 
 // Fixed lists rather than every combination: a translation unit pays for each instantiation.
 
-const TASKS: [Task; 24] = {
+const TASKS: [Task; 28] = {
     use {Awaiting::*, Ending::*, Errors::*, Start::*};
     [
         task(Transfer, Separate, Store),
@@ -148,6 +186,10 @@ const TASKS: [Task; 24] = {
         task(Transfer, Receiving, Abort).ends(FreesItself),
         task(Transfer, Receiving, Store).ends(FreesItself).optional().custom(),
         task(Transfer, Receiving, Store).ends(FreesItself).hooked(),
+        task(Transfer, Receiving, Store).ends(FreesItself).elidable(),
+        task(Transfer, Receiving, Abort).ends(FreesItself).elidable(),
+        task(Transfer, Receiving, Store).ends(FreesAndPosts),
+        task(Transfer, Receiving, Abort).ends(FreesAndPosts).elidable(),
         task(Eager, Itself, Abort).ends(Detaches),
         task(Eager, Separate, Store).ends(Detaches).wrapped(),
         task(Transfer, Itself, Store).hooked(),
@@ -170,6 +212,9 @@ const GENERATORS: [Generator; 7] = {
 
 /// The coroutine inside a latch.
 pub const LATCH_COUNTER: Design = Design::Generator(generator(Errors::Abort, Allocator::Global));
+
+/// The wrapper of a task in a `when_all`.
+pub const BRANCH: Design = Design::Task(task(Start::Transfer, Awaiting::Separate, Errors::Store));
 
 const fn task(start: Start, awaiting: Awaiting, errors: Errors) -> Task {
     Task {

@@ -24,7 +24,7 @@ const BACKGROUND: [(Feature, u32); 11] = [
 ];
 
 /// Features that a program is written around, with their weights.
-const SUBJECTS: [(u32, Feature); 21] = [
+const SUBJECTS: [(u32, Feature); 23] = [
     (10, Containers),
     (3, RawHandles),
     (10, Statics),
@@ -33,6 +33,8 @@ const SUBJECTS: [(u32, Feature); 21] = [
     (8, SelfFreeing),
     (8, ShortCircuits),
     (5, Joins),
+    (22, WhenAll),
+    (26, RarePaths),
     (4, HandmadeFrames),
     (6, Functions),
     (5, Destructors),
@@ -60,7 +62,7 @@ const BULKY_SUBJECTS: [(u32, Option<Feature>); 5] =
 const FITTING_WEIGHT: u32 = 25;
 
 /// A feature, another that it is more telling with, and the percentage of programs that add that.
-const COMPANIONS: [(Feature, Feature, u32); 13] = [
+const COMPANIONS: [(Feature, Feature, u32); 17] = [
     (Interrupts, ExceptionDestructors, 75),
     (Interrupts, Allocators, 30),
     (Interrupts, Destructors, 15),
@@ -74,11 +76,17 @@ const COMPANIONS: [(Feature, Feature, u32); 13] = [
     (ThreadLocals, Threads, 60),
     (Joins, Containers, 40),
     (Joins, HandmadeFrames, 30),
+    (WhenAll, Escapes, 15),
+    (WhenAll, RarePaths, 15),
+    (RarePaths, Interrupts, 15),
+    (RarePaths, SelfFreeing, 15),
 ];
 
 /// The subjects that matter most in a child that is fused into its parent.
-const NEED_FUSION: [Feature; 3] = [Inspection, Interrupts, ComputedGoto];
-const NEED_A_CHILD: [Feature; 4] = [Joins, Arenas, Crowds, Relays];
+const NEED_FUSION: [Feature; 4] = [Inspection, Interrupts, ComputedGoto, RarePaths];
+/// Those whose rewrites need several frames to be fusable at once.
+const HARD_TO_FUSE: [Feature; 2] = [WhenAll, RarePaths];
+const NEED_A_CHILD: [Feature; 5] = [Joins, WhenAll, Arenas, Crowds, Relays];
 
 pub struct Plan {
     features: Vec<Feature>,
@@ -96,6 +104,7 @@ impl Plan {
         let several_files = style.linking != Linking::OneFile;
         let mut features =
             if recipe.profile == Profile::Bulky { bulky_subjects(rng) } else { subjects(rng, style) };
+        features.extend(&recipe.with);
         let mut chance = |percent| rng.u32(..100) < percent;
         features.extend(BACKGROUND.into_iter().filter(|&(_, rate)| chance(rate)).map(|(feature, _)| feature));
         for (feature, companion, rate) in COMPANIONS {
@@ -104,7 +113,8 @@ impl Plan {
             }
         }
         features.retain(|&feature| recipe.allows(feature) && is_sound(feature, recipe, style));
-        let fusable = recipe.profile != Profile::Mixed || chance(65);
+        let is_hard_to_fuse = features.iter().any(|feature| HARD_TO_FUSE.contains(feature));
+        let fusable = recipe.profile != Profile::Mixed || is_hard_to_fuse || chance(65);
         let opaque = chance(if fusable { 15 } else { 70 });
         let statements = weighted(rng, &[(30, (0, 1)), (40, (0, 2)), (26, (0, 4)), (4, (2, 12))]);
         let needs_child =
@@ -116,6 +126,10 @@ impl Plan {
 
     pub fn needs_fusion(&self) -> bool {
         NEED_FUSION.into_iter().any(|feature| self.has(feature))
+    }
+
+    pub fn is_hard_to_fuse(&self) -> bool {
+        HARD_TO_FUSE.into_iter().any(|feature| self.has(feature))
     }
 
     pub fn has(&self, feature: Feature) -> bool {

@@ -94,6 +94,12 @@ impl Builder<'_> {
             if matches!(design, Design::Detached(_)) || self.chance(if design.detaches() { 30 } else { 2 }) {
                 return self.spawn(callee);
             }
+            if self.can_await(callee) && self.tries(Feature::WhenAll, 75) {
+                return self.when_all(callee);
+            }
+            if self.can_await(callee) && self.tries(Feature::RarePaths, 55) {
+                return self.await_and_keep(callee);
+            }
             if self.try_elaborate_use(callee, Self::use_owner) {
                 return;
             }
@@ -187,12 +193,16 @@ impl Builder<'_> {
         self.emit(Stmt::ForEach { generator, item, body });
     }
 
-    pub(super) fn await_any_task(&mut self) -> Option<Expr> {
+    pub(super) fn awaitable_tasks(&self) -> Vec<usize> {
         let mut tasks = self.callable();
         tasks.retain(|&task| {
             self.can_await(task) && (self.context.can_throw || !self.signatures[task].throws)
         });
-        let callee = self.pick(tasks)?;
+        tasks
+    }
+
+    pub(super) fn await_any_task(&mut self) -> Option<Expr> {
+        let callee = self.pick(self.awaitable_tasks())?;
         Some(match self.owner_from(callee) {
             Some(owner) if self.can_spend(owner) => Expr::AwaitTask(self.spend(owner)),
             _ => Expr::AwaitCall(self.call(callee)),

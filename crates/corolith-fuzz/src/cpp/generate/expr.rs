@@ -145,7 +145,7 @@ impl Builder<'_> {
         ]);
         let extra = self.weighted(&[
             (10, Extra::Nothing),
-            (when(self.plan.opaque, 5), Extra::OpaqueCall),
+            (when(self.plan.opaque || self.allows(Feature::RarePaths), 5), Extra::OpaqueCall),
             (4, Extra::Cancel),
             (when(self.allows(Feature::Inspection), 15), Extra::Inspect),
             (when(throws, 2), Extra::ThrowIfEven),

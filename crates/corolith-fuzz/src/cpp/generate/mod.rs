@@ -13,9 +13,11 @@ mod jumps;
 mod memory;
 mod nests;
 mod owners;
+mod rare_paths;
 mod signature;
 mod stmt;
 mod user_code;
+mod when_all;
 
 use crate::cpp::design::{Allocator, Design};
 use crate::cpp::plan::{Plan, weighted};

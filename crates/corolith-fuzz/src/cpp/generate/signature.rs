@@ -53,7 +53,10 @@ impl Builder<'_> {
                 design,
                 params: self.plain_params(design),
                 user,
-                synchronous: generator || inherited || self.chance(self.synchronous_rate(user.is_none())),
+                synchronous: generator
+                    || inherited
+                    || design.ending() != Ending::FreesAndPosts
+                        && self.chance(self.synchronous_rate(user.is_none())),
                 throws: self.allows(Feature::Exceptions)
                     && design.errors() != Errors::Abort
                     && self.chance(50),
@@ -79,8 +82,12 @@ impl Builder<'_> {
             _ if self.signatures.is_empty() && self.multiplies() => when(!self.allows(Feature::Crowds), 100),
             // An interrupted parent pauses.
             _ if is_root && self.allows(Feature::Interrupts) => 0,
+            // A child can sleep only if its parent can.
+            _ if self.allows(Feature::RarePaths) => when(!is_root, 25),
             // A child that parks is not fused, and its parent keeps a suspend.
             _ if self.plan.needs_fusion() => 70,
+            // Nor is a join with such a child.
+            _ if !is_root && self.allows(Feature::WhenAll) => 70,
             // Only a coroutine that parks is found again after a jump.
             _ if self.abandons() => 0,
             _ => self.rate(10, 35),
@@ -102,6 +109,7 @@ impl Builder<'_> {
         let with = |feature, weight| when(self.allows(feature), weight);
         let needs_fusion = self.plan.needs_fusion();
         let kind = match design {
+            Design::Task(task) if self.plan.is_hard_to_fuse() && task.is_fusable() && !task.elidable => 50,
             Design::Task(task) if task.elidable => with(Feature::Elidable, 3),
             Design::Task(task) if needs_fusion && !is_root && task.is_fusable() => 12,
             Design::Task(_) => 2,
@@ -116,7 +124,7 @@ impl Builder<'_> {
         let ending = match design.ending() {
             Ending::Plain => 1,
             Ending::Inspects => with(Feature::Inspection, 8),
-            Ending::FreesItself | Ending::Detaches => with(Feature::SelfFreeing, 4),
+            Ending::FreesItself | Ending::FreesAndPosts | Ending::Detaches => with(Feature::SelfFreeing, 4),
         };
         let errors = if design.errors() == Errors::Rethrow { with(Feature::Rethrow, 1) } else { 1 };
         let allocator =

@@ -67,7 +67,9 @@ impl Builder<'_> {
         if self.tries(Feature::LargeLocals, if duties.is_empty() { 90 } else { 25 }) {
             duties.push(Duty::Show(Self::use_large_local));
         }
-        if generator || !signature.synchronous && (bulky || duties.is_empty() || self.chance(40)) {
+        if !generator && signature.user.is_some() && self.tries(Feature::RarePaths, 90) {
+            duties.push(Duty::Show(Self::rare_path));
+        } else if generator || !signature.synchronous && (bulky || duties.is_empty() || self.chance(40)) {
             duties.push(Duty::Suspend);
         }
         // About one coroutine of the program shows each, which keeps programs small. It is more often
@@ -79,7 +81,7 @@ impl Builder<'_> {
                 duties.push(Duty::Show(show));
             }
         }
-        let repeats = if self.allows(Feature::Arenas) { 70 } else { 15 };
+        let repeats = if self.allows(Feature::Arenas) || self.plan.is_hard_to_fuse() { 70 } else { 15 };
         self.rng.shuffle(&mut duties);
         for duty in duties {
             self.statements(0..3);

@@ -3,7 +3,7 @@
 
 enum class Start { Transfer, Nested, Eager };
 enum class Awaiting { Separate, Itself, Consuming, Receiving };
-enum class Ending { Plain, Inspects, FreesItself, Detaches };
+enum class Ending { Plain, Inspects, FreesItself, FreesAndPosts, Detaches };
 enum class Errors { Store, Rethrow, Abort };
 
 template <Allocator> struct Allocates {};
@@ -96,7 +96,7 @@ template <Ending ending> struct Ends {
   };
   Final final_suspend() noexcept { return {}; }
 };
-template <> struct Ends<Ending::FreesItself> {
+template <bool posts> struct EndsFreed {
   Receiver* receiver = nullptr;
   struct Final : std::suspend_always {
     template <class P> Handle await_suspend(std::coroutine_handle<P> self) noexcept {
@@ -105,6 +105,7 @@ template <> struct Ends<Ending::FreesItself> {
         receiver->error = self.promise().stored_error();
         receiver->value = self.promise().result.get();
         receiver->child = nullptr;
+        if (posts && receiver->value % 2 && !world.slots[0]) world.slots[0] = parent, parent = std::noop_coroutine();
         self.destroy();
       }
       return parent;
@@ -112,6 +113,8 @@ template <> struct Ends<Ending::FreesItself> {
   };
   Final final_suspend() noexcept { return {}; }
 };
+template <> struct Ends<Ending::FreesItself> : EndsFreed<false> {};
+template <> struct Ends<Ending::FreesAndPosts> : EndsFreed<true> {};
 template <> struct Ends<Ending::Detaches> {
   bool detached = false;
   struct Final : Ends<Ending::Plain>::Final {

@@ -1,7 +1,7 @@
 //! Destructors, and the leaving of scopes.
 
 use super::coroutine::Activation;
-use super::memory::{HeapBlock, Storage};
+use super::memory::{HeapBlock, Mortal, Storage};
 use super::owners::Owner;
 use super::{Exit, Flow, require};
 use crate::cpp::syntax::Block;
@@ -12,6 +12,8 @@ use std::rc::Rc;
 pub enum Cleanup<'p> {
     /// The only one that is trivial in C++.
     EndLifetime(Storage),
+    /// Of the counter of a `when_all`.
+    EndCount(Rc<Mortal<usize>>),
     Destroy(Owner),
     Free(HeapBlock),
     Record(u64),
@@ -43,6 +45,7 @@ impl<'p> Activation<'p> {
         let machine = &self.machine;
         match cleanup {
             Cleanup::EndLifetime(storage) => storage.end()?,
+            Cleanup::EndCount(count) => drop(count.end()?),
             Cleanup::Destroy(owner) => machine.dispose(owner.end()?)?,
             Cleanup::Free(block) => machine.heap.free(block),
             Cleanup::Record(event) => machine.record(event),

@@ -6,7 +6,7 @@ use super::machine::{Frame, Handle, Machine, Task, Then, poll_once};
 use super::memory::Storage;
 use super::owners::Owner;
 use super::{Exception, Exit, Flow};
-use crate::cpp::design::{Allocator, Design, Errors};
+use crate::cpp::design::{Allocator, Design, Ending, Errors};
 use crate::cpp::syntax::{Arg, Block, Call, Object, Param, Var};
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -46,6 +46,11 @@ impl<'p> Activation<'p> {
             cleanups: Vec::new(),
             awaits: 0,
         }
+    }
+
+    /// That of a coroutine of the library.
+    pub fn of(machine: &Rc<Machine<'p>>, handle: Handle, frame: Rc<Frame>) -> Self {
+        Self { this: Some((handle, frame)), ..Self::new(machine) }
     }
 
     pub fn drive(machine: &Rc<Machine<'p>>, input: u64) -> Flow {
@@ -176,7 +181,7 @@ impl<'p> Activation<'p> {
         self.final_suspend().await
     }
 
-    async fn unhandled_exception(&self, frame: &Frame, exception: Exception) -> Flow {
+    pub async fn unhandled_exception(&self, frame: &Frame, exception: Exception) -> Flow {
         match (frame.design, frame.design.errors()) {
             (Design::Detached(_), _) => self.machine.record(exception.code),
             (_, Errors::Store) => frame.error.set(Some(exception.code)),
@@ -200,6 +205,9 @@ impl<'p> Activation<'p> {
             return frame.suspend(Then::Transfer(parent)).await;
         };
         receiver.access(Option::take)?;
-        frame.suspend(Then::DestroyAndTransfer(parent)).await
+        let slot = &self.machine.slots[0];
+        let posts = frame.design.ending() == Ending::FreesAndPosts && frame.result.get() % 2 == 1;
+        let next = if posts && slot.get().is_none() { slot.replace(parent) } else { parent };
+        frame.suspend(Then::DestroyAndTransfer(next)).await
     }
 }

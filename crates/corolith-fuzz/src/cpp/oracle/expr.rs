@@ -49,6 +49,7 @@ impl<'p> Activation<'p> {
                     self.await_task(temporary).await?
                 }
                 Expr::AwaitTask(var) => self.await_task(self.owner(*var)?).await?,
+                Expr::WhenAll(design, calls) => self.when_all(*design, calls).await?,
                 Expr::Outcome(var) => self.machine.promise(self.handle(*var)?)?.outcome()?,
                 Expr::Status(handle) => self.machine.status(self.handle_value(*handle)?)?,
                 Expr::SameHandle(left, right) => {
@@ -130,7 +131,7 @@ impl<'p> Activation<'p> {
         frame.suspend(then).await
     }
 
-    async fn await_task(&mut self, mut owner: Owner) -> Flow<u64> {
+    pub async fn await_task(&mut self, mut owner: Owner) -> Flow<u64> {
         let (this, frame) = self.begin_await()?;
         let handle = owner.access(|handle| *handle)?.ok_or(Exit::Invalid)?;
         let child = self.machine.frame(handle)?;

@@ -15,6 +15,7 @@ mod memory;
 mod multitudes;
 mod owners;
 mod stmt;
+mod when_all;
 
 use crate::case::Observation;
 use crate::cpp::syntax::Program;

@@ -105,6 +105,10 @@ impl Printer<'_> {
             ),
             Expr::AwaitCall(call) => format!("(co_await {})", self.call(call)),
             Expr::AwaitTask(var) => format!("(co_await {var})"),
+            Expr::WhenAll(design, calls) => {
+                let tasks = joined(calls.iter().map(|call| self.call(call)), ", ");
+                format!("(co_await WhenAll<Tag, {design}, {}>{{{tasks}}})", calls.len())
+            }
             Expr::Outcome(var) => format!("{var}.handle().promise().outcome()"),
             Expr::Status(handle) => format!("status({handle})"),
             Expr::SameHandle(left, right) => format!("(u64)({left} == {right})"),

@@ -18,6 +18,7 @@ const LIBRARY: &str = concat!(
     include_str!("../library/coroutines.hpp"),
     include_str!("../library/containers.hpp"),
     include_str!("../library/latches.hpp"),
+    include_str!("../library/when_all.hpp"),
     include_str!("../library/user_code.hpp"),
     include_str!("../library/nesting.hpp"),
 );
@@ -84,6 +85,7 @@ impl Printer<'_> {
         let program = self.program;
         let tracing = if program.opaque_trace { "opaque" } else { "inline" };
         self.line(format_args!("using namespace {tracing}_trace;"));
+        self.line("struct Tag;");
         for (index, coroutine) in program.coroutines.iter().enumerate() {
             self.line(format_args!("using R{index} = {};", coroutine.design));
         }

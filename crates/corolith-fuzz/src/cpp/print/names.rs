@@ -1,6 +1,6 @@
 //! How variables, types and handles are spelled.
 
-use crate::cpp::design::Design;
+use crate::cpp::design::{Design, Join};
 use crate::cpp::syntax::*;
 use std::fmt::{self, Display, Formatter};
 
@@ -56,6 +56,14 @@ impl Display for Design {
             ),
             Self::Detached(allocator) => write!(f, "Detached<Allocator::{allocator:?}>"),
         }
+    }
+}
+
+impl Display for Join {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let Self { atomic, launching, waking, meddling, opaque } = self;
+        let choices = format!("Launching::{launching:?}, Waking::{waking:?}, Meddling::{meddling:?}");
+        write!(f, "JoinDesign{{{atomic}, {choices}, {opaque}}}")
     }
 }
 

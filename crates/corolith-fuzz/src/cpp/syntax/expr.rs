@@ -1,6 +1,7 @@
 //! Expressions.
 
 use super::{Object, Var};
+use crate::cpp::design::Join;
 
 /// An element of an object. The pure index is taken modulo the length.
 #[derive(Clone, Debug)]
@@ -79,6 +80,8 @@ pub enum Expr {
     Await(Awaiter),
     AwaitCall(Call),
     AwaitTask(Var),
+    /// Awaits two or more tasks at once. Their arguments do not suspend.
+    WhenAll(Join, Vec<Call>),
     /// A task's result so far. Throws its stored exception.
     Outcome(Var),
     /// 0 for a null handle, 2 for one that is done, and otherwise 1.
