@@ -26,15 +26,17 @@ enum Kind {
     Fused,
     FusedWhenFinished,
     NotFused,
+    Secluded,
 }
 
-const KINDS: [(&str, Kind); 6] = [
+const KINDS: [(&str, Kind); 7] = [
     ("// allocated:", Kind::Allocated),
     ("// detoured:", Kind::Detoured),
     ("// elided:", Kind::Elided),
     ("// fused:", Kind::Fused),
     ("// fused when finished:", Kind::FusedWhenFinished),
     ("// not fused:", Kind::NotFused),
+    ("// secluded:", Kind::Secluded),
 ];
 
 /// Those before the first `flags:` line, and those that follow the variant's own.
@@ -97,6 +99,7 @@ impl Expectation {
             Kind::Fused => with(Fate::Fused).any(|remark| remark.reason.is_empty()),
             Kind::FusedWhenFinished => has(Fate::FusedWhenFinished),
             Kind::NotFused => is_explained(Fate::StaysCall) && !has(Fate::Fused),
+            Kind::Secluded => has(Fate::Secluded),
         }
     }
 }

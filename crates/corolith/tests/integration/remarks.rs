@@ -8,12 +8,13 @@ use xshell::Shell;
 use crate::llvm::tool;
 use crate::support::Outcome;
 
-/// A destroy that is fused gets no remark, so the list of rewrites is asked for too.
+/// A destroy that is fused and a frame that is secluded get no remark, so the list of rewrites is asked for too.
 pub const FLAGS: &str = "-Rpass=corolith -Rpass-missed=corolith -mllvm -corolith-rewrite-limit=1000000";
 
-const PATTERNS: [&str; 2] = [
+const PATTERNS: [&str; 3] = [
     r"remark: '(?<callee>\S+)' (?<verb>allocates|elided|fused|stays) [a-z ]+ '(?<caller>[^'.]+)\S*'(?<reason>[:,].*)?",
     r"rewrite \d+ in '(?<caller>[^'.]+)\S*': fuse one (?<verb>state) of a destroy of '(?<callee>\S+)'",
+    r"rewrite \d+ in '(?<caller>[^'.]+)\S*': (?<verb>keep) the frame of '(?<callee>[^'(]+).* in values",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +23,7 @@ pub enum Fate {
     Elided,
     Fused,
     FusedWhenFinished,
+    Secluded,
     StaysCall,
 }
 
@@ -61,6 +63,7 @@ pub fn read(sh: &Shell, printed: &str) -> Vec<Remark> {
             "elided" => Fate::Elided,
             "fused" => Fate::Fused,
             "state" => Fate::FusedWhenFinished,
+            "keep" => Fate::Secluded,
             _ => Fate::StaysCall,
         },
         reason: parts.name("reason").map_or("", |reason| reason.as_str()).into(),
