@@ -73,9 +73,14 @@ fn programs_that_use_the_cache_of_frames_agree_with_the_oracle() {
 fn only_programs_with_the_librarys_operator_new_have_the_cache() {
     let flags = vec!["-Wl,--require-defined=corolith.cache.1.new".into()];
     let compiler = Compiler { flags, ..clang(Some(plugin()), "2") };
-    let failures_of = |recipe| failures(&compiler, &[Case::generate(0, &recipe)]);
-    assert_eq!(failures_of(with_library_new()), []);
-    assert_eq!(failures_of(Recipe::default()), [(vec![0], Symptom::BuildFailed)]);
+    // Any one program may have all its frames elided.
+    let cases: Vec<_> =
+        (0..).step_by(SAME_STYLE).take(8).map(|seed| Case::generate(seed, &with_library_new())).collect();
+    assert_eq!(failures(&compiler, &cases), []);
+    assert_eq!(
+        failures(&compiler, &[Case::generate(0, &Recipe::default())]),
+        [(vec![0], Symptom::BuildFailed)]
+    );
 }
 
 /// The seeds that end in 5 merge functions. In two of these, a merged destroy function must still mark its frame.

@@ -2,7 +2,7 @@
 //!
 //! The allowance grows as functions are visited, so each gets its share wherever it stands in the file.
 
-use crate::limits::{HOT_BONUS, BONUS_DIVISOR, HOT_TIDYING, BONUS_TIDYING};
+use crate::limits::{BONUS_DIVISOR, BONUS_TIDYING, HOT_BONUS, HOT_TIDYING};
 use crate::limits::{COLD_GROWTH, FREE_GROWTH, FREE_TIDYING, HOT_GROWTH, LARGE_FUNCTION, TIDYING};
 
 /// Code is counted by its weight, which is about its machine instructions.
@@ -21,14 +21,20 @@ impl Ledger {
     /// The code that the module may still gain.
     pub fn room(&self, is_hot: bool) -> u64 {
         let share = if is_hot { HOT_GROWTH } else { COLD_GROWTH };
-        let bonus = if is_hot { knob("HG", HOT_BONUS).min(self.passed_over / knob("HD", BONUS_DIVISOR)) } else { 0 };
+        let bonus =
+            if is_hot { knob("HG", HOT_BONUS).min(self.passed_over / knob("HD", BONUS_DIVISOR)) } else { 0 };
         (FREE_GROWTH.min(self.visited) + bonus + self.visited * share / 100 - self.growth).max(0) as u64
     }
 
     /// Whether a function of this weight can be simplified `times` more.
     pub fn can_tidy(&self, weight: i64, times: i64, is_hot: bool) -> bool {
-        let bonus = if is_hot { knob("HT", HOT_TIDYING).min(self.passed_over * knob("HM", BONUS_TIDYING)) } else { 0 };
-        self.tidied + times * effort(weight) <= FREE_TIDYING + bonus + TIDYING * self.visited + self.passed_over
+        let bonus = if is_hot {
+            knob("HT", HOT_TIDYING).min(self.passed_over * knob("HM", BONUS_TIDYING))
+        } else {
+            0
+        };
+        self.tidied + times * effort(weight)
+            <= FREE_TIDYING + bonus + TIDYING * self.visited + self.passed_over
     }
 
     pub fn note_tidying(&mut self, weight: i64, times: i64) {
@@ -40,4 +46,6 @@ fn effort(weight: i64) -> i64 {
     weight + weight * weight / LARGE_FUNCTION
 }
 
-pub fn knob(name: &str, default: i64) -> i64 { std::env::var(name).map_or(default, |text| text.parse().unwrap()) }
+pub fn knob(name: &str, default: i64) -> i64 {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap())
+}

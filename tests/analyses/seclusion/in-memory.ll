@@ -54,3 +54,16 @@ entry:
   call void @llvm.lifetime.end.p0(ptr %local)
   ret i64 %read
 }
+
+; LLVM may compute an address before the scope in which it is used.
+; finds: @index_is_hoisted: %local stays in memory
+define i64 @index_is_hoisted(i64 %index) {
+entry:
+  %local = alloca [2 x i64]
+  %element = getelementptr i64, ptr %local, i64 %index
+  call void @llvm.lifetime.start.p0(ptr %local)
+  store i64 1, ptr %local
+  %read = load i64, ptr %element
+  call void @llvm.lifetime.end.p0(ptr %local)
+  ret i64 %read
+}

@@ -1,17 +1,17 @@
 //! Keeps count of what placing costs one function, and of what the module can still afford.
 
-use crate::ir::marker::Marker;
-use corolith_llvm::Call;
 use super::expose::fields;
 use crate::Set;
 use crate::analysis::code_size::weight;
 use crate::analysis::{heat, stack};
 use crate::context::Context;
 use crate::ir::intrinsic::UNSPLIT;
+use crate::ir::marker::Marker;
 use crate::ir::tags::{CONFINED, HOLDINGS, Holdings, OPEN_CIRCLE, UNSHARED};
 use crate::ledger::Ledger;
 use crate::limits::{RECURSIVE_STACK, VISITS};
 use crate::prepare::{numbered_addresses, thread_identity};
+use corolith_llvm::Call;
 use corolith_llvm::Function;
 use corolith_llvm::Instruction;
 use corolith_place::{Choices, Form, Placement, Run, Runs};
@@ -178,7 +178,9 @@ impl<'a> Account<'a> {
 
     fn has_hot_code(&self) -> bool {
         self.cx.invalidate(self.function);
-        let runs = |call: &Call| matches!(Marker::of(call.value()), Some(Marker::Resume | Marker::Transfer | Marker::Destroy));
+        let runs = |call: &Call| {
+            matches!(Marker::of(call.value()), Some(Marker::Resume | Marker::Transfer | Marker::Destroy))
+        };
         self.function.calls().into_iter().filter(runs).any(|call| self.is_hot(*call))
     }
 

@@ -1,8 +1,8 @@
 //! What the objects may hold at any time, and which of them unknown code can reach.
 
-use crate::limits::MEMBERS;
 use super::targets::{Object, Targets};
 use crate::analysis::footprint::{Offset, overlap};
+use crate::limits::MEMBERS;
 use crate::{Map, Set};
 use std::ops::Range;
 

@@ -198,7 +198,9 @@ impl Circle {
             | Opcode::Cast
             | Opcode::PointerToInteger
             | Opcode::Return => union(operands),
-            Opcode::Compare if instruction.operand(0).ty().is_pointer() || instruction.operand(1).is_null() => {
+            Opcode::Compare
+                if instruction.operand(0).ty().is_pointer() || instruction.operand(1).is_null() =>
+            {
                 Targets::default()
             }
             Opcode::Compare | Opcode::Branch | Opcode::Switch => {

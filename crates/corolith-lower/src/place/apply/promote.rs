@@ -3,8 +3,6 @@
 //! Assumes that the object's [`Footprint`] lists every access that can run, that each access marked as
 //! of a field touches that field and no other, and that null is never accessed.
 
-use crate::ir::tags::OPEN_CIRCLE;
-use crate::ir::memory::calls;
 use super::claims;
 use super::positions::Positions;
 use crate::Set;
@@ -14,6 +12,8 @@ use crate::analysis::frames::Known;
 use crate::analysis::pointers::{choices, role, stored_in};
 use crate::context::Context;
 use crate::ir::marker::Marker;
+use crate::ir::memory::calls;
+use crate::ir::tags::OPEN_CIRCLE;
 use crate::place::account::Account;
 use corolith_llvm::{Builder, Function, Instruction, Opcode, Predicate, Value};
 use std::cell::LazyCell;
@@ -37,9 +37,7 @@ pub fn all(account: &mut Account, may_rely: bool) -> bool {
     for object in holders {
         let (footprint, may_rely) = match surveyor.footprint(object) {
             Ok(footprint) => (footprint, may_rely),
-            Err(Loss::Escapes(place))
-                if may_have_circle(object, place) && !object.is_tagged(OPEN_CIRCLE) =>
-            {
+            Err(Loss::Escapes(place)) if may_have_circle(object, place) && !object.is_tagged(OPEN_CIRCLE) => {
                 let Ok(Some(footprint)) = Circle::footprint(&mut surveyor.budget, object) else {
                     object.set_tagged(OPEN_CIRCLE, true);
                     continue;
@@ -232,7 +230,11 @@ fn clears_field(access: &Access, bytes: &std::ops::Range<i64>, object: Instructi
     let writer = access.instruction;
     let is_clearing = match writer.opcode() {
         Opcode::Store => writer.operand(0).is_null() && !writer.is_ordered(),
-        _ => calls(writer, "llvm.memset") && writer.operand(1).is_null() && writer.operand(2).as_integer().is_some(),
+        _ => {
+            calls(writer, "llvm.memset")
+                && writer.operand(1).is_null()
+                && writer.operand(2).as_integer().is_some()
+        }
     };
     let address = || writer.operand(u32::from(writer.opcode() == Opcode::Store));
     is_clearing

@@ -9,12 +9,12 @@
 //! Assumes that a local is dead after the end of its scope, that its address outlasts that only as [`reuse`] says,
 //! and that nothing in the step depends on the native stack's depth.
 
-use crate::analysis::reuse;
-use crate::limits::CUT_MOVES;
 use crate::analysis::pointers::{all_uses, role};
+use crate::analysis::reuse;
 use crate::ir::dialect::scope_object;
 use crate::ir::graph::closure;
 use crate::ir::memory::{self, SCOPE_END, is_scope_marker};
+use crate::limits::CUT_MOVES;
 use crate::{Map, Set};
 use corolith_llvm::{Block, Builder, Function, Instruction, Opcode, Type, Use, Value};
 
@@ -172,8 +172,9 @@ fn bound_values(step: Function) -> Set<Value> {
     };
     closure(step.instructions().filter(is_source).map(Instruction::value), |value| {
         use Opcode::*;
-        let passes_on =
-            |user: &Instruction| matches!(user.opcode(), Aggregate | Phi | Select | Freeze | Cast | Arithmetic);
+        let passes_on = |user: &Instruction| {
+            matches!(user.opcode(), Aggregate | Phi | Select | Freeze | Cast | Arithmetic)
+        };
         value.users().filter(passes_on).map(Instruction::value)
     })
 }
@@ -196,14 +197,10 @@ fn uses_among(local: Instruction, kept: &Set<Block>) -> Vec<Use> {
 }
 
 /// Those of `firsts` that one of `uses` leads to before the scope of `local` ends.
-fn cuts_in_scope(
-    local: Instruction,
-    uses: &[Use],
-    kept: &Set<Block>,
-    firsts: &Set<Block>,
-) -> Vec<Block> {
+fn cuts_in_scope(local: Instruction, uses: &[Use], kept: &Set<Block>, firsts: &Set<Block>) -> Vec<Block> {
     let ends = |inner: Instruction| memory::calls(inner, SCOPE_END) && scope_object(inner) == *local;
-    let open_after = uses.iter().filter(|used| !used.user.following().any(ends)).map(|used| used.user.block());
+    let open_after =
+        uses.iter().filter(|used| !used.user.following().any(ends)).map(|used| used.user.block());
     let entered = open_after
         .flat_map(|block| if kept.contains(&block) { block.successors().collect() } else { vec![block] });
     let reached = closure(entered, |block| {

@@ -6,18 +6,18 @@
 //! Assumes that the program uses no pointer from an earlier scope of the local in a later one, and that the optimiser
 //! does so only as [`reuse`] says.
 
-use crate::analysis::reuse;
-use crate::ir::intrinsic::{Calls, Intrinsic, save_of};
-use crate::prepare::awaits::between;
-use std::cell::LazyCell;
 use crate::analysis::budget::{Budget, OutOfBudget};
 use crate::analysis::footprint::overlap;
+use crate::analysis::reuse;
 use crate::ir::dialect::scope_object;
 use crate::ir::graph::{closure, following, preceding};
+use crate::ir::intrinsic::{Calls, Intrinsic, save_of};
 use crate::ir::memory::{self, is_scope_marker, moves_bytes, scope_starts};
 use crate::ir::tags::CHECKING;
+use crate::prepare::awaits::between;
 use crate::{Map, Set};
 use corolith_llvm::{Call, Dominators, Function, Instruction, Opcode, Use, Value};
+use std::cell::LazyCell;
 use std::ops::Range;
 
 pub struct Seclusion {
