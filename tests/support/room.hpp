@@ -3,11 +3,11 @@
 #pragma once
 #include "coroutines.hpp"
 
-#ifdef __OPTIMIZE__
 #define TEN(x) x x x x x x x x x x
+
+#ifdef __OPTIMIZE__
 Job room(void (*call)(...) noexcept) {
   TEN(TEN(TEN(call(0, 0, 0, 0, 0, 0, 0);)))
   co_return;
 }
-#undef TEN
 #endif
