@@ -159,9 +159,13 @@ impl DebugBuilder {
         )))
     }
 
-    /// Says before `place` that `variable` is `offset` bytes from `address`, and keeps the variable for good.
-    pub fn declare(&mut self, variable: Variable, address: Value, offset: u64, place: Instruction) -> Record {
+    /// Keeps `variable` for good, even where no code says where it is.
+    pub fn retain(&mut self, variable: Variable) {
         self.retained.push(variable.0);
+    }
+
+    /// Says before `place` that `variable` is `offset` bytes from `address`.
+    pub fn declare(&self, variable: Variable, address: Value, offset: u64, place: Instruction) -> Record {
         Record(llvm!(bridge_declare(variable.0, address.raw(), offset, place.raw())))
     }
 

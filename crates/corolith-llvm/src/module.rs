@@ -85,6 +85,14 @@ impl Module {
         llvm!(std::ffi::CStr::from_ptr(LLVMGetTarget(self.raw()))).to_string_lossy().into_owned()
     }
 
+    /// The path of the file that it was compiled from, as the compiler was given it.
+    pub fn source_path(self) -> String {
+        let mut length = 0;
+        let start = llvm!(LLVMGetSourceFileName(self.raw(), &mut length));
+        // SAFETY: the bytes are copied before the module can change.
+        String::from_utf8_lossy(unsafe { crate::lent_bytes(start, length) }).into_owned()
+    }
+
     /// Links in valid IR that names no target. A declaration that it defines is erased.
     pub fn link(self, text: &str) {
         let context = self.context();

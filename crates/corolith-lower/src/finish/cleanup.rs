@@ -7,6 +7,7 @@ use super::{cache, claims, helpers, idle, nests};
 use crate::Map;
 use crate::analysis::frames::{Known, Site};
 use crate::context::Context;
+use crate::ir::debugger;
 use crate::ir::header::{self, Slot};
 use crate::ir::intrinsic;
 use crate::ir::marker::{self, Marker};
@@ -104,6 +105,7 @@ fn lower_allocated(calls: Vec<Call>) {
     }
     for call in calls {
         let (frame, cleanup, builder) = (call.operand(0), call.operand(2), Builder::before(*call));
+        header::keep_last_stores(frame);
         call.replace_with(match kinds[&[call.operand(1), cleanup]] {
             [_, false] => frame,
             [false, true] => frame.ty().null(),
@@ -117,6 +119,7 @@ fn lower_allocated(calls: Vec<Call>) {
     }
     for ([destroy, cleanup], _) in kinds.into_iter().filter(|&(_, installed)| installed == [false, true]) {
         cleanup.replace_uses_with(destroy);
+        destroy.as_function().into_iter().for_each(debugger::declare_always_embedded);
     }
 }
 

@@ -106,6 +106,10 @@ pub fn comes_back(call: Instruction) -> bool {
     is_self_contained(call) || calls_any(call, &DELETE) && is_declared()
 }
 
+pub fn is_global_delete(call: Instruction) -> bool {
+    calls_any(call, &DELETE)
+}
+
 pub fn makes_standard_error(call: Instruction) -> bool {
     calls_any(call, &STANDARD_ERRORS)
 }

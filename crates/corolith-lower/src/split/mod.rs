@@ -9,6 +9,7 @@ mod equal_blocks;
 mod frame_facts;
 mod normalize;
 mod read;
+mod run_off;
 mod shape;
 pub mod short_circuit;
 pub mod spanning;

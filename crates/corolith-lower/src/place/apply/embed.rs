@@ -3,6 +3,7 @@
 use super::claims::Watch;
 use crate::analysis::frames::{Known, Site};
 use crate::context::Context;
+use crate::ir::debugger;
 use crate::ir::dialect::mark_scope;
 use crate::ir::graph::after_call;
 use crate::ir::header::{self, Slot};
@@ -47,6 +48,7 @@ fn embed(cx: Context, site: Site, grounds: &Grounds) {
     let watch = Watch::begin(cx, site, storage);
     let builder = Builder::before(*site.0);
     mark_scope(&builder, SCOPE_START, storage);
+    let mut scope_ends = Vec::new();
     for (&end, &is_sure) in
         grounds.ends.iter().filter(|&(&end, &is_sure)| ends_scope(end) && (is_sure || watch.is_some()))
     {
@@ -54,8 +56,10 @@ fn embed(cx: Context, site: Site, grounds: &Grounds) {
         watch.iter().for_each(|watch| watch.pass_end(end, after, is_sure));
         if is_sure {
             mark_scope(&Builder::before(after), SCOPE_END, storage);
+            scope_ends.push(after);
         }
     }
+    debugger::declare_embedded(storage, *site.0, &scope_ends);
     watch.into_iter().for_each(Watch::finish);
     let allocates = site.allocates().expect("read");
     settle(site, Builder::before(*site.0).cast_pointer(*storage, module.pointer()), true);

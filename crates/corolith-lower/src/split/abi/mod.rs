@@ -2,6 +2,7 @@
 
 pub mod asynchronous;
 pub mod continuations;
+mod identity;
 pub mod retcon;
 mod state;
 pub mod switch;
@@ -102,6 +103,9 @@ pub trait Abi {
 
     /// Records that the coroutine is in `state`, or has ended by unwinding. All else is stored by then.
     fn publish(&self, _builder: &Builder, _frame: Value, _state: Option<StateId>) {}
+
+    /// Records that the coroutine is bound to end with no further suspend.
+    fn run_off(&self, _builder: &Builder, _frame: Value) {}
 
     /// Passes control on from the suspend for `state`, and tells whether that has ended the block.
     /// `operands` are those of the suspend's transfer.

@@ -131,14 +131,23 @@ impl States {
         }
     }
 
-    /// Ends a block with a jump to the entry for the present state.
-    pub fn dispatch(&self, builder: &Builder, frame: Value, entries: &[(StateId, Block)]) {
+    /// Ends a block with a jump to the entry for the present state. If it `retires` the frame, it records on the
+    /// way that a sleeper sleeps no more. A frame that is done shows that already.
+    pub fn dispatch(&self, builder: &Builder, frame: Value, entries: &[(StateId, Block)], retires: bool) {
         let (finals, waiting): (Vec<_>, Vec<_>) =
             entries.iter().partition(|(state, _)| self.finals.contains(state));
-        if entries.len() < 2 || waiting.is_empty() || self.full_index().is_some() {
-            return self.dispatch_by_index(builder, frame, entries);
+        let is_by_index = entries.len() < 2 || self.full_index().is_some();
+        if waiting.is_empty() || is_by_index && !retires {
+            return self.dispatch_by_index(builder, frame, entries, None);
         }
         let function = builder.block().function();
+        if is_by_index {
+            let asleep = function.append_block("asleep");
+            self.dispatch_by_index(builder, frame, &finals, Some(asleep));
+            builder.move_to_end(asleep);
+            header::retire(builder, frame);
+            return self.dispatch_by_index(builder, frame, &waiting, None);
+        }
         let resumer = header::load(builder, frame, Slot::Resume);
         let leave_if = |condition: Value, target: Block| {
             let otherwise = function.append_block("dispatch");
@@ -148,8 +157,11 @@ impl States {
         };
         if !finals.is_empty() {
             let done = function.append_block("done");
-            self.dispatch_by_index(&Builder::at_end(done), frame, &finals);
+            self.dispatch_by_index(&Builder::at_end(done), frame, &finals, None);
             leave_if(builder.is_null(resumer), done).expect_successor(0);
+        }
+        if retires {
+            header::retire(builder, frame);
         }
         // A later state is more likely to be in a loop.
         for &(state, entry) in waiting[1..].iter().rev() {
@@ -158,20 +170,38 @@ impl States {
         builder.jump(waiting[0].1);
     }
 
-    fn dispatch_by_index(&self, builder: &Builder, frame: Value, entries: &[(StateId, Block)]) {
-        if entries.len() < 2 {
-            entries.first().map_or_else(|| builder.unreachable(), |&(_, only)| builder.jump(only));
-            return;
+    /// It goes to `otherwise` in a state that has no entry.
+    fn dispatch_by_index(
+        &self,
+        builder: &Builder,
+        frame: Value,
+        entries: &[(StateId, Block)],
+        otherwise: Option<Block>,
+    ) {
+        match (entries, otherwise) {
+            ([], None) => _ = builder.unreachable(),
+            (&[(_, only)], None) | (&[], Some(only)) => _ = builder.jump(only),
+            _ => self.switch(builder, frame, entries, otherwise),
         }
+    }
+
+    fn switch(
+        &self,
+        builder: &Builder,
+        frame: Value,
+        entries: &[(StateId, Block)],
+        otherwise: Option<Block>,
+    ) {
         let Index { offset, ty, .. } = self.index.expect("an index");
-        let nowhere = builder.block().function().append_block("unreachable");
-        Builder::at_end(nowhere).unreachable();
+        let otherwise = otherwise.unwrap_or_else(|| {
+            Builder::at_end(builder.block().function().append_block("unreachable")).unreachable().block()
+        });
         let index = builder.load(ty, builder.offset(frame, offset as i64));
         index.set_name("index");
         index.set_tagged(STATE_INDEX, true);
         let switch = builder.switch(
             *index,
-            nowhere,
+            otherwise,
             entries.iter().map(|&(state, entry)| (self.number(state), entry)),
         );
         // Most coroutines are destroyed when they have finished.

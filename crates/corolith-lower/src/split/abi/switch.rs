@@ -7,7 +7,7 @@
 //! - The allocator's memory is as aligned as `coro.id` says.
 
 use super::state::{Index, States};
-use super::{Abi, Continuation, Division, Entry, continuations};
+use super::{Abi, Continuation, Division, Entry, continuations, identity};
 use crate::analysis::code_size::weight;
 use crate::analysis::effects::{calls_setjmp, is_quiet};
 use crate::analysis::{heat, sleeps, stack};
@@ -149,8 +149,7 @@ impl<'a> Switch<'a> {
     fn begin(&self, builder: &Builder, memory: Value, allocates: Value) -> Value {
         let mut frame =
             if self.original_at.is_some() { builder.align_up(memory, self.frame.align) } else { memory };
-        // A coroutine that never suspends has no continuation to call, but null would say that it is done.
-        let absent = self.module.code_pointer().at_address(self.module.address_integer().constant(1));
+        let absent = header::absent(self.module);
         let [resume, destroy] = [self.resume, self.destroy].map(|part| part.map_or(absent, Function::value));
         match self.cleanup {
             Some(cleanup) => {
@@ -298,7 +297,7 @@ impl<'a> Switch<'a> {
             }
             None => frame,
         };
-        // A frame on the heap stays as it is, since some programs destroy one twice.
+        // A finished frame on the heap stays as it is, since some programs destroy one twice.
         if self.summary.borrow().marks_death {
             let held = header::load(builder, frame, Slot::Resume);
             let mark = builder.select(builder.is_null(allocated), header::dead(self.module), held);
@@ -392,6 +391,9 @@ impl Abi for Switch<'_> {
             self.cleanup = Some(self.add_function(".cleanup"));
             self.summary.replace(self.summarise(coroutine));
         }
+        for part in [destroy].into_iter().chain(self.cleanup) {
+            identity::keep_apart(part, self.shape.function, self.frame.size);
+        }
         self.shape.function.attributes().add(RAMP);
         Ok([resume, destroy].into_iter().chain(self.states.resumers.values().copied()).collect())
     }
@@ -406,7 +408,8 @@ impl Abi for Switch<'_> {
     }
 
     fn dispatch(&self, builder: &Builder, frame: Value, entries: &[(StateId, Block)]) {
-        self.states.dispatch(builder, frame, entries);
+        let retires = Some(builder.block().function()) == self.destroy;
+        self.states.dispatch(builder, frame, entries, retires);
     }
 
     fn lower(
@@ -432,6 +435,13 @@ impl Abi for Switch<'_> {
             self.states.store(builder, frame, state);
         }
         state.into_iter().for_each(|state| self.mark_window(builder, frame, state));
+    }
+
+    fn run_off(&self, builder: &Builder, frame: Value) {
+        // The destroy function has done so on entry.
+        if self.destroy.is_some_and(|destroy| destroy != builder.block().function()) {
+            header::retire(builder, frame);
+        }
     }
 
     fn depart(&self, builder: &Builder, state: StateId, operands: &[Value]) -> bool {

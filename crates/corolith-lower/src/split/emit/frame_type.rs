@@ -2,20 +2,27 @@
 //!
 //! The frame's type has the variables that keep their bytes to themselves. Its last member, which takes
 //! no bytes, leads to one more type for each suspend, with the variables that are in the frame there.
+//! That type also has what `share/corolith_debug` needs to list sleepers: the suspend's line, which lldb cannot
+//! read from a label, the embedded frames that are alive, and the unnamed places that may hold a handle.
 
 use super::debug::Variables;
+use crate::ir::debugger::{EMBEDDED_FRAME, header_members};
+use crate::ir::tags::{EMBEDDED, INITIAL};
 use crate::split::abi::Abi;
 use crate::split::describe::{PROMISE, promise_variable};
 use crate::split::read::Reading;
 use crate::split::read::locals::Address;
 use crate::split::shape::{Shape, StateId};
 use crate::{Map, Set};
-use corolith_llvm::{DebugBuilder, Instruction, Member, Record, SourceType, Variable};
+use corolith_llvm::{Call, DebugBuilder, Instruction, Member, Record, SourceType, Variable};
 use corolith_plan::{Item, Plan};
 use corolith_report::SlotKind;
 
-/// The most variables times suspends that get types for each suspend.
+/// The most variables times suspends that are listed for each suspend.
 const VIEW_LIMIT: usize = 50_000;
+
+/// The most pointers that an unnamed local may have room for, to be taken for a task or an awaiter.
+const TEMPORARY_WORDS: u64 = 4;
 
 pub struct FrameType<'a> {
     pub shape: &'a Shape,
@@ -50,7 +57,7 @@ impl FrameType<'_> {
             .chain(values.iter().flatten())
             .filter(|resident| !self.plan.shares_bytes(resident.item));
         members.extend(distinct(lasting));
-        if !values.is_empty() {
+        if !self.reading.states.is_empty() {
             members.push(self.views(&debug, &locals, &values));
         }
 
@@ -58,6 +65,7 @@ impl FrameType<'_> {
             debug.structure(&format!("{}.coro_frame_ty", function.name()), self.plan.frame.size, &members);
         let frame = debug.variable("__coro_frame", ty);
         for (variable, offset) in promise.zip(promise_offset).into_iter().chain([(frame, 0)]) {
+            debug.retain(variable);
             let record = debug.declare(variable, begin.value(), offset, begin.block().terminator());
             variables.declared.push((record, Address { local: None, offset: 0 }));
         }
@@ -82,10 +90,7 @@ impl FrameType<'_> {
             let mut add =
                 |name: &str, ty, offset, size| members.push(Member { name: name.into(), ty, offset, size });
             match slot.kind {
-                SlotKind::Header => {
-                    add("__resume_fn", debug.void_pointer(), offset, size / 2);
-                    add("__destroy_fn", debug.void_pointer(), offset + size / 2, size / 2);
-                }
+                SlotKind::Header => members.extend(header_members(debug, offset, size / 2)),
                 SlotKind::Promise => promise
                     .and_then(Variable::ty)
                     .into_iter()
@@ -153,21 +158,63 @@ impl FrameType<'_> {
             .filter(|resident| !resident.member.name.is_empty())
     }
 
+    /// `values` has those of each state, unless there are too many variables to list.
     fn views(&self, debug: &DebugBuilder, locals: &[Resident], values: &[Vec<Resident>]) -> Member {
         let (symbol, size) = (self.shape.function.name(), self.plan.frame.size);
-        let view = |(number, (&state, values)): (usize, (&StateId, &Vec<Resident>))| {
+        let view = |(number, (&state, unnamed)): (usize, (&StateId, Vec<Member>))| {
             let suspend = &self.shape.suspends[state];
             let is_visible = |resident: &&Resident| {
                 self.is_held(resident.item, state) && is_in_scope(resident.variable, *suspend.call)
             };
-            let members = distinct(locals.iter().chain(values).filter(is_visible));
+            let residents = values.get(number).into_iter().flat_map(|values| locals.iter().chain(values));
+            let mut members = distinct(residents.filter(is_visible));
+            members.extend(unnamed.into_iter().chain(notes(debug, suspend.call)));
             let name = format!("{}_{number}", if suspend.is_final { "final" } else { "waiting" });
             Member { ty: debug.structure(&format!("{symbol}.{name}"), size, &members), name, offset: 0, size }
         };
-        let views: Vec<_> = self.reading.states.iter().zip(values).enumerate().map(view).collect();
+        let named = locals.iter().chain(values.iter().flatten()).map(|resident| resident.item).collect();
+        let unnamed = self.unnamed(debug, Some(&named).filter(|_| !values.is_empty()));
+        let views: Vec<_> = self.reading.states.iter().zip(unnamed).enumerate().map(view).collect();
         let ty = debug.empty_array(debug.structure(&format!("{symbol}.coro_suspends_ty"), size, &views));
         Member { name: "__coro_suspends".into(), ty, offset: size, size: 0 }
     }
+
+    /// For each state, the embedded frames, and each word of the small items that are not `named`.
+    fn unnamed(&self, debug: &DebugBuilder, named: Option<&Set<Item>>) -> Vec<Vec<Member>> {
+        let (size, ty) = (self.shape.function.module().pointer_size(), debug.void_pointer());
+        let mut members = vec![Vec::new(); self.reading.states.len()];
+        for (&item, tenancy) in &self.plan.tenancies {
+            let start = self.plan.frame.offsets[&item];
+            let words = self.plan.frame.extent_of(&self.reading.coroutine, item).size / size;
+            let (prefix, words) = match item {
+                Item::Local(local) if self.reading.locals.allocas[local].is_tagged(EMBEDDED) => {
+                    (EMBEDDED_FRAME, 1)
+                }
+                Item::Field(_) => continue,
+                _ if words > TEMPORARY_WORDS || named.is_none_or(|named| named.contains(&item)) => continue,
+                _ => ("__coro_temporary", words),
+            };
+            for offset in (0..words).map(|word| start + word * size) {
+                let member = Member { name: format!("{prefix}_{offset}"), ty, offset, size };
+                let numbers = tenancy.suspends.iter().cloned().flatten();
+                numbers.for_each(|number| members[number as usize].push(member.clone()));
+            }
+        }
+        members
+    }
+}
+
+/// Members whose names tell of `suspend`.
+fn notes(debug: &DebugBuilder, suspend: Call) -> impl Iterator<Item = Member> {
+    let position = suspend.location().and_then(|location| location.outermost().position());
+    let line = position.map(|(_, line, _)| format!("__coro_line_{line}"));
+    let initial = suspend.attributes().has(INITIAL).then(|| "__coro_initial".to_owned());
+    line.into_iter().chain(initial).map(|name| Member {
+        name,
+        ty: debug.integer(1, false),
+        offset: 0,
+        size: 1,
+    })
 }
 
 fn is_in_scope(variable: Variable, suspend: Instruction) -> bool {

@@ -11,6 +11,7 @@ use super::counts::Counts;
 use super::read::regions::{Part, state_after};
 use super::read::values::is_settled;
 use super::read::{Node, Nodes, Reading, inputs, result_arriving_in};
+use super::run_off;
 use super::shape::{Ending, Shape};
 use crate::ir::dialect::scope_object;
 use crate::ir::intrinsic::{Intrinsic, results_of};
@@ -20,7 +21,7 @@ use crate::ir::tags::OWN_LOCAL;
 use crate::prepare::old_facts;
 use crate::{Map, Set};
 use corolith_llvm::{Block, Builder, Copier, Function, Instruction, Opcode, Value};
-use corolith_plan::{Action, BlockId, LocalId, Plan, Position, Step};
+use corolith_plan::{Action, BlockId, BlockKind, LocalId, Plan, Position, Step};
 use debug::{Variables, Whereabouts};
 use frame_type::FrameType;
 use operands::{Operand, Registers};
@@ -36,6 +37,7 @@ pub fn emit(
 ) {
     let original: Vec<_> = shape.function.blocks().collect();
     let has_invariant_groups = old_facts::has_invariant_groups(shape.function);
+    let run_offs = run_off::places(shape);
     let mut variables = Variables::of(shape, reading, plan);
     FrameType { shape, reading, plan, abi }.declare(&mut variables);
     for ((part, nodes), function) in
@@ -57,6 +59,7 @@ pub fn emit(
                 .map(|(&(_, block), &id)| (id, function.append_block(block.value().name_bytes())))
                 .collect(),
             has_invariant_groups,
+            run_offs: &run_offs,
             frame: None,
             given: Map::default(),
             variables: &variables,
@@ -87,6 +90,7 @@ struct Emitter<'a> {
     entry: Block,
     blocks: Map<BlockId, Block>,
     has_invariant_groups: bool,
+    run_offs: &'a Set<Instruction>,
     frame: Option<Value>,
     given: Map<Value, Value>,
     variables: &'a Variables,
@@ -113,6 +117,10 @@ impl<'a> Emitter<'a> {
 
     fn frame(&self) -> Value {
         self.frame.expect("coro.begin dominates every use of the frame")
+    }
+
+    fn holds_frame(&self) -> bool {
+        self.reading.coroutine.blocks[self.current].kind == BlockKind::Running
     }
 
     fn emit_part(&mut self, counts: Option<&Counts>) {
@@ -179,6 +187,9 @@ impl<'a> Emitter<'a> {
                 }
                 steps = &steps[due..];
                 debug_assert!(!steps.iter().any(is_due), "a step waits behind one that is not due");
+            }
+            if self.run_offs.contains(&instruction) && self.holds_frame() {
+                self.abi.run_off(&builder, self.frame());
             }
             if instruction.is_terminator() {
                 self.take_snapshots(&builder);

@@ -1,0 +1,30 @@
+//! Where a coroutine that runs off its end, with no final suspend, records that it sleeps no more.
+
+use super::shape::{Ending, Shape};
+use crate::Set;
+use crate::ir::graph::closure;
+use crate::ir::intrinsic::Intrinsic;
+use crate::ir::runtime::is_global_delete;
+use corolith_llvm::{Block, Call, Instruction};
+
+/// The instructions before which it does.
+///
+/// The heap keeps a frame until it is freed, which all ways to the end have in common. Another allocator's memory
+/// may go with the destructor of the promise or of a parameter, so there the record is made as early as it can be.
+pub fn places(shape: &Shape) -> Set<Instruction> {
+    let frees: Vec<Call> = shape.calls.to(Intrinsic::Free).collect();
+    if !frees.is_empty() && frees.iter().all(|free| free.users().any(is_global_delete)) {
+        return frees.into_iter().map(|free| *free).collect();
+    }
+    let leading_to = |is_wanted: fn(Ending) -> bool| {
+        let ends = shape.endings.iter().filter(|&(_, &ending)| is_wanted(ending));
+        closure(ends.map(|(&block, _)| block), Block::predecessors)
+    };
+    let may_save = leading_to(|ending| matches!(ending, Ending::Save(_)));
+    let may_sleep = |block: Block| may_save.contains(&block) || shape.published.contains(&block);
+    leading_to(|ending| ending == Ending::Finish)
+        .into_iter()
+        .filter(|&block| !may_sleep(block) && block.predecessors().any(may_sleep))
+        .filter_map(Block::first_free_place)
+        .collect()
+}

@@ -1,0 +1,18 @@
+// What the programs share that a debugger lists the sleepers of. Each stops itself once, with a signal.
+#pragma once
+#include <csignal>
+
+#include "coroutines.hpp"
+
+NOINLINE inline void stop() noexcept {
+  std::fflush(stdout);
+  std::raise(SIGTRAP);
+}
+
+inline std::coroutine_handle<> parked;
+struct Park : std::suspend_always {
+  void await_suspend(std::coroutine_handle<> h) noexcept { parked = h; }
+};
+
+// Nothing owns it, and it frees itself by running off its end.
+using Detached = BasicJob<std::suspend_never, std::suspend_never>;
