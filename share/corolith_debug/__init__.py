@@ -10,5 +10,6 @@ census                     which frames in memory are alive
 stacks                     what the threads' stacks say of frames
 frames                     one frame, and the search for headers
 kinds                      what the debug information says of one coroutine function
-elf, progress, debugger    symbols, signs of progress, and what is asked of a debugger
+elf, names                 the symbols of a file, and how they are shown
+progress, debugger         signs of progress, and what is asked of a debugger
 """

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import os
-import re
 import struct
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from .debugger import Category, Debugger, Function, Member, Type
 from .elf import Symbols
+from .names import abbreviate, coroutine_name
 
 # Longer arrays are buffers, whose bytes may be left over from anything.
 SEARCHED_ELEMENTS = 16
 SEARCHED_PROMISE_WORDS = 64
-LONGEST_NAME = 90
-PART_SUFFIX = re.compile(r" \[clone [^]]*\]| \(\.[\w.]+\)$|\.(destroy|cleanup)[\w.]*$")
 
 
 def word_format(word_size: int) -> str:
@@ -49,21 +47,6 @@ def pointer_offsets(type: Type, start: int, word_size: int, in_unions: bool) -> 
                 yield from pointer_offsets(element, offset, word_size, in_unions)
 
 
-def abbreviate(name: str) -> str:
-    """Leaves template arguments out of a long name, and then the parameters."""
-    for opening, closing in ("<>", "()"):
-        if len(name) <= LONGEST_NAME:
-            break
-        kept, depth = "", 0
-        for token in re.findall(r"operator(?:<=>|<<?|>>?|->|\(\))|\(anonymous namespace\)|\(\)|.", name):
-            depth -= token == closing and depth > 0
-            if depth == 0:
-                kept += token + "..." * (token == opening)
-            depth += token == opening
-        name = kept
-    return name
-
-
 class Suspend:
     """A place where a coroutine can wait, and what its frame holds there."""
 
@@ -92,7 +75,7 @@ class Kind:
     def __init__(self, function: Function, is_cleanup: bool, word_size: int) -> None:
         frame_type = function.variables["__coro_frame"]
         self.word_size = word_size
-        self.full_name = PART_SUFFIX.sub("", function.name)
+        self.full_name = coroutine_name(function.name)
         self.name = abbreviate(self.full_name)
         self.file = os.path.basename(function.file)
         self.label_lines = function.label_lines

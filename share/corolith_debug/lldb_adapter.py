@@ -201,7 +201,7 @@ def subcommand(command: commands.Command) -> type:
 
         def __call__(self, debugger: Any, arguments: str, context: Any, result: Any) -> None:
             try:
-                result.write(commands.run(command, Lldb(debugger, context), arguments))
+                result.AppendMessage(commands.run(command, Lldb(debugger, context), arguments).rstrip("\n"))
             except (Exception, KeyboardInterrupt) as error:  # noqa: BLE001 (the user is to see no traceback)
                 result.SetError(commands.explain(error))
 

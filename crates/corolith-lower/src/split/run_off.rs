@@ -14,7 +14,8 @@ use corolith_llvm::{Block, Call, Instruction};
 pub fn places(shape: &Shape) -> Set<Instruction> {
     let frees: Vec<Call> = shape.calls.to(Intrinsic::Free).collect();
     if !frees.is_empty() && frees.iter().all(|free| free.users().any(is_global_delete)) {
-        return frees.into_iter().map(|free| *free).collect();
+        // Each begins a block, in which the frame counts as gone.
+        return frees.iter().flat_map(|free| free.block().predecessors()).map(Block::terminator).collect();
     }
     let leading_to = |is_wanted: fn(Ending) -> bool| {
         let ends = shape.endings.iter().filter(|&(_, &ending)| is_wanted(ending));

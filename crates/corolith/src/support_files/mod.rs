@@ -1,4 +1,4 @@
-//! `corolith support-files`: what CMake, pkg-config, man and the shells need to know of Corolith.
+//! `corolith support-files`: what CMake, pkg-config, man, the shells and the debuggers need to know of Corolith.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -21,6 +21,32 @@ const COMPLETIONS: [(Shell, &str); 3] = [
     (Shell::Zsh, "share/zsh/vendor-completions/_corolith"),
 ];
 
+/// Each name, with the text of that file in the workspace's `share`.
+macro_rules! shared_files {
+    ($($name:literal),* $(,)?) => {
+        &[$(($name, include_str!(concat!("../../../../share/", $name)))),*]
+    };
+}
+
+const DEBUGGER_SCRIPTS: &[(&str, &str)] = shared_files![
+    "corolith-gdb.py",
+    "corolith_lldb.py",
+    "corolith_debug/__init__.py",
+    "corolith_debug/census.py",
+    "corolith_debug/chains.py",
+    "corolith_debug/commands.py",
+    "corolith_debug/debugger.py",
+    "corolith_debug/elf.py",
+    "corolith_debug/frames.py",
+    "corolith_debug/gdb_adapter.py",
+    "corolith_debug/kinds.py",
+    "corolith_debug/links.py",
+    "corolith_debug/lldb_adapter.py",
+    "corolith_debug/names.py",
+    "corolith_debug/progress.py",
+    "corolith_debug/stacks.py",
+];
+
 #[derive(clap::Args)]
 pub struct Options {
     /// The directory that holds bin/corolith, such as ~/.cargo
@@ -39,6 +65,10 @@ pub fn run(Options { prefix }: &Options, mut interface: clap::Command) -> Result
         let mut script = Vec::new();
         shell.generate(&interface, &mut script);
         write(&prefix.join(file), &script)?;
+    }
+
+    for (name, text) in DEBUGGER_SCRIPTS {
+        write(&prefix.join("share/corolith").join(name), text.as_bytes())?;
     }
 
     let plugin = plugin_for_pkg_config(prefix)?;
