@@ -1,6 +1,5 @@
-// An elided coroutine that resumes itself from await_suspend has its resume function inlined
-// again, by which time no other call of that function is left.
-// fused: steps in drive
+// An elided coroutine may resume itself from await_suspend, and finish there.
+// elided: steps in drive
 // flags:
 #include "coroutines.hpp"
 

@@ -25,7 +25,8 @@ pub fn note_heat(cx: Context, coroutine: Function) {
 }
 
 pub fn inline(cx: Context, module: Module) {
-    let is_hot = |part: &Function| part.attributes().has(REPEATED) && part.is_used();
+    let is_hot =
+        |part: &Function| part.attributes().has(REPEATED) && part.is_used() && !part.is_declaration();
     let mut parts: Set<_> = module.functions().into_iter().filter(is_hot).collect();
     let most_stack: Map<_, _> =
         parts.iter().map(|&part| (part, stack::bytes(part) + RECURSIVE_STACK)).collect();

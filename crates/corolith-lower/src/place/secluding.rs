@@ -22,7 +22,7 @@ pub fn locals(account: &mut Account) -> bool {
         let Ok(Some(seclusion)) = seclusion::read(&mut budget, local) else { continue };
         let runs = account.offer(vec![run(account, &seclusion)], u64::MAX);
         let edit = || {
-            apply::seclude::apply(&seclusion);
+            apply::seclude::apply(cx, &seclusion);
             true
         };
         let title = || format!("keep {} in values", apply::claims::describe(local));

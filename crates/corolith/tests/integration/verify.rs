@@ -19,6 +19,7 @@ pub fn trials() -> Vec<Trial> {
         stops("programs/verify/changed-constant.cpp", "-g"),
         stops("programs/verify/changed-link.cpp", "-g"),
         stops("programs/verify/changed-header.cpp", "-g"),
+        stops("programs/verify/woken-parent.cpp", "-g"),
     ];
     for case in cases::all() {
         let is_about_placing = |variant: &String| !expectations::of(&case, variant).is_empty();

@@ -134,6 +134,45 @@ pub fn mark_dead(builder: &Builder, frame: Known) {
     }
 }
 
+/// Claims that the header of `parent` is the same at `end` as at `start`. Waking it meanwhile would mostly change that.
+pub fn stays_unwoken(cx: Context, parent: Value, start: Instruction, end: Instruction) {
+    if cx.options().verify {
+        let before = load_slot(&Builder::before(start), parent, Slot::Resume);
+        let is_same = |builder: &Builder| {
+            builder.compare(Predicate::Equal, before, load_slot(builder, parent, Slot::Resume))
+        };
+        holds(cx, end, is_same, "the coroutine was resumed while a child ran in its place");
+    }
+}
+
+/// Claims that nothing writes to `local` between the start of its scope and any of `ends`. What reads it finds junk.
+pub fn stays_untouched(cx: Context, local: Instruction, ends: &[Instruction]) {
+    if !cx.options().verify {
+        return;
+    }
+    let word = local.module().integer(64);
+    let junk = word.constant(0xA5A5_A5A5_A5A5_A5A5);
+    let offsets = (0..local.allocated_size().unwrap_or(0) as i64 / 8).map(|index| 8 * index);
+    for builder in scope_starts(*local).into_iter().map(Builder::after) {
+        offsets
+            .clone()
+            .for_each(|offset| builder.store(junk, builder.offset(*local, offset)).set_alignment(1));
+    }
+    for &end in ends {
+        let builder = Builder::before(end);
+        let is_intact = offsets.clone().fold(local.module().boolean(true), |so_far, offset| {
+            let held = builder.load_aligned(word, builder.offset(*local, offset), 1);
+            held.as_instruction().expect("a load").set_tagged(CHECKING, true);
+            builder.select(
+                so_far,
+                builder.compare(Predicate::Equal, held, junk),
+                local.module().boolean(false),
+            )
+        });
+        claim(&builder, is_intact, &changed_field(local, end));
+    }
+}
+
 /// Claims that an embedded frame is dead wherever its bytes are given up or used again.
 pub struct Watch {
     frame: Instruction,

@@ -66,6 +66,7 @@ pub fn fuse(cx: Context, marker: Call, relay: &Relay, own_handle: Value) {
         _ => comes_back.expect_successor(0),
     }
     outcome.add_incoming(suspend.ty().constant(RESUMED), builder.block());
+    claims::stays_unwoken(cx, own_handle, start.terminator(), comes_back);
     marker.set_operand(0, next);
     marker.set_operand(1, module.code_pointer().null());
     marker.argument_attributes(0).remove("nonnull");
