@@ -73,6 +73,10 @@ impl Builder<'_> {
     pub(super) fn await_interruptibly(&mut self, owner: Owner) {
         let (listener, task) = (self.var(), self.spend(owner));
         self.emit(Stmt::Scope(vec![Stmt::Listen(listener), Stmt::Trace(Expr::AwaitTask(task))]));
+        self.pause();
+    }
+
+    pub(super) fn pause(&mut self) {
         let (ready, value) = (Box::new(Expr::Const(0)), Box::new(self.pure(0)));
         self.consume(Expr::Await(Awaiter {
             action: Action::Pause,

@@ -8,12 +8,12 @@ impl Builder<'_> {
     /// The child outlives a later suspend. It would survive if it woke its parent, so its rare path needs a detour.
     pub(super) fn await_and_keep(&mut self, callee: usize) {
         let owner = self.create(callee);
-        if self.can_pause() {
+        if self.can_pause() && self.allows(Feature::Interrupts) {
             return self.await_interruptibly(owner);
         }
         let value = Expr::AwaitTask(self.spend(owner));
         self.consume(value);
-        self.suspend();
+        if self.can_pause() { self.pause() } else { self.suspend() }
     }
 
     /// Locals are live across the rare path, and an array among them may be read at a computed index.
