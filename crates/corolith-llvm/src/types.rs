@@ -34,7 +34,7 @@ impl Type {
     }
 
     /// Whether memory can hold it.
-    pub(crate) fn is_sized(self) -> bool {
+    pub fn is_sized(self) -> bool {
         llvm!(LLVMTypeIsSized(self.0)) != 0
     }
 

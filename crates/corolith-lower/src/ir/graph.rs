@@ -1,7 +1,7 @@
 //! Walks over control flow and def-use chains, and small changes to control flow.
 
 use crate::{Map, Set};
-use corolith_llvm::{Block, Builder, Call, Function, Instruction, Value};
+use corolith_llvm::{Block, Builder, Call, Function, Instruction, Opcode, Use, Value};
 use std::hash::Hash;
 
 /// The starts and everything that `next` leads to from them, in breadth-first order.
@@ -54,9 +54,30 @@ pub fn is_in_loop(block: Block) -> bool {
     closure(block.successors(), Block::successors).contains(&block)
 }
 
-/// A place that runs right after `call` has returned, and at no other time.
+/// The instruction before which an operand is needed.
+pub fn place_of(used: Use) -> Instruction {
+    if used.user.opcode() == Opcode::Phi { used.block().terminator() } else { used.user }
+}
+
+/// The successors of an `invoke` or `callbr` in which its result is defined.
+pub fn result_successors(call: Instruction) -> std::ops::Range<usize> {
+    0..if call.opcode() == Opcode::Invoke { 1 } else { call.successors().len() }
+}
+
+/// The places that run right after `instruction` has given its result, and at no other time.
+pub fn after_result(instruction: Instruction) -> Vec<Instruction> {
+    let on_edge =
+        |index| instruction.split_edge(index).and_then(Block::first_free_place).expect("a normal edge");
+    match instruction.next() {
+        Some(next) => vec![next],
+        None => result_successors(instruction).map(on_edge).collect(),
+    }
+}
+
+/// The one such place of a call that is no `asm goto`.
 pub fn after_call(call: Instruction) -> Instruction {
-    call.next().or_else(|| call.split_edge(0)?.first_free_place()).expect("a normal successor")
+    let [place] = after_result(call)[..] else { panic!("a call returns to several places") };
+    place
 }
 
 /// Runs the instructions from `first` up to `last` only if `condition` holds. Returns the block in

@@ -5,9 +5,10 @@
 //! iteration of a loop, which is why some is dropped.
 
 use crate::analysis::code_size::weight_of;
+use crate::ir::graph::place_of;
 use crate::ir::memory::{calls, is_scope_marker, moves_bytes};
 use crate::{Map, Set};
-use corolith_llvm::{Block, Builder, Copier, Instruction, Opcode, SsaUpdater, Value};
+use corolith_llvm::{Block, Builder, Copier, Instruction, Opcode, SsaUpdater, Use, Value};
 use std::hash::Hash;
 
 /// A block of the function, or the copy with this number.
@@ -35,8 +36,9 @@ pub fn can_copy(block: Block) -> bool {
         }
         opcode => opcode != Opcode::Alloca && !opcode.leads_block() && !instruction.is_terminator(),
     };
+    let fits_variable = |instruction: Instruction| instruction.ty().is_void() || instruction.ty().is_sized();
     block.address().is_none()
-        && block.instructions().all(|instruction| is_plain(instruction) && !instruction.ty().is_token())
+        && block.instructions().all(|instruction| is_plain(instruction) && fits_variable(instruction))
 }
 
 pub fn weight_of_blocks(blocks: impl IntoIterator<Item = Block>) -> u64 {
@@ -105,7 +107,7 @@ impl Copies {
         for (&original, &copy) in copies.iter().flat_map(|copy| &copy.values) {
             definitions.entry(original).or_default().push(copy);
         }
-        definitions.into_iter().for_each(|(original, copies)| mend_uses(original, &copies));
+        mend_uses(definitions);
     }
 }
 
@@ -155,17 +157,56 @@ impl Copied {
     }
 }
 
-/// Has each use of `original` take whichever of it and its `copies` ran last.
-fn mend_uses(original: Instruction, copies: &[Instruction]) {
-    if original.ty().is_void() {
-        return;
+/// Has each use of an original take whichever of it and its copies ran last.
+///
+/// All go through variables at once. `SsaUpdater` would reuse a phi whose operands look right, but are mended later.
+fn mend_uses(copies: Map<Instruction, Vec<Instruction>>) {
+    let Some(function) = copies.keys().next().map(|original| original.function()) else { return };
+    let values = copies.into_iter().filter(|(original, _)| !original.ty().is_void());
+    let values: Vec<_> = values.map(|(original, copies)| Repeated::of(original, copies)).collect();
+    let variables: Vec<_> = values.iter().filter_map(Repeated::pass_through_variable).collect();
+    function.promote(&variables);
+    values.iter().for_each(Repeated::mend_records);
+}
+
+/// A value that several blocks define.
+struct Repeated {
+    original: Instruction,
+    definitions: Map<Block, Instruction>,
+    /// Its uses in all other blocks.
+    distant: Vec<Use>,
+}
+
+impl Repeated {
+    /// Mends the uses in a block that defines the value. Each comes after the definition.
+    fn of(original: Instruction, copies: Vec<Instruction>) -> Repeated {
+        let definitions: Map<_, _> =
+            copies.into_iter().chain([original]).map(|it| (it.block(), it)).collect();
+        let mut distant = Vec::new();
+        for used in original.uses() {
+            match definitions.get(&used.block()) {
+                Some(definition) => used.set(definition.value()),
+                None => distant.push(used),
+            }
+        }
+        Repeated { original, definitions, distant }
     }
-    let definitions: Map<_, _> =
-        copies.iter().chain([&original]).map(|it| (it.block(), it.value())).collect();
-    let updater = SsaUpdater::new(original.ty());
-    definitions.iter().for_each(|(&block, &value)| updater.define(block, value));
-    // In a block that defines the value, each use comes after the definition.
-    let reaching = |block: Block| definitions.get(&block).copied().unwrap_or_else(|| updater.on_entry(block));
-    original.uses().into_iter().for_each(|used| used.set(reaching(used.block())));
-    updater.mend_records(original);
+
+    fn pass_through_variable(&self) -> Option<Instruction> {
+        let ty = self.distant.first()?.get().ty();
+        let variable = Builder::at_entry(self.original.function()).variable(ty);
+        for (block, definition) in &self.definitions {
+            Builder::before(block.terminator()).store(definition.value(), *variable);
+        }
+        self.distant.iter().for_each(|used| used.set(*Builder::before(place_of(*used)).load(ty, *variable)));
+        Some(variable)
+    }
+
+    /// A debug record gets the value that its block has anyway, so that it changes no code.
+    fn mend_records(&self) {
+        let updater = SsaUpdater::new(self.original.ty());
+        self.definitions.iter().for_each(|(&block, definition)| updater.define(block, definition.value()));
+        self.distant.iter().for_each(|used| updater.define(used.block(), used.get()));
+        updater.mend_records(self.original);
+    }
 }

@@ -15,6 +15,7 @@ pub mod yields;
 use crate::Set;
 use crate::analysis::paths::before_begin;
 use crate::analysis::pointers::{all_uses, separate_early_locals};
+use crate::ir::graph::result_successors;
 use crate::ir::intrinsic::{Calls, Intrinsic, save_of};
 use crate::ir::marker::{Marker, transfer_before};
 use crate::prepare::awaits;
@@ -149,11 +150,6 @@ pub fn split_blocks(function: Function) {
             if shared { call.split_edge(index).expect("a normal edge") } else { target }.fold_phis();
         }
     }
-}
-
-/// The successors of an `invoke` or `callbr` in which its result is defined.
-pub fn result_successors(call: Instruction) -> std::ops::Range<usize> {
-    0..if call.opcode() == Opcode::Invoke { 1 } else { call.successors().len() }
 }
 
 /// The result of a suspend is a constant in each part, but only in the block right after it.

@@ -6,10 +6,9 @@ pub mod values;
 
 use super::abi::Abi;
 use super::normalize::dynamic_allocas::Restores;
-use super::normalize::result_successors;
 use super::shape::{Ending, Shape, StateId};
 use crate::analysis::effects::calls_setjmp;
-use crate::ir::graph::closure;
+use crate::ir::graph::{closure, result_successors};
 use crate::ir::intrinsic::{Intrinsic, results_of};
 use crate::{Map, Set};
 use corolith_llvm::{Block, Dominators, Instruction, Opcode, Value};
