@@ -44,6 +44,10 @@ pub const FREE_GROWTH: i64 = 400;
 pub const HOT_BONUS: i64 = 1000;
 /// That bonus is at most one part in this many of the other code. Most of that is inlined, and so counted twice.
 pub const BONUS_DIVISOR: i64 = 6;
+/// The size, in percent of stock's, that the cache may bring a module to. It is below 200 since both are estimates.
+pub const HOT_SIZE_WITH_CACHE: i64 = 185;
+/// The same if no frame is seen to be made often. Little is at stake then, and unrolling may yet add much.
+pub const COLD_SIZE_WITH_CACHE: i64 = 135;
 
 /// The largest ramp that is inlined so that its frame can be embedded. It runs once for each frame.
 pub const RAMP_SIZE: u64 = 1500;
@@ -71,6 +75,10 @@ pub const RELOCATED_BYTES: u64 = 512;
 pub const SECLUDED_BYTES: u64 = 1024;
 /// How many calls and atomic accesses may be replaced to fuse a join, for each of its frames and locals.
 pub const JOIN_EDITS: usize = 4;
+/// How many values a short circuit keeps in registers where more than so many of its early returns meet.
+pub const MERGED_VALUES: usize = 8;
+/// How many addresses in a new block are searched for the function that frees it.
+pub const DERIVED_ADDRESSES: usize = 64;
 /// The most frames that are fused at one await. Each takes two copies of its code.
 pub const RELAY_FRAMES: usize = 6;
 /// The largest coroutine that gets a resume function for each state. In a larger one the dispatch hardly counts.

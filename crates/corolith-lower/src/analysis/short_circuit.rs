@@ -26,8 +26,8 @@ pub type Awaits = Map<Call, Set<Instruction>>;
 pub struct ShortCircuit {
     /// Those that the first call can reach.
     pub suspends: Set<Call>,
-    /// The calls by which it destroys itself.
-    pub destroys: Set<Call>,
+    /// The calls by which it destroys itself, each with the suspends that it may be at.
+    pub destroys: Map<Call, Set<Call>>,
     pub cleanup: Cleanup,
     pub reliance: Reliance,
 }
@@ -102,7 +102,7 @@ enum Phase {
 #[derive(Default)]
 struct Seen {
     suspends: Set<Call>,
-    destroys: Set<Call>,
+    destroys: Map<Call, Set<Call>>,
     /// What runs while the coroutine is suspended and alive.
     meanwhile: Set<Instruction>,
     /// What runs once it has been destroyed.
@@ -137,12 +137,13 @@ impl FirstCall<'_> {
             // The cleanup's calls would have to be bound to the funclet.
             let call = instruction.as_call()?;
             (!call.has_bundles() || call.function().has_landing_pad_personality()).then_some(())?;
-            self.seen.destroys.insert(call);
-            return match phase {
-                Phase::Saved(suspend) => Some(Next::WithoutHandler(Phase::Destroyed(suspend))),
-                Phase::Leaving(_) => Some(Next::WithoutHandler(Phase::Gone)),
-                _ => None,
+            let (suspend, next) = match phase {
+                Phase::Saved(suspend) => (suspend, Phase::Destroyed(suspend)),
+                Phase::Leaving(suspend) => (suspend, Phase::Gone),
+                _ => return None,
             };
+            self.seen.destroys.entry(call).or_default().insert(suspend);
+            return Some(Next::WithoutHandler(next));
         }
         match phase {
             Phase::Saved(suspend) if instruction == *suspend => Some(Next::In(Phase::Leaving(suspend))),

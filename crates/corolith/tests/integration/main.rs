@@ -38,6 +38,7 @@ mod project;
 mod remarks;
 mod rewrites;
 mod scale;
+mod short_circuits;
 mod support;
 mod targets;
 mod verify;
@@ -75,6 +76,7 @@ fn main() -> ExitCode {
         windows::trials(),
         abis::trials(),
         scale::trials(),
+        short_circuits::trials(),
         cases::trials(),
     ];
     let trials = trials.into_iter().flatten().collect();

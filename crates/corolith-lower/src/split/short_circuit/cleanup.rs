@@ -1,13 +1,15 @@
 //! Has a coroutine's destroys of itself run its cleanup in place.
 //!
-//! All destroys share one copy of the cleanup, so the code stays linear in the number of suspends. They jump to it,
-//! and a switch brings each back. It is a copy because the first call goes on through some of the same blocks.
+//! All destroys share one copy of the cleanup, so the code stays linear in the number of suspends. Each jumps to
+//! the code for its suspend, and a switch brings it back.
+//! It is a copy because the first call goes on through some of the same blocks.
 
-use crate::Map;
 use crate::analysis::short_circuit::{Cleanup, ShortCircuit, block_after, known_in};
-use crate::ir::graph::after_call;
+use crate::ir::graph::{after_result, place_of};
 use crate::ir::intrinsic::Intrinsic;
 use crate::ir::memory;
+use crate::limits::MERGED_VALUES;
+use crate::{Map, Set};
 use corolith_llvm::{Block, Builder, Call, Dominators, Function, Instruction, Opcode, Use, Value};
 
 /// `state` holds the number of the suspend, and is cleared. `before_each` is shown each destroy before that goes.
@@ -20,39 +22,56 @@ pub fn run_in_place(
     let (function, number) = (state.function(), state.allocated_type());
     let [start, end, nowhere] = ["destroy", "destroyed", ""].map(|name| function.append_block(name));
     Builder::at_end(nowhere).unreachable();
-    let origin = Builder::at_entry(function).variable(number);
+    // Which destroy runs, and what `state` held then.
+    let [origin, cleared] = [(); 2].map(|()| Builder::at_entry(function).variable(number));
     let mut copy = Copy::of(&proof.cleanup, end, nowhere);
-    let mut variables = copy.pass_inputs();
+    let inputs = copy.pass_inputs();
+    let entry = |suspend: Call| copy.blocks[&block_after(suspend)];
 
+    // Only a destroy that may come at several suspends has to ask at which it is.
+    let unsure = proof.destroys.values().filter(|suspends| suspends.len() > 1);
+    let unsure: Set<Call> = unsure.flatten().copied().collect();
     let builder = Builder::at_end(start);
-    let suspend = *builder.load(number, *state);
-    builder.store(number.null(), *state);
-    let entries = proof.suspends.iter().map(|&suspend| copy.blocks[&block_after(suspend)]);
-    builder.switch(suspend, nowhere, (1..).zip(entries));
+    let cases = (1..).zip(&proof.suspends).filter(|(_, suspend)| unsure.contains(*suspend));
+    let cases = cases.map(|(number, &suspend)| (number, entry(suspend)));
+    builder.switch(*builder.load(number, *cleared), nowhere, cases);
 
     let mut ways_back = Vec::new();
-    for (index, &destroy) in (0..).zip(&proof.destroys) {
+    for (index, (&destroy, suspends)) in (0..).zip(&proof.destroys) {
         before_each(destroy);
         let destroy = destroy.without_handler();
         ways_back.push((index, destroy.next().expect("not a terminator").split_before()));
-        destroy.block().terminator().set_successor(0, start);
-        Builder::before(*destroy).store(number.constant(index), *origin);
+        let target = if suspends.len() == 1 { entry(suspends[0]) } else { start };
+        destroy.block().terminator().set_successor(0, target);
+        let builder = Builder::before(*destroy);
+        builder.store(*builder.load(number, *state), *cleared);
+        builder.store(number.null(), *state);
+        builder.store(number.constant(index), *origin);
         destroy.erase();
     }
     builder.move_to_end(end);
     builder.switch(*builder.load(number, *origin), nowhere, ways_back);
-    variables.push(origin);
-    variables
+    [spare_phis(inputs, unsure.len()), vec![origin, cleared]].concat()
 }
 
 /// The shared cleanup makes it look as if one destroy could come back at another, past the definition of a value.
-/// Passes such values through variables, and returns those.
-pub fn demote_bypassed(function: Function) -> Vec<Instruction> {
+/// Passes such values through variables, and returns those to promote.
+pub fn demote_bypassed(function: Function, destroys: usize) -> Vec<Instruction> {
     let dominators = Dominators::of(function);
     let is_bypassed =
         |&value: &Instruction| value.uses().into_iter().any(|used| !dominators.dominates_use(value, used));
     let bypassed: Vec<_> = function.instructions().filter(is_bypassed).collect();
-    bypassed.into_iter().filter_map(Instruction::demote).collect()
+    spare_phis(bypassed.into_iter().filter_map(Instruction::demote).collect(), destroys)
+}
+
+/// Where `ways` meet, each variable needs a phi operand for each. If both are many, most of the variables stay in
+/// memory, as they would in a frame. Returns the others.
+fn spare_phis(mut variables: Vec<Instruction>, ways: usize) -> Vec<Instruction> {
+    if ways.min(variables.len()) > MERGED_VALUES {
+        let accesses = variables.drain(MERGED_VALUES..).flat_map(|variable| variable.users());
+        accesses.for_each(Instruction::make_volatile);
+    }
+    variables
 }
 
 struct Copy<'a> {
@@ -117,17 +136,18 @@ impl<'a> Copy<'a> {
             let Some(value) = used.get().as_instruction().filter(|value| !value.is_static_alloca()) else {
                 continue;
             };
-            let place = if used.user.opcode() == Opcode::Phi { used.block().terminator() } else { used.user };
             used.set(match constant(value) {
                 Some(constant) => constant,
                 None if value.block() == block => *self.values[&value],
-                None => *Builder::before(place).load(value.ty(), *variables[&value]),
+                None => *Builder::before(place_of(used)).load(value.ty(), *variables[&value]),
             });
         }
         for (&input, &variable) in &variables {
             for value in [input].into_iter().chain(self.values.get(&input).copied()) {
                 let first = value.block().first_free_place().filter(|_| value.opcode().leads_block());
-                Builder::before(first.unwrap_or_else(|| after_call(value))).store(*value, *variable);
+                for place in first.map_or_else(|| after_result(value), |first| vec![first]) {
+                    Builder::before(place).store(*value, *variable);
+                }
             }
         }
         variables.into_values().collect()

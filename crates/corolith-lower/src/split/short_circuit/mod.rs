@@ -12,13 +12,13 @@ mod untie;
 
 use super::spanning;
 use crate::analysis::effects::calls_setjmp;
-use crate::analysis::paths::usual_blocks;
-use crate::analysis::short_circuit::{Awaits, ShortCircuit, known_in, prove};
+use crate::analysis::paths::{successor_on, usual_blocks};
+use crate::analysis::short_circuit::{Awaits, ShortCircuit, block_after, known_in, prove};
 use crate::analysis::stack;
 use crate::context::Context;
 use crate::ir::graph::run_only_if;
 use crate::ir::header::{self, Slot};
-use crate::ir::intrinsic::{Calls, Intrinsic, flag, save_of};
+use crate::ir::intrinsic::{Calls, Intrinsic, SUSPENDED, flag, save_of};
 use crate::ir::marker::Marker;
 use crate::ir::runtime;
 use crate::ir::tags::{HOLDINGS, ON_STACK, SPANNING};
@@ -127,6 +127,7 @@ fn apply(cx: Context, begin: Call, awaits: &Awaits, proof: &ShortCircuit) {
         }
     }
     Marker::Transfer.calls_in(coroutine).into_iter().for_each(resume_at);
+    calls.to(Intrinsic::Suspend).for_each(cut_ways_on);
     // Suspends go before the saves that they use.
     for intrinsic in [Intrinsic::Suspend, Intrinsic::InRamp, Intrinsic::Free, Intrinsic::Save, Intrinsic::End]
     {
@@ -140,8 +141,19 @@ fn apply(cx: Context, begin: Call, awaits: &Awaits, proof: &ShortCircuit) {
     }
     coroutine.remove_unreachable_blocks();
     variables.push(state);
-    variables.extend(cleanup::demote_bypassed(coroutine));
+    variables.extend(cleanup::demote_bypassed(coroutine, proof.destroys.len()));
     coroutine.promote(&variables);
+}
+
+/// Removes the edges for a resume and a destroy. Values would else seem to be needed along them after each destroy.
+fn cut_ways_on(suspend: Call) {
+    let Some(exit) = successor_on(*suspend, SUSPENDED) else { return };
+    let branch = block_after(suspend).terminator();
+    let mut others: Vec<_> = branch.successors().collect();
+    others.remove(others.iter().position(|&next| next == exit).expect("a successor"));
+    others.into_iter().for_each(|next| next.forget_edge_from(branch.block()));
+    Builder::before(branch).jump(exit);
+    branch.erase();
 }
 
 /// In a first call, a transfer is an ordinary call.
