@@ -22,7 +22,7 @@ static volatile int left = 3;
 [[gnu::noinline]] static Bare count_down() { co_return void(left = left - 1); }
 
 extern "C" [[gnu::force_align_arg_pointer]] void _start() {
-  for (int i = 0; i < 3; ++i) count_down().h.resume();
+  while (left) count_down().h.resume();
   constexpr int exit_group = 231;
   asm volatile("syscall" : : "a"(exit_group), "D"(left));
 }

@@ -80,6 +80,29 @@ struct FromMalloc {
 
 static void other_allocator() { CHECK_BYTES(!(keeps_frames<200, FromMalloc>())); }
 
+// Like `std::generator`, it notes behind the frame how to free it.
+struct Indirect {
+  using Free = void (*)(void*, std::size_t);
+  static Free& note(void* block, std::size_t size) { return *(Free*)((std::uintptr_t(block) + size + 7) / 8 * 8); }
+  static void free(void* block, std::size_t size) { ::operator delete(block, size + 16); }
+  static void* operator new(std::size_t size) {
+    void* block = ::operator new(size + 16);
+    return note(block, size) = free, block;
+  }
+  static void operator delete(void* block, std::size_t size) { note(block, size)(block, size); }
+};
+
+// The same function frees blocks of sizes that have no list.
+static void indirect_free() {
+  CHECK_BYTES((keeps_frames<200, Indirect>()));
+  churn<8, 4, Indirect>(), churn<2016, 4, Indirect>(), churn<2024, 4, Indirect>(), churn<5000, 4, Indirect>();
+  for (std::size_t size : {0, 1, 8, 15, 17, 20, 228, 2049, 2056, 2064, 4096}) {
+    for (int i = 0; i < 4; ++i) opaque(&Indirect::free)(::operator new(size), size - 16);
+    churn<200, batch, Indirect>();
+  }
+  check_threads_leave_nothing([] { churn<200, batch, Indirect>(), churn<5000, 4, Indirect>(); });
+}
+
 static void end_of_thread() {
   std::thread([] { CHECK_BYTES(keeps_frames()); }).join();
   check_threads_leave_nothing([] { churn<200>(), churn<400, 200>(); });
@@ -247,7 +270,7 @@ constexpr std::pair<const char*, void (*)()> trials[] = {
     TRIAL(end_of_thread),  TRIAL(other_threads),     TRIAL(thread_local_destructor),
     TRIAL(after_draining), TRIAL(static_destructor), TRIAL(early_frames), TRIAL(forking),
     TRIAL(fibers),         TRIAL(exhaustion),        TRIAL(stale_resume), TRIAL(second_destroy),
-    TRIAL(stale_read),     TRIAL(second_free)};
+    TRIAL(stale_read),     TRIAL(second_free),       TRIAL(indirect_free)};
 
 int main(int count, char** arguments) {
   int run = 0;

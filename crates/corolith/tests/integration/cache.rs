@@ -13,8 +13,8 @@ const ON: &str = "on\n";
 const OFF: &str = "off\n";
 
 /// The trials of `hazards.cpp` that any tool can run.
-const SOUND: &str = "bound change_of_size exact_sizes other_allocator end_of_thread other_threads \
-    thread_local_destructor after_draining static_destructor early_frames forking";
+const SOUND: &str = "bound change_of_size exact_sizes other_allocator indirect_free end_of_thread \
+    other_threads thread_local_destructor after_draining static_destructor early_frames forking";
 /// Those that a tool which watches the heap cannot follow.
 const UNWATCHED: &str = "fibers stale_resume second_destroy";
 
@@ -29,13 +29,16 @@ pub fn trials() -> Vec<Trial> {
         is_on_with("-DFORWARDS=24"),
         is_on_with("-flto"),
         is_on_with("-flto=thin"),
+        is_on_with("-femulated-tls"),
+        is_on_with("-masm=intel -fno-integrated-as"),
         is_off_with("-static"),
         is_off_with("-static-pie -fuse-ld=bfd"),
         is_off_with("-static-libstdc++"),
-        is_off_with("-femulated-tls"),
         is_off_with_a_sanitizer_in_the_link,
         is_off_if_glibc_is_to_overwrite_freed_blocks,
-        is_on_in_a_library_that_the_program_starts_with,
+        is_on_in_a_library_that_the_program_starts_with("-fPIC"),
+        is_on_in_a_library_that_the_program_starts_with("-fPIE"),
+        is_on_in_a_library_that_the_program_starts_with("-fPIE -fuse-ld=bfd"),
         is_off_if_the_program_replaces("NEW", "_Znwm"),
         is_off_if_the_program_replaces("DELETE", "_ZdlPv"),
         is_off_if_the_program_replaces("DELETE", "_ZdlPvm"),
@@ -45,6 +48,7 @@ pub fn trials() -> Vec<Trial> {
         is_off_if_the_linker_wraps("_Znwm"),
         is_off_if_the_linker_wraps("malloc"),
         is_shared_by_the_files_of_a_program,
+        is_in_a_small_file_only_for_frames_that_are_made_often,
         lets_a_library_be_unloaded,
         needs_no_library("-static -fuse-ld=lld"),
         needs_no_library("-static -fuse-ld=bfd"),
@@ -56,6 +60,9 @@ pub fn trials() -> Vec<Trial> {
         survives_hazards_under_thread_sanitizer,
         lets_valgrind_see_every_free,
     ];
+    for function in ["getenv", "calloc", "pthread_key_create", "pthread_setspecific"] {
+        trials.extend(trials![never_calls_a_mock_of(function)]);
+    }
     for flags in [
         "-mllvm -corolith-cache=false",
         "-O0",
@@ -130,8 +137,8 @@ fn build_host(sh: &Shell) {
     Stock.cxx(sh, "./libprobe.so").arg(source("host")).succeeds();
 }
 
-fn is_on_in_a_library_that_the_program_starts_with(sh: &Shell) {
-    build_library(sh, "");
+fn is_on_in_a_library_that_the_program_starts_with(sh: &Shell, flags: &str) {
+    build_library(sh, flags);
     build_host(sh);
     assert_prints(program(sh), ON);
 }
@@ -158,6 +165,21 @@ fn is_off_with_a_hidden_replacement(sh: &Shell) {
 fn is_off_if_the_linker_wraps(sh: &Shell, symbol: &str) {
     replace(sh, "NEW", &format!("__wrap_{symbol}"), "-c").succeeds();
     is_off_with(sh, &format!("replacement.o -Wl,--wrap={symbol}"));
+}
+
+fn never_calls_a_mock_of(sh: &Shell, function: &str) {
+    Stock.cxx(sh, &format!("-DWRAPPED=\"{function}\" -c")).arg(source("mocked")).succeeds();
+    is_off_with(sh, &format!("mocked.o -Wl,--wrap={function}"));
+}
+
+fn is_in_a_small_file_only_for_frames_that_are_made_often(sh: &Shell) {
+    let ir = |flags: &str| compile(sh, "small", &format!("-S -emit-llvm -o - {flags}")).succeeds().stdout;
+    let (once, often) = (ir(""), ir("-DOFTEN"));
+    assert_contains(&once, "@_Znwm(");
+    assert!(!once.contains("corolith.cache"), "{once}");
+    // There is no room to inline, and no need for the other form of `operator delete`.
+    assert!(often.lines().any(|line| line.contains(" call ") && line.contains(".new(")), "{often}");
+    assert!(!often.contains(".delete("), "{often}");
 }
 
 /// The linker keeps the copy of the first file, which frees its frames with the other `operator delete`.

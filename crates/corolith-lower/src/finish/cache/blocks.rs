@@ -4,13 +4,15 @@ use super::support::Operator;
 use crate::Map;
 use crate::analysis::frames::Site;
 use crate::analysis::pointers::choices;
-use crate::ir::graph::closure;
+use crate::ir::graph::{closure, nearby};
 use crate::ir::header::Slot;
 use crate::ir::marker::Marker;
-use crate::limits::CACHED_FRAME_BYTES;
+use crate::ir::tags::PART_OF;
+use crate::limits::{CACHED_FRAME_BYTES, DERIVED_ADDRESSES, OWNER_SIZE};
 use corolith_llvm::{Call, Function, Instruction, Module, Opcode, Value};
 
 /// A call that makes or frees a block of at least `size` bytes, which `operator delete` accepts with that size.
+/// An [`Operator::AnySizeDelete`] may free other blocks too, and is told the size of each.
 #[derive(Clone, Copy)]
 pub struct Exchange {
     pub call: Call,
@@ -38,6 +40,10 @@ pub fn by_coroutine(module: Module) -> Map<Function, Vec<Exchange>> {
             exchanges.extend(releases(marker, exchanges[0].size));
         }
     }
+    for exchanges in found.values_mut() {
+        let made = exchanges.iter().filter(|exchange| exchange.operator == Operator::New);
+        exchanges.extend(made.copied().flat_map(stored_releases).collect::<Vec<_>>());
+    }
     found.retain(|_, exchanges| exchanges.iter().any(|exchange| exchange.operator != Operator::New));
     found
 }
@@ -57,13 +63,35 @@ fn releases(marker: Call, size: u64) -> Vec<Exchange> {
     let release = |call: Call| {
         let operator = operator_of(call)?;
         let is_of_size = match operator {
-            Operator::New => false,
+            Operator::New | Operator::AnySizeDelete => false,
             Operator::Delete => frame_behind(call.operand(0)).is_some(),
             Operator::SizedDelete => call.operand(1).as_integer() == Some(size),
         };
         is_of_size.then_some(Exchange { call, operator, size })
     };
     merged.into_iter().flat_map(Value::users).filter_map(|user| release(user.as_call()?)).collect()
+}
+
+/// The sized deletes in the small functions that are stored in the block of `made`, as by an `operator new` that
+/// notes how to free it. A wrong guess is harmless: any block that is freed with a size was made with that size.
+fn stored_releases(made: Exchange) -> Vec<Exchange> {
+    let places = nearby([made.call.value()], DERIVED_ADDRESSES, |address| {
+        address
+            .users()
+            .filter(|user| user.is_speculatable() && user.opcode() != Opcode::Load)
+            .map(Instruction::value)
+    });
+    let stores = places.into_iter().flat_map(Value::users).filter(|user| user.opcode() == Opcode::Store);
+    let functions = stores.filter_map(|store| store.operand(0).as_function());
+    let is_deallocator =
+        |function: &Function| function.has_at_most(OWNER_SIZE) && !PART_OF.is_on(function.attributes());
+    let calls = functions.filter(is_deallocator).flat_map(Function::calls);
+    let is_release =
+        |call: &Call| operator_of(*call) == Some(Operator::SizedDelete) && call.operand(0).is_argument();
+    calls
+        .filter(is_release)
+        .map(|call| Exchange { call, operator: Operator::AnySizeDelete, ..made })
+        .collect()
 }
 
 /// The frame that `block` is unless it is null. The optimiser may have merged several markers of that frame.
@@ -85,15 +113,9 @@ pub fn freed_block(release: Call) -> Value {
 }
 
 fn operator_of(call: Call) -> Option<Operator> {
-    let (callee, module) = (call.called_function()?, call.module());
-    let (pointer, size) = (module.pointer(), module.address_integer());
-    let signature = |operator| match operator {
-        Operator::New => pointer.function(&[size]),
-        Operator::Delete => module.void().function(&[pointer]),
-        Operator::SizedDelete => module.void().function(&[pointer, size]),
-    };
+    let callee = call.called_function()?;
     let is_called = |&operator: &Operator| {
-        callee.name_is_among(&[operator.symbol()]) && callee.signature() == signature(operator)
+        callee.name_is_among(&[operator.symbol()]) && callee.signature() == operator.signature(call.module())
     };
     Operator::ALL.into_iter().find(is_called).filter(|_| !call.has_bundles() && !call.is_must_tail())
 }

@@ -7,11 +7,11 @@
 ; Accesses are volatile, since the optimiser has concluded that callers of `operator new` and `operator delete`
 ; touch no memory that it can name.
 
-; How far `@.table` is from the thread pointer, in every thread. It is 0 while the cache is off.
+; The slot is the thread-local that points to the table. This is how far it is from the thread pointer, in every
+; thread. It is 0 while the cache is off.
 @.distance = linkonce_odr hidden global i64 0, comdat($.group), align 8
 ; A thread begins with a table that is always empty and has no room. At its end it gets the one 8 bytes further.
 @.empty = linkonce_odr hidden global [{TABLE_BYTES} x i8] zeroinitializer, comdat($.group), align 8
-@.table = linkonce_odr hidden thread_local global ptr @.empty, comdat($.group), align 8
 @.key = linkonce_odr hidden global i32 0, comdat($.group), align 4
 
 declare extern_weak ptr @_Znwm(i64)
@@ -27,7 +27,8 @@ define linkonce_odr hidden nonnull ptr @.new(i64 %size) noinline comdat($.group)
   %is_off = icmp eq i64 %distance, 0
   br i1 %is_off, label %miss, label %on
 on:
-  {READ_TABLE}
+  {FIND_SLOT}
+  %table = load volatile ptr, {SLOT}, align 8
   %list = getelementptr i8, ptr %table, i64 %size
   %block = load volatile ptr, ptr %list, align 8
   %is_empty = icmp eq ptr %block, null
@@ -45,17 +46,22 @@ miss:
   ret ptr %fresh
 }
 
-; What follows is there once for each form of `operator delete`, and stands for it.
+; What follows is there once for each form of `operator delete`, and stands for it. A module gets only those that it
+; uses, so each is a comdat of its own.
 ;; each
-define linkonce_odr hidden void @.{DELETE}(ptr %block, i64 %size) noinline nounwind comdat($.group) {
+$.{DELETE} = comdat any
+define linkonce_odr hidden void @.{DELETE}(ptr %block, i64 %size) noinline nounwind comdat {
   %distance = load volatile i64, ptr @.distance, align 8
   %is_off = icmp eq i64 %distance, 0
   br i1 %is_off, label %off, label %check
 check:
   %is_null = icmp eq ptr %block, null
-  br i1 %is_null, label %off, label %on, !prof !1
+  br i1 %is_null, label %off, label %sort, !prof !1
+sort:
+  {CHECK_SIZE}
 on:
-  {READ_TABLE}
+  {FIND_SLOT}
+  %table = load volatile ptr, {SLOT}, align 8
   %first = load volatile i64, ptr %block, align 8
   %word = freeze i64 %first
   %is_marked = icmp eq i64 %word, {MARK}
@@ -140,15 +146,18 @@ define linkonce_odr hidden void @.open(ptr %block) noinline nounwind minsize opt
   %is_missing = icmp eq ptr %table, null
   br i1 %is_missing, label %done, label %register
 register:
-  store volatile i64 {ROOM}, ptr %table, align 8
-  %slot = call ptr @llvm.threadlocal.address.p0(ptr @.table)
-  store volatile ptr %table, ptr %slot, align 8
   %key = load i32, ptr @.key, align 4
   %error = call i32 @pthread_setspecific(i32 %key, ptr %table)
   %has_failed = icmp ne i32 %error, 0
-  br i1 %has_failed, label %undo, label %done
+  br i1 %has_failed, label %undo, label %install
 undo:
-  call void @.close(ptr %table)
+  tail call void @free(ptr %table)
+  ret void
+install:
+  store volatile i64 {ROOM}, ptr %table, align 8
+  %distance = load volatile i64, ptr @.distance, align 8
+  {FIND_SLOT}
+  store volatile ptr %table, {SLOT}, align 8
   br label %done
 done:
   ret void
@@ -156,8 +165,9 @@ done:
 
 ; Frees all that a thread holds. The frames that it frees from then on go straight to `free`.
 define linkonce_odr hidden void @.close(ptr %table) noinline nounwind minsize optsize comdat($.group) {
-  %slot = call ptr @llvm.threadlocal.address.p0(ptr @.table)
-  store volatile ptr getelementptr (i8, ptr @.empty, i64 8), ptr %slot, align 8
+  %distance = load volatile i64, ptr @.distance, align 8
+  {FIND_SLOT}
+  store volatile ptr getelementptr (i8, ptr @.empty, i64 8), {SLOT}, align 8
   tail call void @.evict(ptr %table, i64 0, ptr %table)
   ret void
 }

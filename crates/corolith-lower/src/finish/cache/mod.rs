@@ -8,18 +8,19 @@
 //! makes or frees a frame.
 
 mod blocks;
+mod room;
 mod support;
 
 use crate::analysis::code_size::weight;
 use crate::analysis::frames::symbol_of;
 use crate::analysis::heat;
+use crate::analysis::paths::usual_blocks;
 use crate::context::Context;
-use crate::ir::graph::closure;
-use crate::ir::tags::PART_OF;
+use crate::ir::tags::{PART_OF, RAMP};
 use crate::limits::SEARCHED_FUNCTIONS;
 use crate::{Map, Set};
 use blocks::Exchange;
-use corolith_llvm::{Block, Call, Function, Module, Opcode};
+use corolith_llvm::{Call, Function, Module};
 use support::{Operator, Target};
 
 const SANITIZED: [&str; 8] = [
@@ -43,19 +44,31 @@ pub fn module(cx: Context, module: Module) {
     if coroutines.is_empty() || watches_heap(module) || support::is_in(module) {
         return;
     }
+    let live = room::live_functions(module);
+    coroutines.retain(|_, exchanges| {
+        exchanges.retain(|exchange| live.contains(&exchange.call.function()));
+        exchanges.iter().any(|exchange| exchange.operator == Operator::New)
+    });
     let mut by_call = Map::default();
     for (&destroy, exchanges) in &coroutines {
         let is_hot = exchanges.iter().any(|exchange| is_made_often(cx, exchange, destroy));
         for exchange in exchanges {
-            by_call.entry(exchange.call).or_insert((*exchange, is_hot));
+            by_call.entry(exchange.call).or_insert((*exchange, false)).1 |= is_hot;
         }
     }
+    let is_any_hot = by_call.values().any(|&(_, is_hot)| is_hot);
+    let room = room::left(cx, &live, is_any_hot).checked_sub(support::WEIGHT);
+    // Where it is hot, the cache gains too much to be left out.
+    if room.is_none() && !is_any_hot {
+        return;
+    }
+    let used: Set<_> = by_call.values().map(|(exchange, _)| exchange.operator).collect();
     let mut hot_calls: Map<Function, Vec<Call>> = Map::default();
     for (exchange, is_hot) in by_call.into_values() {
         let function = exchange.call.function();
         let title = || format!("call the cache of frames in place of '{}'", exchange.operator.symbol());
         cx.rewrite(function, title, || {
-            support::add(target, function);
+            support::add(target, function, &used);
             let call = redirect(exchange);
             if is_hot && is_for_speed(function) {
                 hot_calls.entry(function).or_default().push(call);
@@ -63,7 +76,11 @@ pub fn module(cx: Context, module: Module) {
             true
         });
     }
-    hot_calls.into_iter().for_each(|(function, calls)| inline(cx, function, calls));
+    // A ramp that nothing here calls any more is the least likely to run.
+    hot_calls
+        .sort_by_cached_key(|function, _| function.attributes().has(RAMP) && !function.value().is_used());
+    let mut room = room.unwrap_or(0);
+    hot_calls.into_iter().for_each(|(function, calls)| inline(cx, function, calls, &mut room));
 }
 
 /// Whether it makes a frame in a loop or a recursion.
@@ -77,14 +94,15 @@ fn is_made_often(cx: Context, exchange: &Exchange, destroy: Function) -> bool {
             || heat::is_repeated(cx, maker))
 }
 
-/// Inlines those of `calls` that run without an exception, as far as the ledger allows.
-fn inline(cx: Context, function: Function, mut calls: Vec<Call>) {
+/// Inlines those of `calls` that run without an exception, as far as `room` and the ledger allow.
+fn inline(cx: Context, function: Function, mut calls: Vec<Call>, room: &mut u64) {
     let usual = usual_blocks(function);
     calls.retain(|call| usual.contains(&call.block()));
     let mut ledger = cx.shared.ledger.borrow_mut();
     for call in calls {
         let growth = weight(call.called_function().expect("a stand-in"));
-        if growth <= ledger.room(true) && call.inline() {
+        if growth <= ledger.room(true).min(*room) && call.inline() {
+            *room -= growth;
             ledger.growth += growth as i64;
         }
     }
@@ -109,14 +127,10 @@ fn redirect(Exchange { call, operator, size }: Exchange) -> Call {
     let module = call.module();
     let stand_in = operator.stand_in(module).expect("added");
     let block = (operator != Operator::New).then(|| blocks::freed_block(call));
-    let arguments: Vec<_> = block.into_iter().chain([module.address_integer().constant(size)]).collect();
+    let size = match operator {
+        Operator::AnySizeDelete => call.operand(1),
+        _ => module.address_integer().constant(size),
+    };
+    let arguments: Vec<_> = block.into_iter().chain([size]).collect();
     call.redirect(stand_in.signature(), stand_in.value(), &arguments)
-}
-
-/// The blocks that run without an exception.
-fn usual_blocks(function: Function) -> Set<Block> {
-    closure([function.entry()], |block| {
-        let is_invoke = block.terminator().opcode() == Opcode::Invoke;
-        block.successors().take(if is_invoke { 1 } else { usize::MAX })
-    })
 }

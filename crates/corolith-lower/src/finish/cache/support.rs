@@ -1,12 +1,13 @@
 //! The code and data that the cache adds to a module. They are written as IR, in `lists.ll` and `start.ll`.
 //!
-//! All of it is one hidden comdat, so each executable and each shared object has one cache of its own.
+//! All of it is in hidden comdats, so each executable and each shared object has one cache of its own.
 
+use crate::Set;
 use crate::limits::{CACHE_BYTES, CACHE_REFUSALS, CACHED_FRAME_BYTES};
-use corolith_llvm::{Function, Module};
+use corolith_llvm::{Function, Module, Type};
 
 /// The linker keeps one object file's copy. So the number must change with the IR, and with the limits in it.
-const PREFIX: &str = "corolith.cache.1.";
+const PREFIX: &str = "corolith.cache.2.";
 
 /// What the first word of a cached block holds. No function has this address.
 const MARK: u64 = 0xcac;
@@ -26,22 +27,37 @@ const INHERITED: [&str; 8] = [
 /// How the names of the target's features begin that forbid something, and so hold for all code too.
 const RESTRICTIONS: [&str; 4] = ["+reserve-", "+harden-", "+retpoline", "+lvi-"];
 
-/// A global allocation function, and so also what stands for it.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// About how many machine instructions it adds to a module that has one form of `operator delete`.
+pub const WEIGHT: u64 = 180;
+
+/// A way to call a global allocation function, and so also what stands for it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Operator {
     New,
     Delete,
     SizedDelete,
+    /// With a size for which there may be no list.
+    AnySizeDelete,
 }
 
 impl Operator {
+    /// One for each function.
     pub const ALL: [Operator; 3] = [Operator::New, Operator::Delete, Operator::SizedDelete];
 
     pub fn symbol(self) -> &'static str {
         match self {
             Operator::New => "_Znwm",
             Operator::Delete => "_ZdlPv",
-            Operator::SizedDelete => "_ZdlPvm",
+            Operator::SizedDelete | Operator::AnySizeDelete => "_ZdlPvm",
+        }
+    }
+
+    pub fn signature(self, module: Module) -> Type {
+        let (pointer, size) = (module.pointer(), module.address_integer());
+        match self {
+            Operator::New => pointer.function(&[size]),
+            Operator::Delete => module.void().function(&[pointer]),
+            Operator::SizedDelete | Operator::AnySizeDelete => module.void().function(&[pointer, size]),
         }
     }
 
@@ -50,6 +66,7 @@ impl Operator {
             Operator::New => "new",
             Operator::Delete => "delete",
             Operator::SizedDelete => "delete.sized",
+            Operator::AnySizeDelete => "delete.any",
         }
     }
 
@@ -75,20 +92,40 @@ impl Target {
         }
     }
 
-    /// IR that loads `%table` from `%distance` bytes past the thread pointer. LLVM would keep the address of a
-    /// thread-local across a call, in which a fiber may change threads. It cannot do so with these.
-    fn read_table(self) -> &'static str {
+    /// IR that sets `%slot` to the place `%distance` bytes past the thread pointer, and its type. LLVM would keep the
+    /// address of a thread-local across a call, in which a fiber may change threads. It cannot do so with these.
+    fn find_slot(self) -> (&'static str, &'static str) {
         match self {
-            Target::X86_64 => {
-                "%slot = inttoptr i64 %distance to ptr addrspace(257)
-                 %table = load volatile ptr, ptr addrspace(257) %slot, align 8"
-            }
-            Target::AArch64 => {
+            Target::X86_64 => ("%slot = inttoptr i64 %distance to ptr addrspace(257)", "ptr addrspace(257)"),
+            Target::AArch64 => (
                 r#"%thread = call ptr asm sideeffect "mrs $0, tpidr_el0", "=r"() nounwind
-                   %slot = getelementptr i8, ptr %thread, i64 %distance
-                   %table = load volatile ptr, ptr %slot, align 8"#
-            }
+                   %slot = getelementptr i8, ptr %thread, i64 %distance"#,
+                "ptr",
+            ),
         }
+    }
+
+    /// Assembly that defines the slot in the comdat of its function, with its argument as the first value, and yields
+    /// its distance. It asks a TLS descriptor, which suits any link. For a thread-local of its own, LLVM would pick
+    /// a model by which `-fPIE` code cannot go into a shared object.
+    fn define_slot(self) -> String {
+        let define = ".pushsection .tdata.corolith,\\22awT?\\22,%progbits; .p2align 3; \
+                      .type SLOT,%tls_object; SLOT: .quad ${1:c}; .popsection";
+        let (ask, registers) = match self {
+            // `leaq SLOT@tlsdesc(%rip), %rax; call *SLOT@tlscall(%rax)`, in a way that suits `-masm=intel` too.
+            Target::X86_64 => (
+                ".reloc .+3, R_X86_64_GOTPC32_TLSDESC, SLOT-4; .byte 0x48, 0x8d, 5, 0, 0, 0, 0; \
+                 .reloc ., R_X86_64_TLSDESC_CALL, SLOT; .byte 0xff, 0x10",
+                "={rax},i,~{flags}",
+            ),
+            Target::AArch64 => (
+                "adrp x0, :tlsdesc:SLOT; ldr x1, [x0, :tlsdesc_lo12:SLOT]; add x0, x0, :tlsdesc_lo12:SLOT; \
+                 .tlsdesccall SLOT; blr x1",
+                "={x0},i,~{x1},~{lr},~{cc}",
+            ),
+        };
+        format!(r#"call i64 asm sideeffect "{define}; {ask}", "{registers}""#)
+            .replace("SLOT", "corolith.slot.${:uid}")
     }
 
     fn oldest_processor(self) -> &'static str {
@@ -105,15 +142,19 @@ pub fn is_in(module: Module) -> bool {
         || module.variable(&[PREFIX, "distance"].concat()).is_some()
 }
 
-/// Adds the cache to the module of `user`, unless it is there. Its code is compiled much as `user` is.
-pub fn add(target: Target, user: Function) {
+/// Adds the cache to the module of `user`, with stand-ins for `used`, unless it is there. Its code is compiled much
+/// as `user` is.
+pub fn add(target: Target, user: Function, used: &Set<Operator>) {
     let module = user.module();
     if Operator::New.stand_in(module).is_some() {
         return;
     }
     // The linker brings in only what the module asks for, and the rest of its comdat.
-    module.add_function([PREFIX, "start"].concat(), module.void().function(&[]));
-    module.link(&text(target));
+    let deletes: Vec<_> = used.iter().copied().filter(|&operator| operator != Operator::New).collect();
+    for name in deletes.iter().map(|delete| delete.stand_in_name()).chain(["start"]) {
+        module.add_function([PREFIX, name].concat(), module.void().function(&[]));
+    }
+    module.link(&text(target, &deletes));
     // The constructor runs on every processor, also if this file is meant only for some.
     let features = user.attributes().text("target-features").unwrap_or_default();
     let is_restriction = |feature: &&str| RESTRICTIONS.iter().any(|start| feature.starts_with(start));
@@ -132,20 +173,31 @@ pub fn add(target: Target, user: Function) {
     }
 }
 
-fn text(target: Target) -> String {
+/// IR that goes on at `%on` if there is a list for `%size`, and else at `%off`.
+const CHECK_SIZE: &str = "%excess = sub i64 %size, 16
+    %words = call i64 @llvm.fshr.i64(i64 %excess, i64 %excess, i64 3)
+    %has_list = icmp ult i64 %words, {LISTS}
+    br i1 %has_list, label %on, label %off";
+
+fn text(target: Target, deletes: &[Operator]) -> String {
     let lists: Vec<_> = include_str!("lists.ll").split(";; each").collect();
     let [before, delete, after] = lists[..] else { panic!("one part is repeated") };
-    let delete = |operator: Operator, arguments: &str| {
-        let call = format!("@{}({arguments})", operator.symbol());
-        delete.replace("{DELETE}", operator.stand_in_name()).replace("{CALL}", &call)
+    let delete = |&operator: &Operator| {
+        let size = if operator == Operator::Delete { "" } else { ", i64 %size" };
+        let check = if operator == Operator::AnySizeDelete { CHECK_SIZE } else { "br label %on" };
+        delete
+            .replace("{DELETE}", operator.stand_in_name())
+            .replace("{CALL}", &format!("@{}(ptr %block{size})", operator.symbol()))
+            .replace("{CHECK_SIZE}", check)
     };
-    let deletes =
-        delete(Operator::Delete, "ptr %block") + &delete(Operator::SizedDelete, "ptr %block, i64 %size");
+    let deletes: String = deletes.iter().map(delete).collect();
+    let (find_slot, slot_type) = target.find_slot();
     // The table that a thread has at its end begins one word further.
     let table_bytes = CACHED_FRAME_BYTES + 16;
     let numbers = [
         ("{MARK}", MARK),
         ("{LARGEST}", CACHED_FRAME_BYTES),
+        ("{LISTS}", CACHED_FRAME_BYTES / 8 - 1),
         ("{TABLE_BYTES}", table_bytes),
         ("{ROOM}", CACHE_BYTES - table_bytes),
         ("{REFUSALS}", CACHE_REFUSALS),
@@ -154,7 +206,10 @@ fn text(target: Target) -> String {
     numbers
         .iter()
         .fold(whole, |text, (name, number)| text.replace(name, &number.to_string()))
-        .replace("{READ_TABLE}", target.read_table())
-        .replace("$.group", &format!("${PREFIX}distance"))
+        .replace("{FIND_SLOT}", find_slot)
+        .replace("{SLOT}", &format!("{slot_type} %slot"))
+        .replace("{DEFINE_SLOT}", &target.define_slot())
+        .replace("$.group", "$.distance")
+        .replace("$.", &format!("${PREFIX}"))
         .replace("@.", &format!("@{PREFIX}"))
 }
