@@ -7,6 +7,7 @@
 //! them, and LLVM leaves a thunk in the place of one that it merges.
 
 use crate::ir::header::{self, Slot};
+use crate::ir::tags::STATE_INDEX;
 use crate::ir::tags::Sign;
 use crate::split::shape::{Shape, StateId};
 use crate::{Map, Set};
@@ -167,6 +168,7 @@ impl States {
         Builder::at_end(nowhere).unreachable();
         let index = builder.load(ty, builder.offset(frame, offset as i64));
         index.set_name("index");
+        index.set_tagged(STATE_INDEX, true);
         let switch = builder.switch(
             *index,
             nowhere,
