@@ -32,7 +32,8 @@ fn lasting_operands(instruction: Instruction) -> Vec<Value> {
 /// The weight that a module with these functions may still gain.
 pub fn left(cx: Context, live: &Set<Function>, is_hot: bool) -> u64 {
     let present = live.iter().copied().map(weight).sum::<u64>() as i64;
-    let stock = present - cx.shared.ledger.borrow().growth.max(0);
+    let ledger = cx.shared.ledger.borrow();
+    let stock = present - ledger.growth.max(0) - ledger.helpers;
     let percent = if is_hot { HOT_SIZE_WITH_CACHE } else { COLD_SIZE_WITH_CACHE };
     (stock * percent / 100 - present).max(0) as u64
 }
