@@ -24,9 +24,17 @@ pub struct Ledger {
 impl Ledger {
     /// The code that the module may still gain.
     pub fn room(&self, is_hot: bool) -> u64 {
-        let share = if is_hot { HOT_GROWTH } else { COLD_GROWTH };
         let bonus = if is_hot { HOT_BONUS.min(self.passed_over / BONUS_DIVISOR) } else { 0 };
-        (FREE_GROWTH.min(self.visited) + bonus + self.visited * share / 100 - self.growth).max(0) as u64
+        (self.share(is_hot) + bonus - self.growth).max(0) as u64
+    }
+
+    /// The same without the bonus, which is kept for the growth that gains most.
+    pub fn basic_room(&self, is_hot: bool) -> u64 {
+        (self.share(is_hot) - self.growth).max(0) as u64
+    }
+
+    fn share(&self, is_hot: bool) -> i64 {
+        FREE_GROWTH.min(self.visited) + self.visited * if is_hot { HOT_GROWTH } else { COLD_GROWTH } / 100
     }
 
     pub fn room_for_helpers(&self) -> u64 {

@@ -95,7 +95,7 @@ impl<'a> Switch<'a> {
             return 0;
         }
         let is_hot = self.suspends_in_loop() || heat::is_repeated(self.cx, self.shape.function);
-        self.cx.shared.ledger.borrow().room(is_hot)
+        self.cx.shared.ledger.borrow().basic_room(is_hot)
     }
 
     fn suspends_in_loop(&self) -> bool {
