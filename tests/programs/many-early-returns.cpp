@@ -10,24 +10,33 @@ struct Outcome {
 
 struct Outcome::promise_type {
   using Handle = std::coroutine_handle<promise_type>;
+#ifdef LATE
+  Outcome kept;
+  Outcome* out() { return &kept; }
+  struct Object {
+    Handle handle;
+    Object(promise_type& promise) : handle(Handle::from_promise(promise)) {}
+    ~Object() { handle.destroy(); }
+    operator Outcome() noexcept { return handle.promise().kept; }
+  };
+  std::suspend_always final_suspend() noexcept { return {}; }
+#else
+  Outcome* link;
+  Outcome* out() { return link; }
   struct Object {
     Outcome outcome{};
-    Handle handle;
-    Object(promise_type& promise) : handle(Handle::from_promise(promise)) { promise.out = &outcome; }
+    Object(promise_type& promise) { promise.link = &outcome; }
     ~Object() {}
-    operator Outcome() noexcept {
-#ifdef LATE
-      handle.destroy();
-#endif
-      return outcome;
-    }
+    operator Outcome() noexcept { return outcome; }
   };
+  std::suspend_never final_suspend() noexcept { return {}; }
+#endif
   struct Awaiter {
     Outcome outcome;
     bool await_ready() const noexcept { return !outcome.has_failed; }
     long await_resume() const noexcept { return outcome.value; }
     void await_suspend(Handle self) const noexcept {
-      Outcome* out = self.promise().out;
+      Outcome* out = self.promise().out();
       long value = opaque(outcome.value);
       *out = {value, true};
 #ifndef LATE
@@ -38,15 +47,9 @@ struct Outcome::promise_type {
 #endif
     }
   };
-  Outcome* out;
   Object get_return_object() noexcept { return *this; }
   std::suspend_never initial_suspend() noexcept { return {}; }
-#ifdef LATE
-  std::suspend_always final_suspend() noexcept { return {}; }
-#else
-  std::suspend_never final_suspend() noexcept { return {}; }
-#endif
-  void return_value(long value) noexcept { *out = {value, false}; }
+  void return_value(long value) noexcept { *out() = {value, false}; }
   void unhandled_exception() noexcept { std::abort(); }
   Awaiter await_transform(Outcome outcome) noexcept { return {outcome}; }
 };
