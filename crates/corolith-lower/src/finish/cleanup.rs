@@ -3,7 +3,7 @@
 //! Assumes that a frame's destroy slot holds what its ramp stored there, and that no ramp is inlined after
 //! this stage with a marker still in it.
 
-use super::{cache, claims, helpers, idle, nests};
+use super::{cache, claims, helpers, idle, nests, retire};
 use crate::Map;
 use crate::analysis::frames::{Known, Site};
 use crate::context::Context;
@@ -105,8 +105,9 @@ fn lower_allocated(calls: Vec<Call>) {
     }
     for call in calls {
         let (frame, cleanup, builder) = (call.operand(0), call.operand(2), Builder::before(*call));
-        header::keep_last_stores(frame);
-        call.replace_with(match kinds[&[call.operand(1), cleanup]] {
+        let installed = kinds[&[call.operand(1), cleanup]];
+        retire::frame(call, installed[1]);
+        call.replace_with(match installed {
             [_, false] => frame,
             [false, true] => frame.ty().null(),
             [true, true] => {

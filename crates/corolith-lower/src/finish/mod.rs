@@ -6,3 +6,4 @@ pub mod cleanup;
 pub mod helpers;
 mod idle;
 mod nests;
+mod retire;

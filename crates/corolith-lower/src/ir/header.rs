@@ -2,7 +2,7 @@
 
 use super::intrinsic::id_of;
 use super::marker::{Marker, continuation_type};
-use corolith_llvm::{Builder, Call, Convention, Module, Opcode, Value};
+use corolith_llvm::{Builder, Call, Convention, Instruction, Module, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Slot {
@@ -70,21 +70,8 @@ pub fn absent(module: Module) -> Value {
 
 /// Records that the coroutine sleeps no more. An allocator may leave the header of a freed frame as it is, and a
 /// debugger that scans memory must not take that for a sleeper.
-pub fn retire(builder: &Builder, frame: Value) {
-    store(builder, frame, Slot::Resume, absent(builder.module()));
-}
-
-/// Keeps a link from removing the stores that say that `frame` sleeps no more, as dead before it is freed.
-pub fn keep_last_stores(frame: Value) {
-    if frame.is_constant() {
-        return;
-    }
-    for store in frame.users().filter(|user| user.opcode() == Opcode::Store && user.operand(1) == frame) {
-        let module = store.module();
-        if [absent(module), module.code_pointer().null()].contains(&store.operand(0)) {
-            store.make_volatile();
-        }
-    }
+pub fn retire(builder: &Builder, frame: Value) -> Instruction {
+    builder.store(absent(builder.module()), address(builder, frame, Slot::Resume))
 }
 
 /// What the resume slot of a dead frame holds under the option `verify`. No function has this address.

@@ -101,13 +101,13 @@ pub fn is_self_contained(call: Instruction) -> bool {
 /// Whether it is a call of the runtime that surely comes back, unless the program dies.
 pub fn comes_back(call: Instruction) -> bool {
     // C++ requires that of a replacement too, but one that is in sight can speak for itself.
-    let is_declared =
-        || call.as_call().and_then(Call::called_function).is_some_and(|callee| callee.is_declaration());
-    is_self_contained(call) || calls_any(call, &DELETE) && is_declared()
+    is_self_contained(call) || is_global_delete(call)
 }
 
+/// Not a replacement that is in sight, which may be inlined.
 pub fn is_global_delete(call: Instruction) -> bool {
     calls_any(call, &DELETE)
+        && call.as_call().and_then(Call::called_function).is_some_and(|callee| callee.is_declaration())
 }
 
 pub fn makes_standard_error(call: Instruction) -> bool {

@@ -4,18 +4,17 @@ use super::shape::{Ending, Shape};
 use crate::Set;
 use crate::ir::graph::closure;
 use crate::ir::intrinsic::Intrinsic;
-use crate::ir::runtime::is_global_delete;
-use corolith_llvm::{Block, Call, Instruction};
+use corolith_llvm::{Block, Instruction};
 
 /// The instructions before which it does.
 ///
 /// The heap keeps a frame until it is freed, which all ways to the end have in common. Another allocator's memory
 /// may go with the destructor of the promise or of a parameter, so there the record is made as early as it can be.
 pub fn places(shape: &Shape) -> Set<Instruction> {
-    let frees: Vec<Call> = shape.calls.to(Intrinsic::Free).collect();
-    if !frees.is_empty() && frees.iter().all(|free| free.users().any(is_global_delete)) {
+    if shape.frees_to_heap() {
         // Each begins a block, in which the frame counts as gone.
-        return frees.iter().flat_map(|free| free.block().predecessors()).map(Block::terminator).collect();
+        let frees = shape.calls.to(Intrinsic::Free);
+        return frees.flat_map(|free| free.block().predecessors()).map(Block::terminator).collect();
     }
     let leading_to = |is_wanted: fn(Ending) -> bool| {
         let ends = shape.endings.iter().filter(|&(_, &ending)| is_wanted(ending));

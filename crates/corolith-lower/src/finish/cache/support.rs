@@ -7,7 +7,7 @@ use crate::limits::{CACHE_BYTES, CACHE_REFUSALS, CACHED_FRAME_BYTES};
 use corolith_llvm::{Function, Module, Type};
 
 /// The linker keeps one object file's copy. So the number must change with the IR, and with the limits in it.
-const PREFIX: &str = "corolith.cache.2.";
+const PREFIX: &str = "corolith.cache.3.";
 
 /// What the first word of a cached block holds. No function has this address.
 const MARK: u64 = 0xcac;

@@ -408,7 +408,9 @@ impl Abi for Switch<'_> {
     }
 
     fn dispatch(&self, builder: &Builder, frame: Value, entries: &[(StateId, Block)]) {
-        let retires = Some(builder.block().function()) == self.destroy;
+        // `finish::retire` does it at less cost, where a marker will show it the place.
+        let is_retired_later = self.cleanup.is_some() && self.shape.frees_to_heap();
+        let retires = Some(builder.block().function()) == self.destroy && !is_retired_later;
         self.states.dispatch(builder, frame, entries, retires);
     }
 
@@ -438,7 +440,7 @@ impl Abi for Switch<'_> {
     }
 
     fn run_off(&self, builder: &Builder, frame: Value) {
-        // The destroy function has done so on entry.
+        // The destroy function has its own way. See `dispatch`.
         if self.destroy.is_some_and(|destroy| destroy != builder.block().function()) {
             header::retire(builder, frame);
         }
