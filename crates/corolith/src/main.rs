@@ -43,7 +43,7 @@ enum Command {
     Inspect(inspect::Command),
     /// Check the compiler, the plugin and a trial compile, and say how to mend what is wrong
     Doctor,
-    /// Write the CMake package, the pkg-config file, man pages and shell completions
+    /// Write the CMake package, the pkg-config file, man pages, shell completions and the debuggers' scripts
     SupportFiles(support_files::Options),
 }
 

@@ -80,6 +80,15 @@ NOINLINE Detached survivor() {
   opaque(kept);
 }
 
+// At its suspend, the embedded frame may be alive for all that the compiler knows.
+NOINLINE Detached quitter(bool quits) {
+  Generator source = dead_numbers();
+  source.next();
+  opaque(source.h.address());
+  if (quits) Generator gone = std::move(source);
+  co_await Park{};  // quitter
+}
+
 static Generator numbers() {
   for (long i = 0;; ++i) co_yield i;  // numbers
 }
@@ -112,8 +121,8 @@ template <class Allocator> NOINLINE DetachedIn<Allocator> guest() {
 static sem_t is_blocked;
 NOINLINE Task blocked() {
   co_await Park{};
-  sem_post(&is_blocked);
-  for (;;) pause(), opaque(co_await dead_leaf());
+  // Nothing marks the moment at which a thread has begun to wait, so both calls have one line.
+  for (;;) sem_post(&is_blocked), pause(), opaque(co_await dead_leaf());  // blocked
 }
 NOINLINE Detached behind_blocked() {
   co_await blocked();  // behind_blocked
@@ -137,6 +146,7 @@ int main() {
     std::printf("reader %p\n", parked.address());
   }
   survivor(), parked.resume();
+  quitter(opaque(true));
   consumer();
   joiner();
   Task deep = descend(4), lazy = unstarted();

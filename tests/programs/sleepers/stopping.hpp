@@ -1,12 +1,10 @@
-// What the programs share that a debugger lists the sleepers of. Each stops itself once, with a signal.
+// What the programs share that a debugger lists the sleepers of. Each calls `stop` once, for a breakpoint.
 #pragma once
-#include <csignal>
-
 #include "coroutines.hpp"
 
 NOINLINE inline void stop() noexcept {
   std::fflush(stdout);
-  std::raise(SIGTRAP);
+  opaque(0);
 }
 
 inline std::coroutine_handle<> parked;

@@ -11,8 +11,8 @@ NOINLINE Detached right(long pears) {
 }
 
 NOINLINE void inspect(void*& first, std::coroutine_handle<> second) {
-  stop();
   opaque(first), opaque(second.address());
+  stop();
 }
 
 int main() {

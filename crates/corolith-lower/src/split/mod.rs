@@ -4,6 +4,7 @@ mod abi;
 mod budget;
 mod counts;
 mod describe;
+mod early_ends;
 mod emit;
 mod equal_blocks;
 mod frame_facts;
@@ -134,6 +135,7 @@ fn split(
     let optimizing = cx.may_optimize(function);
     cx.invalidate(function);
     let shape = Shape::of(function)?;
+    early_ends::mark(&shape);
     let abi: &mut dyn Abi = match stand_ins {
         None => &mut Switch::new(cx, &shape, optimizing),
         Some(stand_ins) if Intrinsic::of(shape.id().value()) == Some(Intrinsic::AsyncId) => {

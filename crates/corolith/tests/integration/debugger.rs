@@ -23,8 +23,13 @@ pub fn trials() -> Vec<Trial> {
             debug_information_verifies(level, "programs/medley.cpp"),
         ]);
     }
-    for program in [PROGRAM, "programs/fusion.cpp", "cases/relay-pipeline.cpp", "cases/bloat-dead-fields.cpp"]
-    {
+    for program in [
+        PROGRAM,
+        "programs/fusion.cpp",
+        "programs/sleepers/mixed.cpp",
+        "cases/relay-pipeline.cpp",
+        "cases/bloat-dead-fields.cpp",
+    ] {
         trials.extend(trials![debug_information_changes_no_code(program)]);
     }
     trials
@@ -122,17 +127,16 @@ fn lldb_shows_the_promise_through_a_handle(sh: &Shell, level: &str) {
 }
 
 fn keeps_the_index_if_asked(sh: &Shell) {
-    let commands = [
-        "break inspect",
-        "run",
-        "continue 2",
-        "python print(Coroutine.of(gdb.parse_and_eval('handle')).members)",
-    ];
-    build(sh, "-O2 -DAPART -mllvm -corolith-keep-index");
-    assert_contains(&gdb(sh, &commands), "'__coro_index'");
-    build(sh, "-O2 -DAPART");
-    let shown = gdb(sh, &[&commands[..], &["coro print handle"]].concat());
-    assert!(!shown.contains("'__coro_index'"), "{shown}");
+    let has_index = |flags: &str| {
+        build(sh, &format!("-O2 -DAPART {flags}"));
+        let frame = cmd!(sh, "llvm-dwarfdump-22 --name=_ZL7counterl.coro_frame_ty --show-children a.out");
+        let members = frame.succeeds().stdout;
+        assert_contains(&members, "__resume_fn");
+        members.contains("__coro_index")
+    };
+    assert!(has_index("-mllvm -corolith-keep-index"));
+    assert!(!has_index(""));
+    let shown = gdb(sh, &["break inspect", "run", "continue 2", "coro print handle"]);
     assert_contains(&shown, &place(sh, "yield"));
 }
 

@@ -82,7 +82,8 @@ fn assert_aids_work(sh: &Shell, prefix: &Path) {
         "source $0; COMP_WORDS=(corolith doc) COMP_CWORD=1; _corolith corolith doc; echo $COMPREPLY";
     let completed = cmd!(sh, "bash -c {complete} {prefix}/share/bash-completion/completions/corolith");
     assert_eq!(completed.succeeds().stdout, "doctor\n");
-    assert!(prefix.join("share/corolith/corolith-gdb.py").is_file());
+    let script = prefix.join("share/corolith/corolith-gdb.py");
+    assert_contains(&cmd!(sh, "gdb -nx -batch -x {script} -ex 'help coro'").succeeds().stdout, "coro list");
 }
 
 fn cargo_install_outlives_its_checkout(sh: &Shell) {

@@ -39,6 +39,7 @@ mod remarks;
 mod rewrites;
 mod scale;
 mod short_circuits;
+mod sleepers;
 mod support;
 mod targets;
 mod verify;
@@ -71,6 +72,7 @@ fn main() -> ExitCode {
         verify::trials(),
         analyses::trials(),
         debugger::trials(),
+        sleepers::trials(),
         interop::trials(),
         targets::trials(),
         windows::trials(),
