@@ -145,6 +145,7 @@ int main() {
     connection();
     std::printf("reader %p\n", parked.address());
   }
+  std::fflush(stdout);
   survivor(), parked.resume();
   quitter(opaque(true));
   consumer();

@@ -2,10 +2,7 @@
 #pragma once
 #include "coroutines.hpp"
 
-NOINLINE inline void stop() noexcept {
-  std::fflush(stdout);
-  opaque(0);
-}
+NOINLINE inline void stop() noexcept { opaque(0); }
 
 inline std::coroutine_handle<> parked;
 struct Park : std::suspend_always {

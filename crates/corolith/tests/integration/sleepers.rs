@@ -43,9 +43,8 @@ impl Debugger {
                 let import = format!("command script import {}/corolith_lldb.py", scripts.display());
                 // A container may not let a debugger turn off address randomisation.
                 let randomise = "settings set target.disable-aslr false";
-                let go_on = "settings set interpreter.stop-command-source-on-error false";
                 sh.write_file("commands", commands.join("\n") + "\n").unwrap();
-                cmd!(sh, "lldb-22 --no-lldbinit --batch -O {randomise} -O {go_on} -O {import} a.out")
+                cmd!(sh, "lldb-22 --no-lldbinit --batch -O {randomise} -O {import} a.out")
                     .args(["-o", "command source -e false commands"])
             }
         };
@@ -252,7 +251,7 @@ fn tells_apart_coroutines_with_the_same_code(sh: &Shell) {
         let expected = ["1 | left(long) waits at {left}", "1 | right(long) waits at {right}"];
         assert_eq!(chains(&shown, &program), program.expected(&expected), "{shown}");
         let (left, right) =
-            shown.split_once("\nleft(long) waits").expect(&shown).1.split_once("\nright").unwrap();
+            shown.split_once("\nleft(long) waits").expect(&shown).1.split_once("right(long) waits").unwrap();
         assert_contains(left, "  apples = 3\n");
         assert_contains(right, "  pears = 4\n");
     }
