@@ -6,7 +6,7 @@ frame. On a stack, such a header may also be a spilled register. An embedded fra
 
 from __future__ import annotations
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from heapq import merge
 from typing import Protocol
@@ -58,10 +58,7 @@ class Census:
         self.scan = Scan(program, [range(span.start + -span.start % size, span.stop) for span in ranges])
 
         found = [frame for frame in self.scan.headers() if frame.address not in stacks.running]
-        suspects = [
-            frame for frame in found if not frame.kind.is_embedded and stacks.is_in_use(frame.address)
-        ]
-        copies = set(suspects).difference(self._real_among(suspects, stacks, is_whole=window is None))
+        copies = self._copies_among(found, stacks, is_whole=window is None)
         self.frames: list[Frame] = []
         self._addresses: list[int] = []
         embedded = set(stacks.embedded)
@@ -80,14 +77,27 @@ class Census:
         index = bisect_right(self._addresses, address)
         return _enclosing(self.frames[index - 1], address) if index else None
 
-    def _real_among(self, suspects: list[Frame], stacks: Stacks, is_whole: bool) -> list[Frame]:
-        """An allocator may use a buffer on the stack. An unused buffer may have old spills, but no handle of those."""
-        suspects = [frame for frame in suspects if stacks.is_in_variable(frame)]
-        if not suspects or not is_whole:
-            return suspects
-        handles = [{frame.address, frame.address + frame.kind.promise_bytes.start} for frame in suspects]
-        stored = self.scan.stored_among({handle for some in handles for handle in some})
-        return [frame for frame, own in zip(suspects, handles) if own & stored]
+    def _copies_among(self, found: list[Frame], stacks: Stacks, is_whole: bool) -> set[Frame]:
+        """The headers of allocated frames that are only spilled registers.
+
+        An allocator may use a buffer on a stack. An unused buffer may have old spills, but nothing points to those.
+        """
+        addresses = [frame.address for frame in found]
+        copies: set[Frame] = set()
+        in_buffers: list[Frame] = []
+        for index, span in enumerate(stacks.in_use):
+            on_stack = found[bisect_left(addresses, span.start) : bisect_left(addresses, span.stop)]
+            suspects = [frame for frame in on_stack if not frame.kind.is_embedded]
+            variables = stacks.variables(index) if suspects else []
+            for frame in suspects:
+                if any(0 <= frame.address - own.start <= len(own) - frame.kind.size for own in variables):
+                    in_buffers.append(frame)
+                else:
+                    copies.add(frame)
+        if in_buffers and is_whole:
+            stored = self.scan.stored_among({handle for frame in in_buffers for handle in frame.handles()})
+            copies.update(frame for frame in in_buffers if stored.isdisjoint(frame.handles()))
+        return copies
 
 
 def _enclosing(frame: Frame | None, address: int) -> Frame | None:

@@ -40,7 +40,7 @@ class Session:
         """`value` is a frame, a promise, the address of either, or an object that holds such an address."""
         for address in _addresses_in(value, SEARCH_DEPTH):
             live = self.neighbourhood.around(address)
-            if live is not None and address - live.address in (0, live.kind.promise_bytes.start):
+            if live is not None and address in live.handles():
                 return live
             frame = (
                 frame_at(self.program, address) if address != value.address() or _is_frame(value) else None
@@ -51,7 +51,9 @@ class Session:
 
     def variable(self, handle: Value, name: str) -> tuple[int, Member]:
         """The address of the frame, and the variable or the member of one."""
-        frame = self.frame_of(handle)
+        # This may serve the condition of a breakpoint, so it reads no stack unless it must.
+        direct = (frame_at(self.program, address) for address in _addresses_in(handle, SEARCH_DEPTH - 1))
+        frame = next(filter(None, direct), None) or self.frame_of(handle)
         members = _variables(frame)
         found = next((member for member in members if member.name == name), None)
         for part in name.split(".") if found is None else []:
@@ -137,6 +139,8 @@ def _warnings(session: Session, census: Census) -> Iterator[str]:
     unsearched = census.scan.unreadable_bytes + sum(region.stop - region.start for region in census.skipped)
     if unsearched:
         yield f"Left out: {_counted(unsearched, 'byte')} of memory that could not be searched."
+    for number in session.stacks.unknown_threads:
+        yield f"Thread {number} is not stopped, or has no backtrace. What it runs may seem asleep."
     lost = [a for a in session.stacks.activations if a.frame is None and not a.is_inlined]
     kinds = {frame.kind.type_name: frame.kind for frame in census.frames if frame.is_asleep} if lost else {}
     for activation in lost:
@@ -162,6 +166,8 @@ def list_sleepers(session: Session, arguments: str) -> Iterator[str]:
         raise Failure(f"`{text}` is not a regular expression: {error}") from None
     if not session.program.symbols.destroyers:
         raise Failure("the program has no symbol of a coroutine: is it stripped?")
+    if not session.program.regions:
+        raise Failure("the debugger has no map of this target's memory")
 
     def matches(frame: Frame) -> bool:
         # A line that is copied from the list may have parentheses, which a regular expression misreads.
@@ -172,7 +178,8 @@ def list_sleepers(session: Session, arguments: str) -> Iterator[str]:
     forest = Forest(session.program, census)
     sleepers: set[Frame] = set()
     for group in forest.groups():
-        if text and not any(matches(level[0]) for level in group.levels):
+        shown = [level[0] for level in group.levels] + ([group.holder] if group.holder else [])
+        if text and not any(map(matches, shown)):
             continue
         sleepers.update(*(level for level in group.levels if level[0].is_asleep))
         yield from _group_lines(group)

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple, Protocol
+
+# The files whose mappings are left alone, since reading from a device may have effects.
+DEVICE = re.compile(r"/dev/(?!zero|shm/|hugepages/)")
 
 
 class Failure(Exception):

@@ -33,6 +33,10 @@ class Frame:
     def is_asleep(self) -> bool:
         return self.suspend is not None and not self.is_done
 
+    def handles(self) -> tuple[int, int]:
+        """The addresses by which a library knows it: its own, and that of its promise."""
+        return self.address, self.address + self.kind.promise_bytes.start
+
     def contents(self, program: Program, needed: int) -> bytes:
         """At least its first `needed` bytes. What a core file lacks reads as zero."""
         if self.data is None or len(self.data) < needed:

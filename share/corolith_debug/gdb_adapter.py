@@ -6,12 +6,13 @@ import inspect
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import gdb
 
 from . import commands
 from .debugger import (
+    DEVICE,
     Call,
     Category,
     Failure,
@@ -35,8 +36,6 @@ CATEGORIES = {
 CORE_SEGMENT = re.compile(r"(0x\w+)->(0x\w+) at \w+: load\w+ (.*)")
 MAPPING = re.compile(r"^\s*(0x\w+)\s+(0x\w+)\s+0x\w+\s+0x\w+ *([-r][-w][-x][ps])? *(.*)$", re.MULTILINE)
 TEXT_SECTION = re.compile(r"(0x\w+) - 0x\w+ is \.text(?: in (.*))?$", re.MULTILINE)
-# Reading from a device may have effects.
-DEVICE = re.compile(r"/dev/(?!zero|shm/|hugepages/)")
 
 
 def output_of(command: str) -> str:
@@ -168,6 +167,18 @@ class GdbCall:
             return None
 
 
+def calls_of(thread: gdb.InferiorThread) -> list[Call]:
+    """As many as can be found: the thread may be running, or its stack damaged."""
+    calls: list[Call] = []
+    with suppress(gdb.error):
+        thread.switch()
+        frame: gdb.Frame | None = gdb.newest_frame()
+        while frame is not None:
+            calls.append(GdbCall(thread, frame))
+            frame = frame.older()
+    return calls
+
+
 class Gdb:
     def __init__(self) -> None:
         if gdb.selected_thread() is None:
@@ -187,7 +198,11 @@ class Gdb:
         if segments:
             spans = [(start, end) for start, end, flags in segments if "READONLY" not in flags]
         else:
-            mappings = MAPPING.findall(output_of("info proc mappings"))
+            try:
+                mappings = MAPPING.findall(output_of("info proc mappings"))
+            except gdb.error:
+                # A remote target may not tell.
+                mappings = []
             spans = [
                 (a, b) for a, b, access, path in mappings if "-" not in access[:2] and not DEVICE.match(path)
             ]
@@ -221,20 +236,10 @@ class Gdb:
         )
 
     def threads(self) -> Iterator[Thread]:
-        for thread in gdb.selected_inferior().threads():
-            if thread.is_running():
-                raise Failure(f"thread {thread.num} is running: stop all threads first")
-            thread.switch()
-            calls: list[Call] = []
-            try:
-                frame: gdb.Frame | None = gdb.newest_frame()
-                while frame is not None:
-                    calls.append(GdbCall(thread, frame))
-                    frame = frame.older()
-            except gdb.error:
-                # The rest of the stack is damaged.
-                pass
-            yield Thread(thread.num, calls)
+        # Only the caller of `main` tells where the stack frame of `main` ends.
+        with setting("backtrace past-main", "on"):
+            for thread in gdb.selected_inferior().threads():
+                yield Thread(thread.num, calls_of(thread))
 
     def selection(self) -> tuple[int, int]:
         return self._selection
@@ -244,8 +249,7 @@ class Gdb:
             return GdbValue(gdb.parse_and_eval(expression))
 
     def backtrace(self, arguments: str) -> str:
-        with setting("backtrace past-main", "off"):
-            return output_of(f"backtrace {arguments}")
+        return output_of(f"backtrace {arguments}")
 
     def tell_progress(self, text: str) -> None:
         gdb.write(text + "\n", gdb.STDERR)
@@ -262,12 +266,12 @@ def attached() -> Iterator[Gdb]:
         debugger = Gdb()
         thread, frame = gdb.selected_thread(), gdb.selected_frame()
         try:
-            # Only the caller of `main` tells where the stack frame of `main` ends.
-            with setting("backtrace past-main", "on"):
-                yield debugger
+            yield debugger
         finally:
-            thread.switch()
-            frame.select()
+            if gdb.selected_thread() != thread:
+                thread.switch()
+            if gdb.selected_frame() != frame:
+                frame.select()
     except gdb.error as error:
         raise gdb.GdbError(str(error)) from None
     except (Exception, KeyboardInterrupt) as error:  # noqa: BLE001 (the user is to see no traceback)

@@ -38,7 +38,7 @@ class Links:
         if holder.suspend is not None:
             for reader in (holder.suspend.variable_words, holder.suspend.temporary_words):
                 for pointer, frame in self._targets(holder, reader):
-                    if pointer - frame.address in (0, frame.kind.promise_bytes.start):
+                    if pointer in frame.handles():
                         yield frame, reader is holder.suspend.temporary_words
 
     def _words(self, frame: Frame, reader: Struct) -> tuple[int, ...]:
@@ -61,7 +61,7 @@ class Links:
         return self._mutual[frame]
 
     def _find_mutual_awaiter(self, frame: Frame) -> Frame | None:
-        handles = {frame.address, frame.address + frame.kind.promise_bytes.start}
+        handles = set(frame.handles())
         for pointer, other in self._targets(frame, frame.kind.promise_words):
             if other is frame.host and pointer == other.address:
                 return other
@@ -90,7 +90,7 @@ class Links:
         if offset in body and self._holds(other, latch, [other.address]):
             return True
         # The handle may be in a large temporary, or its holder may be running.
-        return self._holds(other, body, [frame.address, frame.address + frame.kind.promise_bytes.start])
+        return self._holds(other, body, frame.handles())
 
     def _holds(self, frame: Frame, offsets: range, values: Iterable[int]) -> bool:
         data, size = frame.contents(self._program, frame.kind.size), self._program.debugger.word_size

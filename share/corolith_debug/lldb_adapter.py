@@ -10,7 +10,17 @@ from typing import Any
 import lldb  # type: ignore[import-not-found]
 
 from . import commands
-from .debugger import Category, Failure, Function, Image, Member, Thread, Type, Value
+from .debugger import (
+    DEVICE,
+    Category,
+    Failure,
+    Function,
+    Image,
+    Member,
+    Thread,
+    Type,
+    Value,
+)
 
 CATEGORIES = {
     lldb.eTypeClassPointer: Category.POINTER,
@@ -125,7 +135,8 @@ class Lldb:
     def writable_regions(self) -> list[range]:
         regions, region, writable = self._process.GetMemoryRegions(), lldb.SBMemoryRegionInfo(), []
         for index in range(regions.GetSize()):
-            if regions.GetMemoryRegionAtIndex(index, region) and region.IsWritable():
+            is_known = regions.GetMemoryRegionAtIndex(index, region)
+            if is_known and region.IsWritable() and not DEVICE.match(region.GetName() or ""):
                 writable.append(range(region.GetRegionBase(), region.GetRegionEnd()))
         return writable
 

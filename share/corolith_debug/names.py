@@ -6,6 +6,7 @@ import re
 
 LONGEST_NAME = 80
 PART_SUFFIX = re.compile(r" \[clone [^]]*\]| \(\.[\w.]+\)$|\.(destroy|cleanup)[\w.]*$")
+MANGLED_START = re.compile(r"_ZZ*N?[rVKRO]*")
 # The brackets and spaces in the longer ones mean nothing.
 TOKEN = re.compile(r"operator(?:<=>|<<?|>>?|->|\(\)| )|\(anonymous namespace\)|\(\)|.")
 
@@ -23,8 +24,22 @@ def coroutine_name(part: str) -> str:
     return "".join(tokens[start:])
 
 
+def outline(symbol: str) -> str:
+    """The scopes and the name in a symbol that the debugger is too old to demangle."""
+    start = MANGLED_START.match(symbol)
+    names, rest = [], symbol[start.end() :] if start else ""
+    while length := re.match(r"L?(\d+)", rest):
+        end = length.end() + int(length[1])
+        names.append(rest[length.end() : end].replace("_GLOBAL__N_1", "(anonymous namespace)"))
+        rest = rest[end:]
+    if not names:
+        return symbol
+    return "::".join(names) + "<...>" * rest.startswith("I") + "(...)" + "::..." * symbol.startswith("_ZZ")
+
+
 def abbreviate(name: str) -> str:
     """Leaves the template arguments out of a long name, and then the parameters."""
+    name = outline(name)
     for opening, closing in ("<>", "()"):
         if len(name) <= LONGEST_NAME:
             break

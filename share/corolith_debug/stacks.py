@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from .debugger import Call, Thread
@@ -31,7 +33,9 @@ class Activation(NamedTuple):
 class Stacks:
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._threads = [thread for thread in program.debugger.threads() if thread.calls]
+        threads = list(program.debugger.threads())
+        self._threads = [thread for thread in threads if thread.calls]
+        self.unknown_threads = [thread.number for thread in threads if not thread.calls]
         self.activations: list[Activation] = []
         """Those of each thread from the innermost on."""
         self.embedded: set[int] = set()
@@ -44,28 +48,25 @@ class Stacks:
                 self._note_activation(thread, level)
 
         pointers = [[call.stack_pointer() for call in thread.calls] for thread in self._threads]
-        self._in_use = [_span_in_use(program.regions, of_thread) for of_thread in pointers]
-        self.dead: list[range] = []
+        self.in_use = [_span_in_use(program.regions, of_thread) for of_thread in pointers]
+        """The stack frames of each thread's calls."""
+        self.dead = list(self._dead_ranges(sorted(pointer for some in pointers for pointer in some)))
         """What lies beyond each stack pointer, and the stacks of threads that have ended."""
-        for region in program.regions:
-            end = region.stop if region is program.regions[-1] else self._end_of_thread_stack(region)
-            used = [pointer for some in pointers for pointer in some if region.start <= pointer < end]
-            if used or region is not program.regions[-1]:
-                self.dead.append(range(region.start, min(used, default=end)))
 
-    def is_in_use(self, address: int) -> bool:
-        """Whether it is in the stack frame of some call."""
-        return any(address in span for span in self._in_use)
+    def variables(self, index: int) -> list[range]:
+        """The bytes of each variable in `in_use[index]`."""
+        variables = (variable for call in self._threads[index].calls for variable in call.variables())
+        placed = ((variable.address(), variable) for variable in variables)
+        return [range(start, start + variable.type().size) for start, variable in placed if start is not None]
 
-    def is_in_variable(self, frame: Frame) -> bool:
-        threads = (thread for thread, span in zip(self._threads, self._in_use) if frame.address in span)
-        for variable in (
-            variable for thread in threads for call in thread.calls for variable in call.variables()
-        ):
-            start = variable.address()
-            if start is not None and 0 <= frame.address - start <= variable.type().size - frame.kind.size:
-                return True
-        return False
+    def _dead_ranges(self, stack_pointers: list[int]) -> Iterator[range]:
+        for region in self._program.regions:
+            lowest = stack_pointers[bisect_left(stack_pointers, region.start) :][:1]
+            # The stack of the main thread is above all other memory.
+            if region is not self._program.regions[-1]:
+                yield range(region.start, min([*lowest, self._end_of_thread_stack(region)]))
+            elif lowest and lowest[0] in region:
+                yield range(region.start, lowest[0])
 
     def _note_activation(self, thread: Thread, level: int) -> None:
         call = thread.calls[level]
