@@ -3,8 +3,8 @@
 //! The allowance grows as functions are visited, so each gets its share wherever it stands in the file.
 
 use crate::limits::{
-    BONUS_DIVISOR, BONUS_TIDYING, COLD_GROWTH, FREE_GROWTH, FREE_TIDYING, HELPER_DIVISOR, HOT_BONUS,
-    HOT_GROWTH, HOT_TIDYING, LARGE_FUNCTION, TIDYING,
+    BONUS_DIVISOR, BONUS_TIDYING, CACHE_RESERVE, COLD_GROWTH, FREE_GROWTH, FREE_TIDYING, HELPER_DIVISOR,
+    HOT_BONUS, HOT_GROWTH, HOT_TIDYING, LARGE_FUNCTION, TIDYING,
 };
 
 /// Code is counted by its weight, which is about its machine instructions.
@@ -17,6 +17,8 @@ pub struct Ledger {
     pub growth: i64,
     /// What inlining helpers has added. It has an allowance of its own.
     pub helpers: i64,
+    /// Whether the cache of frames will be added in the end, whatever it costs.
+    pub expects_cache: bool,
     /// The code that has been simplified again.
     tidied: i64,
 }
@@ -26,7 +28,9 @@ impl Ledger {
     pub fn room(&self, is_hot: bool) -> u64 {
         let share = if is_hot { HOT_GROWTH } else { COLD_GROWTH };
         let bonus = if is_hot { HOT_BONUS.min(self.passed_over / BONUS_DIVISOR) } else { 0 };
-        (FREE_GROWTH.min(self.visited) + bonus + self.visited * share / 100 - self.growth).max(0) as u64
+        let reserve = if self.expects_cache { CACHE_RESERVE } else { 0 };
+        ((self.visited - reserve).clamp(0, FREE_GROWTH) + bonus + self.visited * share / 100 - self.growth)
+            .max(0) as u64
     }
 
     pub fn room_for_helpers(&self) -> u64 {

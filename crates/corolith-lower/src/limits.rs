@@ -40,6 +40,9 @@ pub const HOT_GROWTH: i64 = 24;
 pub const COLD_GROWTH: i64 = 12;
 /// What any module may gain besides, up to doubling, since a copy is at its largest before it is simplified.
 pub const FREE_GROWTH: i64 = 400;
+/// How much of that doubling is kept for the cache of frames, where a recursion needs it. It is twice the cache's
+/// weight, since the other allowances come on top.
+pub const CACHE_RESERVE: i64 = 360;
 /// What hot code may gain on top of that in a module with other code, which then hardly grows by it.
 pub const HOT_BONUS: i64 = 1000;
 /// That bonus is at most one part in this many of the other code. Most of that is inlined, and so counted twice.

@@ -1,7 +1,7 @@
 //! The stages as passes.
 
 use crate::context::Context;
-use crate::finish::{cleanup, helpers};
+use crate::finish::{cache, cleanup, helpers};
 use crate::ir::intrinsic::{UNSPLIT, is_of_switch_abi};
 use crate::ir::tags::ACTIVE;
 use crate::place;
@@ -119,6 +119,7 @@ fn lower(cx: Context, coroutine: Function, optimize_first: bool) -> Vec<Function
         split.report(cx, coroutine);
         hidden::reveal_locals(coroutine);
         place::confine(coroutine);
+        cache::foresee(cx, coroutine, &split.functions);
         Ok(split.functions)
     };
     attempt().unwrap_or_else(|error: Malformed| {

@@ -1,6 +1,6 @@
 //! The last stage, which leaves plain IR.
 
-mod cache;
+pub mod cache;
 mod claims;
 pub mod cleanup;
 pub mod helpers;

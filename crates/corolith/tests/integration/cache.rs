@@ -60,6 +60,9 @@ pub fn trials() -> Vec<Trial> {
         survives_hazards_under_thread_sanitizer,
         lets_valgrind_see_every_free,
     ];
+    for benchmark in ["core/task-recursive", "hard/fork-join-queens", "hard/tree-elements"] {
+        trials.extend(trials![keeps_below_twice_the_code_of_stock(benchmark)]);
+    }
     for function in ["getenv", "calloc", "pthread_key_create", "pthread_setspecific"] {
         trials.extend(trials![never_calls_a_mock_of(function)]);
     }
@@ -180,6 +183,19 @@ fn is_in_a_small_file_only_for_frames_that_are_made_often(sh: &Shell) {
     // There is no room to inline, and no need for the other form of `operator delete`.
     assert!(often.lines().any(|line| line.contains(" call ") && line.contains(".new(")), "{often}");
     assert!(!often.contains(".delete("), "{often}");
+}
+
+fn keeps_below_twice_the_code_of_stock(sh: &Shell, benchmark: &str) {
+    let [stock, own] = [Stock, Corolith].map(|compiler| {
+        compiler.cxx(sh, "-O2 -c -o a.o").arg(fixture(&format!("../bench/{benchmark}.cpp"))).succeeds();
+        cmd!(sh, "size -A a.o").succeeds().stdout
+    });
+    let code = |sections: &str| -> u64 {
+        let rows = sections.lines().filter(|row| row.starts_with(".text"));
+        rows.map(|row| row.split_whitespace().nth(1).unwrap().parse::<u64>().unwrap()).sum()
+    };
+    assert_contains(&own, "corolith.cache");
+    assert!(code(&own) <= 2 * code(&stock), "{own}{stock}");
 }
 
 /// The linker keeps the copy of the first file, which frees its frames with the other `operator delete`.

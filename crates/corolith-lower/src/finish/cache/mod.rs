@@ -16,6 +16,7 @@ use crate::analysis::frames::symbol_of;
 use crate::analysis::heat;
 use crate::analysis::paths::usual_blocks;
 use crate::context::Context;
+use crate::ir::graph::calls_of;
 use crate::ir::tags::{PART_OF, RAMP};
 use crate::limits::SEARCHED_FUNCTIONS;
 use crate::{Map, Set};
@@ -34,11 +35,22 @@ const SANITIZED: [&str; 8] = [
     "sanitize_alloc_token",
 ];
 
+/// Keeps room for the cache once a coroutine has been split into `parts` that call it. Its frames cannot all be
+/// embedded, and the cache gains more for them than the same code would in its callers.
+pub fn foresee(cx: Context, ramp: Function, parts: &[Function]) {
+    let recurses = || parts.iter().any(|&part| !calls_of(part, ramp).is_empty());
+    if target(cx, ramp.module()).is_some() && is_for_speed(ramp) && recurses() {
+        cx.shared.ledger.borrow_mut().expects_cache = true;
+    }
+}
+
+fn target(cx: Context, module: Module) -> Option<Target> {
+    Target::of(module).filter(|_| cx.options().cache && cx.speed_level() > 0)
+}
+
 /// It must run while the frames still have their markers.
 pub fn module(cx: Context, module: Module) {
-    let Some(target) = Target::of(module).filter(|_| cx.options().cache && cx.speed_level() > 0) else {
-        return;
-    };
+    let Some(target) = target(cx, module) else { return };
     let mut coroutines = blocks::by_coroutine(module);
     coroutines.retain(|&destroy, _| is_for_speed(destroy) && !destroy.attributes().has("no-builtins"));
     if coroutines.is_empty() || watches_heap(module) || support::is_in(module) {
