@@ -26,11 +26,19 @@ pub struct Ledger {
 impl Ledger {
     /// The code that the module may still gain.
     pub fn room(&self, is_hot: bool) -> u64 {
-        let share = if is_hot { HOT_GROWTH } else { COLD_GROWTH };
         let bonus = if is_hot { HOT_BONUS.min(self.passed_over / BONUS_DIVISOR) } else { 0 };
+        (self.share(is_hot) + bonus - self.growth).max(0) as u64
+    }
+
+    /// The same without the bonus, which is kept for the growth that gains most.
+    pub fn basic_room(&self, is_hot: bool) -> u64 {
+        (self.share(is_hot) - self.growth).max(0) as u64
+    }
+
+    fn share(&self, is_hot: bool) -> i64 {
         let reserve = if self.expects_cache { CACHE_RESERVE } else { 0 };
-        ((self.visited - reserve).clamp(0, FREE_GROWTH) + bonus + self.visited * share / 100 - self.growth)
-            .max(0) as u64
+        let free = (self.visited - reserve).clamp(0, FREE_GROWTH);
+        free + self.visited * if is_hot { HOT_GROWTH } else { COLD_GROWTH } / 100
     }
 
     pub fn room_for_helpers(&self) -> u64 {
