@@ -1,7 +1,7 @@
 // A child that transfers to a new coroutine of its own kind is suspended from then on. That one may resume the
 // parent, which then destroys the child.
 // fused: hop in parent
-#include "coroutines.hpp"
+#include "room.hpp"
 
 static std::coroutine_handle<> waiter, successor;
 NOINLINE static void wake() noexcept { opaque(&waiter)->resume(); }
