@@ -3,8 +3,8 @@
 //! The allowance grows as functions are visited, so each gets its share wherever it stands in the file.
 
 use crate::limits::{
-    BONUS_DIVISOR, BONUS_TIDYING, CACHE_RESERVE, COLD_GROWTH, FREE_GROWTH, FREE_TIDYING, HELPER_DIVISOR,
-    HOT_BONUS, HOT_GROWTH, HOT_TIDYING, LARGE_FUNCTION, TIDYING,
+    ACCESSORS, BONUS_DIVISOR, BONUS_TIDYING, CACHE_RESERVE, COLD_GROWTH, FREE_GROWTH, FREE_TIDYING,
+    HELPER_DIVISOR, HOT_BONUS, HOT_GROWTH, HOT_TIDYING, LARGE_FUNCTION, TIDYING,
 };
 
 /// Code is counted by its weight, which is about its machine instructions.
@@ -26,7 +26,7 @@ pub struct Ledger {
 impl Ledger {
     /// The code that the module may still gain.
     pub fn room(&self, is_hot: bool) -> u64 {
-        let bonus = if is_hot { HOT_BONUS.min(self.passed_over / BONUS_DIVISOR) } else { 0 };
+        let bonus = if is_hot { HOT_BONUS.min(self.bulk() / BONUS_DIVISOR) } else { 0 };
         (self.share(is_hot) + bonus - self.growth).max(0) as u64
     }
 
@@ -41,8 +41,13 @@ impl Ledger {
         free + self.visited * if is_hot { HOT_GROWTH } else { COLD_GROWTH } / 100
     }
 
+    /// The other code that earns growth.
+    fn bulk(&self) -> i64 {
+        (self.passed_over - ACCESSORS).max(0)
+    }
+
     pub fn room_for_helpers(&self) -> u64 {
-        (self.passed_over / HELPER_DIVISOR - self.helpers).max(0) as u64
+        (self.bulk() / HELPER_DIVISOR - self.helpers).max(0) as u64
     }
 
     /// Whether a function of this weight can be simplified `times` more.

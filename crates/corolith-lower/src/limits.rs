@@ -35,18 +35,20 @@ pub const REENTRANT_STACK: u64 = 512;
 // Growth and tidying go by weight, and sizes by instructions.
 
 /// The share, in percent, for code that a loop or a recursion runs. It keeps any file below twice stock's size.
-pub const HOT_GROWTH: i64 = 24;
+pub const HOT_GROWTH: i64 = 20;
 /// The share for other code. It keeps large programs, which are mostly such code, near stock's size.
 pub const COLD_GROWTH: i64 = 12;
 /// What any module may gain besides, up to doubling, since a copy is at its largest before it is simplified.
-pub const FREE_GROWTH: i64 = 400;
+pub const FREE_GROWTH: i64 = 540;
 /// How much of that doubling is kept for the cache of frames, where a recursion needs it. It is twice the cache's
 /// weight, since the other allowances come on top.
 pub const CACHE_RESERVE: i64 = 360;
+/// The other code that earns no growth. A task type and a container bring as much, and it is all inlined.
+pub const ACCESSORS: i64 = 1500;
 /// What hot code may gain on top of that in a module with other code, which then hardly grows by it.
 pub const HOT_BONUS: i64 = 1000;
 /// That bonus is at most one part in this many of the other code. Most of that is inlined, and so counted twice.
-pub const BONUS_DIVISOR: i64 = 6;
+pub const BONUS_DIVISOR: i64 = 3;
 /// The helpers that are inlined are at most one part in this many of the other code.
 pub const HELPER_DIVISOR: i64 = 12;
 /// The size, in percent of stock's, that the cache may bring a module to. It is below 200 since both are estimates.

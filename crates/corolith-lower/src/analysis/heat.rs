@@ -5,8 +5,9 @@
 
 use crate::context::Context;
 use crate::ir::graph::closure;
+use crate::ir::tags::{PART_OF, REPEATED};
 use crate::limits::SEARCHED_FUNCTIONS;
-use corolith_llvm::{Block, Function};
+use corolith_llvm::{Block, Call, Function};
 
 /// Whether `block` is hot, if the profile settles that.
 pub fn by_profile(cx: Context, block: Block) -> Option<bool> {
@@ -45,8 +46,13 @@ fn is_called_in_cycle(cx: Context, function: Function) -> bool {
         searched += 1;
         let calls = if is_found || searched > SEARCHED_FUNCTIONS { Vec::new() } else { callee.call_sites() };
         let calls = &calls[..calls.len().min(SEARCHED_FUNCTIONS)];
-        is_found =
-            is_found || calls.iter().any(|call| call.function() == function || cx.is_in_loop(call.block()));
+        // What calls a continuation is out of sight.
+        let is_repeated_part =
+            |caller: Function| PART_OF.is_on(caller.attributes()) && caller.attributes().has(REPEATED);
+        let repeats = |call: &Call| {
+            call.function() == function || is_repeated_part(call.function()) || cx.is_in_loop(call.block())
+        };
+        is_found = is_found || calls.iter().any(repeats);
         calls.iter().map(|call| call.function()).collect::<Vec<_>>()
     });
     is_found
