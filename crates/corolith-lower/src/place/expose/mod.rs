@@ -24,15 +24,19 @@ use corolith_llvm::Function;
 pub fn handles(account: &mut Account) -> bool {
     let (cx, function) = (account.cx, account.function);
     let has_embedded = function.entry().instructions().any(|alloca| Known::at(*alloca).is_some());
+    let mut retyped = false;
     let mut step = || {
         pending_destructors::mend_invokes(function);
-        let retype = || {
-            cx.rewrite(function, || "give handles their pointer type".into(), || integers::retype(function))
-        };
-        let changed = owners::open(account) | retype() || promote::all(account, has_embedded);
+        let opened = owners::open(account);
+        // Most coroutines get no further than this, so it must cost less than tidying.
+        if cx.rewrite(function, || "give handles their pointer type".into(), || integers::retype(function)) {
+            cx.run(function, "instcombine<no-verify-fixpoint>");
+            retyped = true;
+        }
+        let changed = opened || promote::all(account, has_embedded);
         changed.then(|| account.tidy()).is_some()
     };
-    (0..OWNER_DEPTH).take_while(|_| step()).count() > 0
+    (0..OWNER_DEPTH).take_while(|_| step()).count() > 0 || retyped
 }
 
 /// Tags the destroy markers of a destructor, before it is inlined. Returns whether there were any.
