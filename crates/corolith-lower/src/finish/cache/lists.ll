@@ -52,17 +52,17 @@ miss:
 $.{DELETE} = comdat any
 define linkonce_odr hidden void @.{DELETE}(ptr %block, i64 %size) noinline nounwind comdat {
   %is_null = icmp eq ptr %block, null
-  br i1 %is_null, label %off, label %check, !prof !1
-check:
+  br i1 %is_null, label %off, label %sort, !prof !1
+sort:
+  {CHECK_SIZE}
+mark:
   ; Wherever the block goes, the mark also tells a debugger that it is no sleeper.
   %first = load volatile i64, ptr %block, align 8
   %word = freeze i64 %first
   store volatile i64 {MARK}, ptr %block, align 8
   %distance = load volatile i64, ptr @.distance, align 8
   %is_off = icmp eq i64 %distance, 0
-  br i1 %is_off, label %off, label %sort
-sort:
-  {CHECK_SIZE}
+  br i1 %is_off, label %off, label %on
 on:
   {FIND_SLOT}
   %table = load volatile ptr, {SLOT}, align 8
