@@ -71,7 +71,7 @@ fn programs_that_use_the_cache_of_frames_agree_with_the_oracle() {
 
 #[test]
 fn only_programs_with_the_librarys_operator_new_have_the_cache() {
-    let flags = vec!["-Wl,--require-defined=corolith.cache.1.new".into()];
+    let flags = vec!["-Wl,--require-defined=corolith.cache.3.new".into()];
     let compiler = Compiler { flags, ..clang(Some(plugin()), "2") };
     // Any one program may have all its frames elided.
     let cases: Vec<_> =
