@@ -130,6 +130,10 @@ bool bridge_sees_all_memory(CallBase *call) {
 
 bool bridge_ignores_memory(CallBase *call) { return call->doesNotAccessMemory(); }
 
+bool bridge_only_reads(CallBase *call) { return call->onlyReadsMemory(); }
+
+bool bridge_only_writes(CallBase *call) { return call->onlyWritesMemory(); }
+
 // Bits 0 and 1 as above, bit 2 if the result may carry the pointer, bit 3 if anything else may.
 unsigned bridge_argument_effects(CallBase *call, unsigned index) {
   CaptureInfo captures = call->getCaptureInfo(index);

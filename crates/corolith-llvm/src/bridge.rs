@@ -66,6 +66,8 @@ unsafe extern "C" {
     pub fn bridge_is_interposable(function: Value) -> bool;
     pub fn bridge_sees_all_memory(call: Value) -> bool;
     pub fn bridge_ignores_memory(call: Value) -> bool;
+    pub fn bridge_only_reads(call: Value) -> bool;
+    pub fn bridge_only_writes(call: Value) -> bool;
     pub fn bridge_argument_effects(call: Value, index: u32) -> u32;
     pub fn bridge_fold(instruction: Value, operands: *const Value, count: usize) -> Value;
     pub fn bridge_switch_target(switch: Value, value: Value) -> Block;

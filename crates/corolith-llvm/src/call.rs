@@ -104,6 +104,16 @@ impl Call {
         llvm!(bridge_ignores_memory(self.raw()))
     }
 
+    /// Whether it writes no memory.
+    pub fn only_reads(self) -> bool {
+        llvm!(bridge_only_reads(self.raw()))
+    }
+
+    /// Whether it reads no memory.
+    pub fn only_writes(self) -> bool {
+        llvm!(bridge_only_writes(self.raw()))
+    }
+
     /// Those of the call site alone.
     pub fn attributes(self) -> Attributes {
         Attributes::of(self.value(), LLVMAttributeFunctionIndex)

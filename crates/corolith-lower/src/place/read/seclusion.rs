@@ -84,7 +84,7 @@ pub fn read(budget: &mut Budget, local: Instruction) -> Result<Option<Seclusion>
 /// Whether the address is stored on every way to one of `starts`. That turn may then find it there.
 fn is_stored_ahead(dependents: &Set<Instruction>, starts: &[Instruction]) -> bool {
     let dominators = LazyCell::new(|| Dominators::of(starts[0].function()));
-    let mut stores = dependents.iter().filter(|store| store.opcode() == Opcode::Store);
+    let mut stores = dependents.iter().filter(|&&store| reuse::may_serve_by_memory(store));
     stores.any(|&store| starts.iter().any(|&start| dominators.dominates(store, start)))
 }
 

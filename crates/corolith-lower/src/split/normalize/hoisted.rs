@@ -3,7 +3,7 @@
 //! To LLVM a local has one address. After the split it has another in each call, unless it is in the frame.
 
 use crate::analysis::pointers::all_uses;
-use crate::analysis::reuse::{is_pure, may_be_hoisted};
+use crate::analysis::reuse::{is_pure, may_be_hoisted, may_serve_by_memory, may_serve_by_result};
 use crate::ir::dialect::scope_object;
 use crate::ir::graph::{closure, following, preceding};
 use crate::ir::intrinsic::{Intrinsic, is_suspend};
@@ -68,11 +68,14 @@ fn serves_turn(capture: Instruction, start: Instruction, dominators: &Dominators
     let is_repeated = turn.contains(&capture);
     let counts = move |user: &Instruction| !is_repeated || user.opcode() != Opcode::Phi;
     let dependents = closure([capture], |source| {
-        source.users().filter(move |user| (source == capture || is_pure(source)) && counts(user))
+        source.users().filter(move |user| (source == capture || may_serve_by_result(source)) && counts(user))
     });
 
     let is_relied_on = |&&place: &&Instruction| {
-        let is_left_in_memory = || place.opcode() == Opcode::Store && may_be_read(place, start, ends_turn);
+        let is_left_in_memory = || {
+            may_serve_by_memory(place)
+                && (place.opcode() != Opcode::Store || may_be_read(place, start, ends_turn))
+        };
         place != capture && turn.contains(&place) || dominators.dominates(place, start) && is_left_in_memory()
     };
     let relied_on: Vec<_> = dependents.iter().filter(is_relied_on).copied().collect();
