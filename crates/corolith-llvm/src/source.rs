@@ -1,7 +1,7 @@
 //! What debug information and symbols say of the source.
 
 use crate::bridge::*;
-use crate::{Function, Location, SourceType, Type, lent_bytes, message, non_null};
+use crate::{Function, Location, SourceType, Type, demangle, lent_bytes, message, non_null};
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::*;
 use llvm_sys::prelude::*;
@@ -166,10 +166,6 @@ impl Function {
         let name = message(llvm!(bridge_base_name(self.raw())));
         if name.is_empty() { self.demangled_name() } else { name }
     }
-}
-
-pub fn demangle(symbol: &str) -> String {
-    message(llvm!(bridge_demangle(symbol.as_ptr(), symbol.len())))
 }
 
 impl Type {

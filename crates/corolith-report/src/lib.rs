@@ -18,6 +18,24 @@ pub const CANNOT_LOWER: &str = "cannot lower coroutine";
 /// The environment variable that stands for the option `report` in a linker, which takes no plugin's options.
 pub const LINK_REPORT_VARIABLE: &str = "COROLITH_LINK_REPORT";
 
+/// Of the files that hold a report. It rises when a field goes or changes its meaning; a field that is added
+/// needs a default, since every later release must open what users have stored.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// What a file holds: the fields of a report, after the version of their format.
+#[derive(Serialize)]
+pub struct Versioned<'a, T> {
+    version: u32,
+    #[serde(flatten)]
+    report: &'a T,
+}
+
+impl<'a, T> Versioned<'a, T> {
+    pub fn new(report: &'a T) -> Self {
+        Self { version: FORMAT_VERSION, report }
+    }
+}
+
 /// All that lowering one module has found.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Report {
@@ -90,7 +108,27 @@ pub enum Allocates {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Suspend {
     pub location: Option<Location>,
+    /// Whether the coroutine is done once it is there.
     pub is_final: bool,
+    #[serde(default)]
+    pub kind: SuspendKind,
+}
+
+/// Why a coroutine has a suspend. Corolith adds the last three kinds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SuspendKind {
+    /// One in the body.
+    #[default]
+    Await,
+    Initial,
+    Final,
+    /// Where it is left if `unhandled_exception` throws.
+    UnhandledException,
+    /// Where it is left if an exception comes out of a fused child.
+    ChildException,
+    /// Where the first call stops, to resume the coroutine at once.
+    Handover,
 }
 
 /// Some bytes of a frame, and one thing that they hold.

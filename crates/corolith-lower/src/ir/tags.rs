@@ -4,6 +4,7 @@
 use crate::options::Changes;
 use corolith_llvm::{Attributes, Call, Function, Opcode};
 use corolith_plan::Extent;
+use corolith_report::SuspendKind;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::marker::PhantomData;
@@ -115,6 +116,8 @@ pub const ORIGIN: Tag<usize> = Tag::named("corolith-origin");
 pub const MESSAGE: Tag<String> = Tag::named("corolith-message");
 /// On a suspend: it is the one before the body.
 pub const INITIAL: &str = "corolith-initial";
+/// On a suspend that Corolith has added: what the report calls it.
+pub const ADDED: Tag<SuspendKind> = Tag::named("corolith-added");
 /// On a suspend that fusion has left or made, and at which the coroutine does not wait for anything.
 pub const BRIEF: &str = "corolith-brief";
 /// On the call of a detour, until the split: however it ends, the coroutine that makes it stays suspended.

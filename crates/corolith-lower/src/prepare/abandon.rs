@@ -19,8 +19,10 @@ use crate::ir::dialect::in_ramp;
 use crate::ir::graph::{closure, fork};
 use crate::ir::header::{self, Slot};
 use crate::ir::intrinsic::{Calls, DESTROYED, Intrinsic, call_suspend, flag, funclet_of};
+use crate::ir::tags::ADDED;
 use crate::{Map, Set};
 use corolith_llvm::{Block, Builder, Call, Dominators, Function, Opcode, Predicate};
+use corolith_report::SuspendKind;
 
 pub fn add_suspends(function: Function, begin: Call) {
     let dominators = Dominators::of(function);
@@ -127,6 +129,7 @@ fn add_suspend(begin: Call, end: Call, unwind: Block) -> (Block, Builder) {
     let builder = Builder::at_end(waiting);
     let suspend = call_suspend(&builder, true);
     suspend.attributes().add("noduplicate");
+    ADDED.set(suspend.attributes(), &SuspendKind::UnhandledException);
     builder.switch(suspend.value(), unwind, [(DESTROYED, destroyed)]);
     (waiting, Builder::at_end(destroyed))
 }

@@ -1,7 +1,7 @@
 //! The `report` option: writes what a pipeline has found to a file, as JSON.
 
 use crate::context::Context;
-use corolith_report::{LINK_REPORT_VARIABLE, Report};
+use corolith_report::{LINK_REPORT_VARIABLE, Report, Versioned};
 use std::env;
 use std::fs::File;
 use std::io::{self, Write};
@@ -28,7 +28,7 @@ fn destination(cx: Context) -> Option<PathBuf> {
 }
 
 fn save(report: &Report, path: &Path) -> io::Result<()> {
-    let json = serde_json::to_vec(report)?;
+    let json = serde_json::to_vec(&Versioned::new(report))?;
     let mut file = File::create(path)?;
     // Half a report would be worse than an empty one.
     file.write_all(&json).inspect_err(|_| drop(file.set_len(0)))

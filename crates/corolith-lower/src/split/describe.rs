@@ -2,14 +2,17 @@
 
 use super::abi::Abi;
 use super::read::Reading;
-use super::shape::Shape;
+use super::shape::{self, Shape};
 use crate::analysis::frames::Known;
+use crate::ir::memory::{SCOPE_START, calls};
+use crate::ir::tags::{ADDED, INITIAL};
 use crate::report::result_class;
 use crate::report::source::{definition, located, location};
 use crate::{Map, Set};
-use corolith_llvm::{Function, Instruction, Module, Opcode, Value, Variable, demangle};
+use corolith_llvm::{Block, Function, Instruction, Module, Opcode, Value, Variable, demangle};
 use corolith_plan::{Item, Plan, Reason};
-use corolith_report::{Coroutine, Slot, SlotKind, Suspend, USED_LATER};
+use corolith_report::{Coroutine, Location, Slot, SlotKind, Suspend, SuspendKind, USED_LATER};
+use std::iter::successors;
 
 pub const PROMISE: &str = "__promise";
 
@@ -41,10 +44,6 @@ pub fn coroutine(shape: &Shape, reading: &Reading, plan: &Plan, abi: &dyn Abi) -
         promise.type_name = promise_variable(shape.function).map(Variable::type_name);
     }
     add_padding(&mut slots, extent.size);
-    let suspend = |&state| Suspend {
-        location: location(*shape.suspends[state].call),
-        is_final: shape.suspends[state].is_final,
-    };
     Coroutine {
         symbol: shape.function.name().into_owned(),
         name: shape.function.demangled_name(),
@@ -54,9 +53,30 @@ pub fn coroutine(shape: &Shape, reading: &Reading, plan: &Plan, abi: &dyn Abi) -
         result_class: result_class::of_function(shape.function),
         size: extent.size,
         align: extent.align,
-        suspends: reading.states.iter().map(suspend).collect(),
+        suspends: reading.states.iter().map(|&state| suspend(&shape.suspends[state])).collect(),
         slots,
     }
+}
+
+fn suspend(&shape::Suspend { call, is_final, .. }: &shape::Suspend) -> Suspend {
+    let (location, defined) = (location_near(*call), definition(call.function()));
+    // Another front end's first suspend may be anywhere in the body. Clang puts the initial one at the name.
+    let is_at_name = location.as_ref().zip(defined.as_ref()).is_some_and(|(at, name)| at.line == name.line);
+    let kind = match ADDED.get(call.attributes()) {
+        Some(kind) => kind,
+        None if is_final => SuspendKind::Final,
+        None if is_at_name && call.attributes().has(INITIAL) => SuspendKind::Initial,
+        None => SuspendKind::Await,
+    };
+    Suspend { location: location.or(defined), is_final, kind }
+}
+
+/// An instruction that was added or merged has no line, and gets that of the code which leads to it.
+fn location_near(instruction: Instruction) -> Option<Location> {
+    const MOST_BLOCKS: usize = 8;
+    let blocks = successors(Some(instruction.block()), |block| block.predecessors().next());
+    let last_in = |block: Block| block.instructions().filter_map(location).last();
+    location(instruction).or_else(|| blocks.take(MOST_BLOCKS).find_map(last_in))
 }
 
 /// A slot that has yet to be given its place.
@@ -137,11 +157,14 @@ impl Describer<'_> {
             ),
         };
         if let Some(child) = Known::at(value).filter(|_| kind == SlotKind::Local) {
-            return slot(
-                SlotKind::Embedded,
-                &demangle(&child.symbol()),
-                "the frame of a coroutine that it calls",
-            );
+            return Slot {
+                location: value.users().filter(|&user| calls(user, SCOPE_START)).find_map(location),
+                ..slot(
+                    SlotKind::Embedded,
+                    &demangle(&child.symbol()),
+                    "the frame of a coroutine that it calls",
+                )
+            };
         }
         let (reason, place) = match reason {
             Reason::Captured(block, event) => {

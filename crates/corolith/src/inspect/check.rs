@@ -7,7 +7,7 @@ use super::inputs::Inputs;
 use super::rules::Rules;
 use super::survey::Survey;
 use super::text::counted;
-use super::{Status, diagnostics, examine, json};
+use super::{Status, baseline, diagnostics, examine, json};
 use crate::{messages, output};
 
 #[derive(clap::Args)]
@@ -15,6 +15,8 @@ use crate::{messages, output};
 pub struct Options {
     #[command(flatten)]
     rules: Rules,
+    #[command(flatten)]
+    baseline: baseline::Options,
     /// The form of the result: text on standard error, or JSON on standard output
     #[arg(long, default_value = "text")]
     format: Format,
@@ -29,19 +31,29 @@ enum Format {
 }
 
 pub(super) fn run(options: &Options) -> Result<Status> {
+    // A baseline that cannot be read should not wait for the compiler.
+    let baseline = options.baseline.open()?;
     let mut survey = examine::survey(&options.inputs, false)?;
-    survey.unchecked = options.rules.gaps(&survey);
+    // A saved report may have the verdicts of other rules.
+    survey.findings.retain(|finding| !finding.is_verdict());
+    let comparison = baseline.as_ref().map(|baseline| options.baseline.compare(baseline, &survey));
+    let gaps = options.rules.gaps(&survey, comparison.as_ref());
+    let (regressions, changes) =
+        comparison.map(|comparison| (comparison.findings, comparison.summary)).unzip();
+    survey.unchecked = gaps;
     survey.findings.extend(options.rules.violations(&survey));
+    survey.findings.extend(regressions.into_iter().flatten());
     survey.rank();
     match options.format {
         Format::Text => {
-            diagnostics::print(&survey.findings);
-            diagnostics::print_unchecked(&survey.unchecked);
+            diagnostics::print(&survey);
+            diagnostics::print_unchecked(&survey);
+            changes.iter().for_each(|changes| messages::print(changes));
             messages::print(&summary(&survey));
         }
         Format::Json => {
             output::write(None, json::render(&survey)?.as_bytes())?;
-            diagnostics::print_unchecked(&survey.unchecked);
+            diagnostics::print_unchecked(&survey);
         }
     }
     let failing =

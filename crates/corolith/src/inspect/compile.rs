@@ -1,6 +1,5 @@
-//! Runs clang on one file, with the plugin for its report or without it for the stock sizes.
+//! Runs clang on one file, with the plugin for its report or without it for stock clang's remarks.
 
-use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
@@ -14,6 +13,7 @@ use tempfile::TempDir;
 use super::flags::{self, Flag};
 use super::inputs::{Inputs, Unit};
 use super::link::Bitcode;
+use super::stock::{self, Stock};
 use super::tool::{self, Finished};
 use crate::clang;
 use crate::flags::{OPTION_PREFIX, for_clang, joined};
@@ -53,7 +53,7 @@ impl<'a> Compilation<'a> {
         }
         finished.report(&path)?.context(
             "clang generated no code for it; for a header or an unusual extension, add `-- -x c++`; \
-             LLVM IR must end in .ll or .bc",
+             LLVM IR must end in .ll or .bc, and a saved report in .json",
         )
     }
 
@@ -80,14 +80,11 @@ impl<'a> Compilation<'a> {
         self
     }
 
-    /// The frame sizes of LLVM's own lowering, by symbol.
-    pub fn stock_sizes(&self) -> Result<HashMap<String, u64>> {
-        static REMARK: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"remark: .*Split '(.*)' \(frame_size=(\d+)").expect("it is valid"));
+    /// What LLVM's own lowering does.
+    pub fn stock(&self) -> Result<Stock> {
         // Under ThinLTO it would leave the split to the linker.
-        let finished = self.run(false, &["-Rpass=coro-split", "-fno-lto"].map(OsString::from))?.checked()?;
-        let remarks = REMARK.captures_iter(&finished.messages);
-        Ok(remarks.filter_map(|remark| Some((remark[1].to_owned(), remark[2].parse().ok()?))).collect())
+        let finished = self.run(false, &[stock::REMARKS, "-fno-lto"].map(OsString::from))?.checked()?;
+        Ok(Stock::from_remarks(&finished.messages))
     }
 
     fn run(&self, with_plugin: bool, own: &[OsString]) -> Result<Finished> {

@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use corolith_report::{Allocates, Call, Coroutine, Function, Linkage, Location, OpaqueCall, Outcome, Report};
+use corolith_report::{Allocates, Call, Coroutine, Function, Linkage, Location, OpaqueCall, Outcome};
+use serde::{Deserialize, Serialize};
 
 use super::survey::{CallSite, FileReport};
 
@@ -10,6 +11,7 @@ const IN_ANOTHER_FILE: &str = "its body is in another file, and the compiler doe
 const NOT_FOLLOWED: &str = "calls are followed only for a switch coroutine that can be elided";
 
 /// A place where a frame may be allocated without a listed call.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct BlindSpot {
     /// The functions that it concerns, by name.
     pub functions: Vec<String>,
@@ -42,15 +44,16 @@ pub struct Definitions<'a> {
 
 impl<'a> Definitions<'a> {
     pub fn of(files: impl IntoIterator<Item = &'a FileReport>) -> Self {
-        let reports = Vec::from_iter(files.into_iter().map(|file| &file.report));
+        let files = Vec::from_iter(files);
         let mut definitions = Self::default();
-        reports.iter().for_each(|report| definitions.add(report));
-        let pointed_to = reports.iter().flat_map(|report| definitions.coroutines_pointed_to(report));
+        files.iter().for_each(|file| definitions.add(file));
+        let pointed_to = files.iter().flat_map(|file| definitions.coroutines_pointed_to(file));
         definitions.pointed_to = pointed_to.map(|function| (&*function.signature, &*function.name)).collect();
         definitions
     }
 
-    fn add(&mut self, report: &'a Report) {
+    fn add(&mut self, file: &'a FileReport) {
+        let report = &file.report;
         let functions = report.outline.functions.iter();
         for Function { symbol, .. } in
             functions.filter(|one| matches!(one.linkage, Linkage::Global | Linkage::Inline))
@@ -58,7 +61,7 @@ impl<'a> Definitions<'a> {
             // The programs of one build may each have their own definition. One that allocates counts.
             let known = self.shared.entry(symbol).or_insert(Callee::Frameless);
             if let Callee::Frameless = known {
-                *known = coroutine_in(report, symbol).unwrap_or(Callee::Frameless);
+                *known = coroutine_in(file, symbol).unwrap_or(Callee::Frameless);
             }
         }
         self.result_classes.extend(report.coroutines.iter().filter_map(|one| one.result_class.as_deref()));
@@ -67,7 +70,7 @@ impl<'a> Definitions<'a> {
     /// The calls in `file` of the coroutines of other files. Each allocates.
     pub fn calls(&self, file: &'a FileReport) -> Vec<CallSite> {
         let site = |call: &OpaqueCall| {
-            let Callee::Allocating(coroutine) = self.callee(call.symbol.as_ref()?, &file.report)? else {
+            let Callee::Allocating(coroutine) = self.callee(call.symbol.as_ref()?, file)? else {
                 return None;
             };
             let call = Call {
@@ -78,21 +81,22 @@ impl<'a> Definitions<'a> {
                 reason: Some(IN_ANOTHER_FILE.into()),
                 inlined_from: call.inlined_from.clone(),
             };
-            Some(CallSite { call, input: file.input.clone(), callee_location: coroutine.location.clone() })
+            Some(CallSite::new(call, &file.input, coroutine.location.clone()))
         };
         file.report.outline.opaque_calls.iter().filter_map(site).collect()
     }
 
-    /// The names of the functions that `report` calls and that no file defines.
-    pub fn undefined(&self, report: &'a Report) -> impl Iterator<Item = &'a str> {
-        let calls = report.outline.opaque_calls.iter();
+    /// The names of the functions that `file` calls and that no file defines.
+    pub fn undefined(&self, file: &'a FileReport) -> impl Iterator<Item = &'a str> {
+        let calls = file.report.outline.opaque_calls.iter();
         let named = calls.filter_map(|call| call.symbol.as_deref().zip(call.callee.as_deref()));
-        named.filter(move |(symbol, _)| self.callee(symbol, report).is_none()).map(|(_, name)| name)
+        named.filter(move |(symbol, _)| self.callee(symbol, file).is_none()).map(|(_, name)| name)
     }
 
-    pub fn blind_spots(&self, FileReport { input, report }: &'a FileReport) -> Vec<BlindSpot> {
+    pub fn blind_spots(&self, file: &'a FileReport) -> Vec<BlindSpot> {
+        let FileReport { input, report, .. } = file;
         let of_calls = report.outline.opaque_calls.iter().filter_map(|call| {
-            let message = self.doubt(call, report)?;
+            let message = self.doubt(call, file)?;
             let functions =
                 call.callee.iter().chain([&call.caller]).chain(&call.inlined_from).cloned().collect();
             Some(BlindSpot {
@@ -103,7 +107,7 @@ impl<'a> Definitions<'a> {
                 input: input.clone(),
             })
         });
-        let of_addresses = self.coroutines_pointed_to(report).map(|Function { name, .. }| BlindSpot {
+        let of_addresses = self.coroutines_pointed_to(file).map(|Function { name, .. }| BlindSpot {
             functions: vec![name.clone()],
             caller: None,
             message: format!(
@@ -118,11 +122,11 @@ impl<'a> Definitions<'a> {
     /// The calls of ordinary functions that may return a coroutine, each with the function's name.
     pub fn calls_of_factories(
         &self,
-        report: &'a Report,
+        file: &'a FileReport,
     ) -> impl Iterator<Item = (&'a String, &'a OpaqueCall)> {
-        report.outline.opaque_calls.iter().filter(|call| self.may_return_coroutine(call)).filter_map(
+        file.report.outline.opaque_calls.iter().filter(|call| self.may_return_coroutine(call)).filter_map(
             move |call| {
-                let is_ordinary = matches!(self.callee(call.symbol.as_ref()?, report)?, Callee::Frameless);
+                let is_ordinary = matches!(self.callee(call.symbol.as_ref()?, file)?, Callee::Frameless);
                 is_ordinary.then_some((call.callee.as_ref()?, call))
             },
         )
@@ -134,7 +138,7 @@ impl<'a> Definitions<'a> {
     }
 
     /// Why it is not known whether `call` allocates a frame.
-    fn doubt(&self, call: &OpaqueCall, report: &'a Report) -> Option<String> {
+    fn doubt(&self, call: &OpaqueCall, file: &'a FileReport) -> Option<String> {
         let caller = &call.caller;
         let is_suspect = self.may_return_coroutine(call);
         let Some((symbol, callee)) = call.symbol.as_ref().zip(call.callee.as_ref()) else {
@@ -144,7 +148,7 @@ impl<'a> Definitions<'a> {
             };
             return Some(format!("'{caller}' calls through a pointer, which may lead to {target}"));
         };
-        match self.callee(symbol, report) {
+        match self.callee(symbol, file) {
             Some(Callee::Unfollowed(reason)) => Some(format!(
                 "it is not known whether '{callee}' allocates its frame in '{caller}': {reason}"
             )),
@@ -156,29 +160,32 @@ impl<'a> Definitions<'a> {
         }
     }
 
-    fn coroutines_pointed_to(&self, report: &'a Report) -> impl Iterator<Item = &'a Function> {
-        report.outline.functions.iter().filter(move |function| {
+    fn coroutines_pointed_to(&self, file: &'a FileReport) -> impl Iterator<Item = &'a Function> {
+        file.report.outline.functions.iter().filter(move |function| {
             function.is_address_taken
                 && matches!(
-                    self.callee(&function.symbol, report),
+                    self.callee(&function.symbol, file),
                     Some(Callee::Allocating(_) | Callee::Unfollowed(_))
                 )
         })
     }
 
     /// What `symbol` stands for in the file of `own`, or `None` if it has no definition.
-    fn callee(&self, symbol: &str, own: &'a Report) -> Option<Callee<'a>> {
-        let is_it = |function: &Function| function.linkage == Linkage::Local && function.symbol == symbol;
-        let local = || own.outline.functions.iter().any(is_it).then_some(Callee::Frameless);
+    fn callee(&self, symbol: &str, own: &'a FileReport) -> Option<Callee<'a>> {
+        let local = || own.has_local(symbol).then_some(Callee::Frameless);
         coroutine_in(own, symbol).or_else(local).or_else(|| self.shared.get(symbol).copied())
     }
 }
 
-fn coroutine_in<'a>(report: &'a Report, symbol: &str) -> Option<Callee<'a>> {
-    if let Some(skipped) = report.skipped.iter().find(|skipped| skipped.symbol == symbol) {
+pub fn is_across_files(site: &CallSite) -> bool {
+    site.call.reason.as_deref() == Some(IN_ANOTHER_FILE)
+}
+
+fn coroutine_in<'a>(file: &'a FileReport, symbol: &str) -> Option<Callee<'a>> {
+    if let Some(skipped) = file.skipped(symbol) {
         return Some(Callee::Unfollowed(&skipped.reason));
     }
-    let coroutine = report.coroutines.iter().find(|coroutine| coroutine.symbol == symbol)?;
+    let coroutine = file.coroutine(symbol)?;
     Some(match coroutine.allocates {
         Allocates::UnlessElided => Callee::Allocating(coroutine),
         Allocates::Never => Callee::Frameless,

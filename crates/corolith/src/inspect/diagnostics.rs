@@ -2,27 +2,32 @@
 
 use corolith_report::{Diagnostic, Location};
 
+use super::labels::Labels;
 use super::sources::Sources;
-use super::survey::{Finding, Gap};
+use super::survey::{Finding, Gap, Survey};
 use crate::messages;
 
 /// Prints each to standard error, with its source line.
-pub fn print(findings: &[Finding]) {
+pub fn print(survey: &Survey) {
     let mut sources = Sources::default();
-    findings.iter().for_each(|Finding { diagnostic, input }| print_one(diagnostic, input, &mut sources));
-}
-
-pub fn print_unchecked(gaps: &[Gap]) {
-    let mut sources = Sources::default();
-    for Gap { location, message, input } in gaps {
-        let diagnostic = Diagnostic::error(format!("cannot check: {message}"), location.clone());
-        print_one(&diagnostic, input.as_deref().unwrap_or("corolith"), &mut sources);
+    for Finding { diagnostic, input } in &survey.findings {
+        print_one(diagnostic, input, &survey.labels, &mut sources);
     }
 }
 
-fn print_one(diagnostic: &Diagnostic, input: &str, sources: &mut Sources) {
+pub fn print_unchecked(survey: &Survey) {
+    let mut sources = Sources::default();
+    for Gap { location, message, input } in &survey.unchecked {
+        let diagnostic = Diagnostic::error(format!("cannot check: {message}"), location.clone());
+        print_one(&diagnostic, input.as_deref().unwrap_or("corolith"), &survey.labels, &mut sources);
+    }
+}
+
+fn print_one(diagnostic: &Diagnostic, input: &str, labels: &Labels, sources: &mut Sources) {
     let quotation = diagnostic.location.as_ref().and_then(|location| quote(location, sources));
-    messages::print(&(messages::headline(diagnostic, input) + &quotation.unwrap_or_default()));
+    messages::print(
+        &(labels.shorten(&messages::headline(diagnostic, input)) + &quotation.unwrap_or_default()),
+    );
 }
 
 fn quote(location: &Location, sources: &mut Sources) -> Option<String> {

@@ -1,9 +1,9 @@
 //! `corolith explain`.
 
+use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use corolith_report::Severity;
 
 use super::inputs::Inputs;
 use super::names::Pattern;
@@ -15,7 +15,8 @@ pub struct Options {
     /// Show the frames of the coroutines whose names match this regular expression, byte by byte
     #[arg(short, long, value_name = "PATTERN")]
     coroutine: Option<Pattern>,
-    /// Put stock clang's frame sizes alongside; it compiles each file once more
+    /// Compare the bytes and allocations along each chain of awaits with stock clang's; it compiles each
+    /// file once more
     #[arg(long)]
     compare: bool,
     /// The form of the result
@@ -36,10 +37,22 @@ enum Format {
 }
 
 pub(super) fn run(options: &Options) -> Result<Status> {
+    let output = output::file_unless_dash(&options.output);
+    if let Some(file) = output.and_then(|file| fs::canonicalize(file).ok()) {
+        let is_output = |report: &PathBuf| fs::canonicalize(report).is_ok_and(|report| report == file);
+        ensure!(
+            !options.inputs.saved_reports().any(is_output),
+            "{} is an input, and the result would replace it; give -o another name",
+            options.output.display()
+        );
+    }
     let mut survey = examine::survey(&options.inputs, options.compare)?;
-    diagnostics::print(&survey.findings);
-    survey.skipped.iter().for_each(|skipped| messages::warn(&skipped.message()));
-    let is_whole = survey.failures.is_empty() && survey.count(Severity::Error) == 0;
+    diagnostics::print(&survey);
+    diagnostics::print_unchecked(&survey);
+    survey.skipped.iter().for_each(|skipped| messages::warn(&survey.labels.shorten(&skipped.message())));
+    let is_malformed =
+        survey.findings.iter().any(|finding| finding.diagnostic.is_error() && !finding.is_verdict());
+    let is_whole = survey.failures.is_empty() && !is_malformed;
     // An empty result must not replace an earlier one, or read as a program without coroutines.
     if !is_whole && survey.frames.is_empty() {
         return Ok(Status::CouldNotRun);
@@ -57,6 +70,6 @@ pub(super) fn run(options: &Options) -> Result<Status> {
         Format::Json => json::render(&survey)?,
         Format::Html => html::render(&survey)?,
     };
-    output::write(output::file_unless_dash(&options.output), result.as_bytes())?;
+    output::write(output, result.as_bytes())?;
     Ok(if is_whole { Status::Clean } else { Status::CouldNotRun })
 }

@@ -2,26 +2,62 @@
 
 use anyhow::Result;
 use corolith_report::Coroutine;
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use super::names::abbreviate;
+use super::directory::Directory;
 use super::sources::Sources;
-use super::survey::{Frame, Survey};
-use super::text::{NAME_WIDTH, live_at, slot_name, why};
+use super::survey::{CallSite, Chain, Failure, Finding, Frame, Gap, Survey};
+use super::text::{Total, live_at, slot_name, suspend_kind, total_notes, total_rows, why};
 
 /// How far past the last line that a frame mentions the end of its function is looked for.
 const MOST_TRAILING_LINES: usize = 40;
 
+#[derive(Serialize)]
+struct Page<'a> {
+    compared: bool,
+    inputs: &'a [String],
+    failures: &'a [Failure],
+    diagnostics: &'a [Finding],
+    unchecked: &'a [Gap],
+    totals: [Total; 3],
+    notes: Vec<String>,
+    chains: &'a [Chain],
+    frames: Vec<FrameView<'a>>,
+}
+
+/// A frame, with all that the page shows beside it.
+#[derive(Serialize)]
+struct FrameView<'a> {
+    #[serde(flatten)]
+    frame: &'a Frame,
+    calls: Vec<CallView<'a>>,
+    /// The indices of those that it is in.
+    chains: Vec<usize>,
+    source: Option<Vec<String>>,
+    /// For each slot: its name, where it is live, and why.
+    slot_texts: Vec<[String; 3]>,
+    suspend_texts: Vec<Option<&'static str>>,
+}
+
+#[derive(Serialize)]
+struct CallView<'a> {
+    #[serde(flatten)]
+    site: &'a CallSite,
+    caller_label: String,
+}
+
 pub fn render(survey: &Survey) -> Result<String> {
-    let mut sources = Sources::default();
-    let frames: Vec<_> = survey.frames.iter().map(|frame| view(survey, frame, &mut sources)).collect();
-    let data = json!({
-        "compared": survey.compared,
-        "inputs": survey.inputs,
-        "failures": survey.failures,
-        "diagnostics": survey.findings,
-        "frames": frames,
-    });
+    let data = Page {
+        compared: survey.compared,
+        inputs: &survey.inputs,
+        failures: &survey.failures,
+        diagnostics: &survey.findings,
+        unchecked: &survey.unchecked,
+        totals: total_rows(&survey.totals),
+        notes: total_notes(survey),
+        chains: if survey.compared { &survey.chains } else { &[] },
+        frames: views(survey),
+    };
     Ok(format!(
         include_str!("page/page.html"),
         style = include_str!("page/page.css"),
@@ -31,18 +67,26 @@ pub fn render(survey: &Survey) -> Result<String> {
     ))
 }
 
-/// A frame, with all that the page shows beside it.
-fn view(survey: &Survey, frame: &Frame, sources: &mut Sources) -> Value {
-    let mut view = json!(frame);
-    view["label"] = json!(abbreviate(&frame.coroutine.name, NAME_WIDTH));
-    view["calls"] = json!(Vec::from_iter(survey.calls_of(frame)));
-    view["source"] = json!(excerpt(&frame.coroutine, sources));
-    for (index, slot) in frame.coroutine.slots.iter().enumerate() {
-        view["slots"][index]["label"] = json!(slot_name(slot));
-        view["slots"][index]["live_at"] = json!(live_at(slot));
-        view["slots"][index]["why"] = json!(why(slot));
-    }
-    view
+fn views(survey: &Survey) -> Vec<FrameView<'_>> {
+    let mut sources = Sources::default();
+    let related =
+        Directory::of(&survey.frames).calls(&survey.calls).into_iter().zip(survey.chains_by_frame());
+    let views = survey.frames.iter().zip(related).map(|(frame, (sites, chains))| FrameView {
+        frame,
+        calls: (sites.into_iter())
+            .map(|site| CallView { site, caller_label: survey.labels.get(&site.call.caller) })
+            .collect(),
+        chains,
+        source: excerpt(&frame.coroutine, &mut sources).map(Vec::from),
+        slot_texts: frame
+            .coroutine
+            .slots
+            .iter()
+            .map(|slot| [slot_name(slot), live_at(slot), why(slot)])
+            .collect(),
+        suspend_texts: frame.coroutine.suspends.iter().map(|suspend| suspend_kind(suspend.kind)).collect(),
+    });
+    views.collect()
 }
 
 /// The lines of a coroutine, from its first. Debug information does not say where it ends, so this takes

@@ -1,17 +1,19 @@
 //! What both commands take, and the units of work that it names.
 
+use std::collections::HashSet;
 use std::fs;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::database;
+use super::sources::shown_path;
+use super::{database, unity};
 use crate::plugin::LEVELS;
 
 #[derive(clap::Args)]
 pub struct Inputs {
-    /// C++ sources, or LLVM IR (.ll, .bc). With -p: the files or directories to keep to
+    /// C++ sources, LLVM IR (.ll, .bc) or saved reports (.json). With -p: the files or directories to keep to
     #[arg(value_name = "FILE", required_unless_present = "database")]
     files: Vec<PathBuf>,
     /// Take files and flags from a compile_commands.json, or the directory that holds one
@@ -29,6 +31,14 @@ pub struct Inputs {
     /// Flags for clang. With -p they follow each file's own
     #[arg(last = true, value_name = "FLAGS")]
     pub flags: Vec<String>,
+}
+
+/// What the command line names.
+#[derive(Default)]
+pub struct Work {
+    pub units: Vec<Unit>,
+    /// The sources that are compiled only because they share a unit of a unity build, as they are shown.
+    pub bystanders: HashSet<String>,
 }
 
 /// One file, and how it is compiled.
@@ -55,20 +65,19 @@ pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 }
 
 impl Inputs {
-    pub fn units(&self) -> Result<Vec<Unit>> {
+    pub fn saved_reports(&self) -> impl Iterator<Item = &PathBuf> {
+        self.files.iter().filter(|file| self.database.is_none() && is_report(file))
+    }
+
+    pub fn work(&self) -> Result<Work> {
         if let Some(path) = &self.database {
             return self.select(database::read(path)?);
         }
         let directory = std::env::current_dir().context("cannot find the working directory")?;
-        let units = self.files.iter().map(|file| {
+        let units = self.files.iter().filter(|file| !is_report(file)).map(|file| {
             ensure!(
                 !file.is_dir(),
                 "{0} is a directory; for a build directory, use `-p {0}`",
-                file.display()
-            );
-            ensure!(
-                !has_extension(file, &["json"]),
-                "{0} is not a source file; for a compilation database, use `-p {0}`",
                 file.display()
             );
             // Clang's default standard has no coroutines. A later -std= wins.
@@ -77,27 +86,49 @@ impl Inputs {
         });
         let units = units.collect::<Result<Vec<_>>>()?;
         ensure!(
+            !units.is_empty() || (self.flags.is_empty() && self.level.is_none() && self.settings.is_empty()),
+            "a saved report is not compiled again, so -O, --option and the flags after `--` cannot change it"
+        );
+        ensure!(
             self.flags.is_empty() || !units.iter().all(Unit::is_ir),
             "the flags after `--` are for source files; for LLVM IR, use -O and --option"
         );
-        Ok(units)
+        Ok(Work { units, ..Work::default() })
     }
 
-    /// Those of a database's units that the command line names, or all if it names none.
-    fn select(&self, mut units: Vec<Unit>) -> Result<Vec<Unit>> {
-        let is_under =
-            |unit: &Unit, path: &Path| fs::canonicalize(&unit.file).is_ok_and(|file| file.starts_with(path));
+    /// Those of a database's units that compile what the command line names, or all if it names nothing.
+    fn select(&self, units: Vec<Unit>) -> Result<Work> {
+        if self.files.is_empty() {
+            return Ok(Work { units, ..Work::default() });
+        }
+        let sources: Vec<_> =
+            units.iter().map(|unit| (fs::canonicalize(&unit.file).ok(), unity::members(unit))).collect();
         let mut wanted = Vec::new();
         for file in &self.files {
             let path = fs::canonicalize(file).with_context(|| format!("cannot read {}", file.display()))?;
+            let mut compiled = sources.iter().flat_map(|(own, members)| own.iter().chain(members));
             ensure!(
-                units.iter().any(|unit| is_under(unit, &path)),
+                compiled.any(|source| source.starts_with(&path)),
                 "the compilation database has no C++ entry for {}",
                 file.display()
             );
             wanted.push(path);
         }
-        units.retain(|unit| wanted.is_empty() || wanted.iter().any(|path| is_under(unit, path)));
-        Ok(units)
+        let is_wanted = |source: &PathBuf| wanted.iter().any(|path| source.starts_with(path));
+        let mut work = Work::default();
+        for (unit, (own, members)) in units.into_iter().zip(&sources) {
+            if own.iter().any(is_wanted) {
+                work.units.push(unit);
+            } else if members.iter().any(is_wanted) {
+                let others = own.iter().chain(members).filter(|source| !is_wanted(source));
+                work.bystanders.extend(others.map(|source| shown_path(source)));
+                work.units.push(unit);
+            }
+        }
+        Ok(work)
     }
+}
+
+fn is_report(file: &Path) -> bool {
+    has_extension(file, &["json", "JSON"])
 }

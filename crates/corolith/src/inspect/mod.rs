@@ -1,25 +1,36 @@
 //! `corolith explain` and `corolith check`. See `docs/inspecting.md`.
 
+mod abbreviate;
+mod awaits;
+mod baseline;
+mod chains;
 mod check;
 mod compile;
+mod cost;
 mod crossing;
 mod database;
 mod diagnostics;
+mod directory;
 mod examine;
 mod explain;
 mod flags;
+mod gather;
 mod html;
 mod inputs;
 mod json;
+mod labels;
 mod link;
 mod modules;
 mod names;
 mod rules;
+mod saved;
 mod sources;
+mod stock;
 mod survey;
 mod table;
 mod text;
 mod tool;
+mod unity;
 mod workers;
 
 use std::process::ExitCode;
@@ -30,7 +41,7 @@ use crate::messages;
 pub enum Command {
     /// Show what each coroutine's frame holds, and which calls allocate
     Explain(explain::Options),
-    /// Fail on malformed coroutines, large frames and unwanted allocations
+    /// Fail on malformed coroutines, large or grown frames and unwanted allocations
     Check(check::Options),
 }
 

@@ -2,8 +2,9 @@
 
 use corolith_report::{Allocates, Call, Coroutine, Location, Skipped};
 
+use super::baseline::Comparison;
 use super::names::Pattern;
-use super::survey::{CallSite, Finding, Gap, Survey};
+use super::survey::{CallSite, Caveat, Finding, Gap, Survey};
 use super::text::counted;
 use crate::messages;
 
@@ -34,13 +35,20 @@ impl Rules {
     }
 
     /// The reasons why a result without violations would not show that the rules hold.
-    pub fn gaps(&self, survey: &Survey) -> Vec<Gap> {
-        let mut gaps = Vec::from_iter(self.skipped_coroutines(survey).chain(self.unseen_calls(survey)));
+    pub fn gaps(&self, survey: &Survey, baseline: Option<&Comparison>) -> Vec<Gap> {
+        let skipped = self.skipped_coroutines(survey, baseline.is_some());
+        let mut gaps =
+            Vec::from_iter(skipped.chain(self.unseen_calls(survey)).chain(self.partial_reports(survey)));
+        let hiding = baseline.iter().flat_map(|baseline| &baseline.blind_spots);
+        let hiding = hiding.filter(|spot| !any_matches(&self.allow_unseen, &spot.functions));
+        gaps.extend(hiding.map(|spot| unseen(&spot.message, &spot.location, &spot.input)));
         // After a failure, the missing file is the likely cause of anything else that is missing.
         if !survey.failures.is_empty() {
             return gaps;
         }
-        for message in self.empty_questions(survey) {
+        let unrelated = baseline.filter(|baseline| baseline.is_unrelated);
+        let unrelated = unrelated.map(|_| "the baseline has none of these coroutines".to_owned());
+        for message in self.empty_questions(survey).into_iter().chain(unrelated) {
             if self.allow_empty {
                 messages::warn(&message);
             } else {
@@ -84,8 +92,9 @@ impl Rules {
         })
     }
 
-    fn skipped_coroutines(&self, survey: &Survey) -> impl Iterator<Item = Gap> {
-        let asks_about_all = self.max_frame.is_some() || self.deny_warnings || self.deny_alloc.is_empty();
+    fn skipped_coroutines(&self, survey: &Survey, has_baseline: bool) -> impl Iterator<Item = Gap> {
+        let asks_about_all =
+            has_baseline || self.max_frame.is_some() || self.deny_warnings || self.deny_alloc.is_empty();
         survey.skipped.iter().filter_map(move |skipped| {
             let Skipped { name, location, .. } = &skipped.coroutine;
             let matters = (asks_about_all || any_matches(&self.deny_alloc, [name]))
@@ -100,6 +109,13 @@ impl Rules {
             let matters = any_matches(&self.deny_alloc, spot.functions.iter().chain(receivers))
                 && !any_matches(&self.allow_unseen, &spot.functions);
             matters.then(|| unseen(&spot.message, &spot.location, &spot.input))
+        })
+    }
+
+    fn partial_reports(&self, survey: &Survey) -> impl Iterator<Item = Gap> {
+        survey.caveats.iter().filter_map(|Caveat { report, message }| {
+            let matters = !self.deny_alloc.is_empty() && !any_matches(&self.allow_unseen, [report]);
+            matters.then(|| unseen(&format!("the report {message}"), &None, report))
         })
     }
 

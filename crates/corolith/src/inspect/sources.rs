@@ -4,12 +4,28 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::{env, fs};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
+use encoding_rs::UTF_8;
 
-/// The text of a file, less a byte order mark. What is not UTF-8 is replaced.
+/// The text of a file: UTF-8, unless a byte order mark says otherwise. What is malformed is replaced.
 pub fn read_text(path: &Path) -> Result<String> {
     let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{FEFF}').to_owned())
+    Ok(UTF_8.decode(&bytes).0.into_owned())
+}
+
+/// The same, but what is malformed is an error. The caller names the file.
+pub fn read_exact_text(path: &Path) -> Result<String> {
+    let bytes = fs::read(path).context("cannot read it")?;
+    let (text, encoding, is_malformed) = UTF_8.decode(&bytes);
+    if is_malformed {
+        let line = 1 + text
+            .chars()
+            .take_while(|&letter| letter != '\u{FFFD}')
+            .filter(|&letter| letter == '\n')
+            .count();
+        bail!("line {line} is not valid {}", encoding.name());
+    }
+    Ok(text.into_owned())
 }
 
 /// The one name that a file has in all output: relative if it is under the working directory.

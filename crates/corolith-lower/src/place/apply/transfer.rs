@@ -16,12 +16,13 @@ use crate::ir::dialect::mark_scope;
 use crate::ir::graph::run_only_if;
 use crate::ir::intrinsic::{DESTROYED, RESUMED, call_suspend, save_of};
 use crate::ir::memory::{SCOPE_END, SCOPE_START};
-use crate::ir::tags::{BRIEF, DETOUR};
+use crate::ir::tags::{ADDED, BRIEF, DETOUR};
 use crate::place::excerpt::{Detour, SLOT_BYTES, StepCode};
 use crate::place::read::relay::Relay;
 use crate::place::read::step::Step;
 use crate::prepare::pending_destructors;
 use corolith_llvm::{Block, Builder, Call, Function, Instruction, Predicate, Type, Value};
+use corolith_report::SuspendKind;
 
 /// `marker` transfers to the first frame of `relay`, from the parent whose handle is `own_handle`.
 pub fn fuse(cx: Context, marker: Call, relay: &Relay, own_handle: Value) {
@@ -212,6 +213,7 @@ fn suspend_and_rethrow(outcome: Instruction) -> Block {
     let exception: Value = builder.cleanup_landing_pad();
     let suspend = call_suspend(&builder, false);
     ["noduplicate", BRIEF].iter().for_each(|name| suspend.attributes().add(name));
+    ADDED.set(suspend.attributes(), &SuspendKind::ChildException);
     builder.switch(suspend.value(), rethrow, [RESUMED, DESTROYED].map(|case| (case, outcome.block())));
     for _ in [RESUMED, DESTROYED] {
         outcome.add_incoming(suspend.value(), pad);

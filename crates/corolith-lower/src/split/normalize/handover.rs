@@ -15,7 +15,9 @@ use crate::ir::intrinsic::{
     Calls, DESTROYED, Intrinsic, OUTSIDE_FRAME, RESUMED, SUSPENDED, call_suspend, flag,
 };
 use crate::ir::marker::Marker;
+use crate::ir::tags::ADDED;
 use corolith_llvm::{Block, Builder, Call, Dominators, Function, Instruction, Opcode, Value};
+use corolith_report::SuspendKind;
 
 /// The most instructions of the body that the ramp repeats.
 const REPEAT_LIMIT: usize = 4000;
@@ -86,5 +88,6 @@ fn hand_over(cut: Block, leaving: Block, begin: Call) {
         .argument_attributes(0)
         .add("nonnull");
     let suspend = call_suspend(&builder, false);
+    ADDED.set(suspend.attributes(), &SuspendKind::Handover);
     builder.switch(suspend.value(), leaving, [(RESUMED, rest), (DESTROYED, nowhere)]);
 }

@@ -20,23 +20,49 @@ const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 const place = ({ location, input }) => (location ? `${location.file}:${location.line}` : input ?? "");
 const allocations = frame => frame.calls.filter(call => call.outcome === "allocated").length;
 
+const verdict = (own, stock) => (stock == null || own === stock ? "" : own < stock ? "better" : "worse");
+data.frames.forEach((frame, index) => (frame.index = index));
+
+// A browser takes seconds to lay out thousands of rows, so a long table begins with its first ones.
+const ROWS_AT_ONCE = 200;
+function rowsOf(items, row, start = 0) {
+  const end = start + ROWS_AT_ONCE;
+  const rows = items.slice(start, end).map(row);
+  if (end >= items.length) return rows;
+  const onclick = () => more.replaceWith(...rowsOf(items, row, end));
+  const button = element("button", { className: "more", onclick }, `Show more (${items.length - end} left)`);
+  const more = element("tr", {}, element("td", { colSpan: rows[0].cells.length }, button));
+  return [...rows, more];
+}
+
+// The totals.
+
+function total({ title, own, stock, change }) {
+  return element("div", { className: "card total" }, element("b", {}, own.toLocaleString("en")),
+    span(verdict(own, stock), change), span("faint", `stock clang: ${stock?.toLocaleString("en") ?? "–"}`),
+    element("p", {}, title));
+}
+
 // The list.
 
-const largest = data.frames.reduce((most, frame) => Math.max(most, frame.size, frame.stock_size ?? 0), 1);
+const largest = data.frames.reduce((most, frame) => Math.max(most, data.compared ? frame.held : frame.size, frame.stock_held ?? 0), 1);
 const bar = (className, size) => element("div", { className, style: { width: `${(100 * size) / largest}%` } });
 const columns = [
   { title: "Coroutine", className: "code", key: frame => frame.label,
-    show: frame => element("a", { href: `#${data.frames.indexOf(frame)}`, title: frame.name }, frame.label) },
+    show: frame => element("a", { href: `#${frame.index}`, title: frame.name }, frame.label) },
   { title: "Defined at", className: "code faint place", key: place,
     show: frame => element("span", { title: place(frame) }, place(frame).split("/").slice(-2).join("/")) },
   { title: "Suspends", className: "number", key: frame => frame.suspends.length },
   { title: "Allocating calls", className: "number", key: allocations,
     show: frame => (frame.calls.length ? `${allocations(frame)} of ${frame.calls.length}` : "–") },
-  { title: "Stock clang", className: "number faint", key: frame => frame.stock_size ?? 0,
-    show: frame => frame.stock_size ?? "–", hidden: !data.compared },
-  { title: "Bytes", className: "number", key: frame => frame.size },
+  { title: "Bytes", className: "number", key: frame => frame.size, hint: "Its own frame, with those embedded in it" },
+  { title: "Held", className: "number", key: frame => frame.held, hidden: !data.compared,
+    hint: "Its frame and those of all that it awaits, at the most",
+    show: frame => span(verdict(frame.held, frame.stock_held), frame.held) },
+  { title: "Stock clang", className: "number faint", key: frame => frame.stock_held ?? 0, hidden: !data.compared,
+    hint: "What it holds with stock clang", show: frame => frame.stock_held ?? "–" },
 ].filter(column => !column.hidden);
-let order = { column: columns.at(-1), descending: true };
+let order = { column: columns.find(column => column.title === "Bytes"), descending: true };
 
 const chosen = () => data.frames[Number(location.hash.slice(1))] ?? data.frames[0];
 
@@ -49,14 +75,15 @@ function sortableHeading(column) {
   };
   const ariaSort = isCurrent ? (order.descending ? "descending" : "ascending") : null;
   const className = column.className.includes("number") ? "number" : "";
-  return element("th", { className, ariaSort }, element("button", { onclick }, column.title));
+  return element("th", { className, ariaSort }, element("button", { onclick, title: column.hint ?? "" }, column.title));
 }
 
 function listRow(frame) {
-  const onclick = () => (location.hash = data.frames.indexOf(frame));
+  const onclick = () => (location.hash = frame.index);
   return element("tr", { className: frame === chosen() ? "chosen" : "", onclick, frame },
     columns.map(column => cell(column.className, (column.show ?? column.key)(frame))),
-    cell("bars", bar("bar", frame.size), frame.stock_size == null ? null : bar("bar stock", frame.stock_size)));
+    cell("bars", bar("bar", data.compared ? frame.held : frame.size),
+      frame.stock_held == null ? null : bar("bar stock", frame.stock_held)));
 }
 
 function showList() {
@@ -66,7 +93,7 @@ function showList() {
   frames.sort((a, b) => compare(order.column.key(a), order.column.key(b)) * (order.descending ? -1 : 1));
   const none = element("tr", {}, cell("faint", "No coroutines."));
   byId("list").replaceChildren(
-    table([...columns.map(sortableHeading), ...headings("")], frames.length ? frames.map(listRow) : none));
+    table([...columns.map(sortableHeading), ...headings("")], frames.length ? rowsOf(frames, listRow) : none));
 }
 
 // One coroutine.
@@ -85,6 +112,11 @@ function linked(node, keys, targets = keys) {
 }
 const linkedSlot = (node, slot) => linked(node, [slot], [slot, place(slot)]);
 
+const SUSPEND_LABELS = {
+  "initial": "initial", "final": "final", "handover": "handover",
+  "unhandled-exception": "thrown", "child-exception": "child threw",
+};
+
 function picture(frame) {
   const edges = [...new Set(frame.slots.flatMap(slot => [slot.offset, slot.offset + slot.size]))].sort((a, b) => a - b);
   const rowOf = new Map(edges.map((edge, index) => [edge, index + 2]));
@@ -92,10 +124,11 @@ function picture(frame) {
   // On a linear scale one buffer would leave no room for the name of anything else.
   const heights = edges.slice(1).map((edge, index) => Math.min(140, Math.max(22, 5 * Math.sqrt(edge - edges[index]))));
   const suspends = frame.suspends.map((suspend, number) => {
-    const label = suspend.is_final ? "final" : suspend.location ? `line ${suspend.location.line}` : "";
+    const label = SUSPEND_LABELS[suspend.kind] ?? (suspend.location ? `line ${suspend.location.line}` : "");
+    const title = [place(suspend), frame.suspend_texts[number]].filter(Boolean).join("\n");
     const style = { gridRow: 1, gridColumn: number + 2 };
     const live = frame.slots.filter(slot => slot.live.some(({ start, end }) => start <= number && number < end));
-    const node = element("div", { className: "suspend", style }, element("b", {}, number), span("faint", label));
+    const node = element("div", { className: "suspend", style, title }, element("b", {}, number), span("faint", label));
     return linked(node, [suspend], [suspend, place(suspend), ...live]);
   });
   const offsets = edges.map(edge => element("div", { className: "offset", style: { gridRow: rowOf.get(edge) } }, edge));
@@ -128,7 +161,7 @@ function source(frame) {
   return card(frame.location.file, frame.source.map((text, index) => {
     const line = frame.location.line + index;
     const here = place({ location: { ...frame.location, line } });
-    const suspends = frame.suspends.filter(suspend => place(suspend) === here);
+    const suspends = frame.suspends.filter(suspend => place(suspend) === here && suspend.kind !== "unhandled-exception");
     const marks = suspends.length ? `▸${suspends.map(suspend => frame.suspends.indexOf(suspend))}` : "";
     const node = element("div", { className: "line code" }, span("faint", line), span("marks", marks), span("text", text));
     return linked(node, [here], [here, ...suspends, ...frame.slots.filter(slot => place(slot) === here)]);
@@ -146,26 +179,47 @@ function slots(frame) {
 function calls(frame) {
   const row = call => element("tr", {},
     cell(call.outcome === "embedded" ? "embedded-call" : call.outcome, call.outcome),
-    cell("code faint", place(call)), cell("code", call.caller), cell("", call.reason));
-  return frame.calls.length ? card("Calls", table(headings("Frame is", "Called at", "In", "Why"), frame.calls.map(row))) : null;
+    cell("code faint", `${place(call)}${call.location?.column ? `:${call.location.column}` : ""}`),
+    cell("code", element("span", { title: call.caller }, call.caller_label)), cell("", call.reason));
+  return frame.calls.length ? card("Calls", table(headings("Frame is", "Called at", "In", "Why"), rowsOf(frame.calls, row))) : null;
+}
+
+function chains(frame) {
+  const link = ({ coroutine, label, called_at, beside }, position) => span("",
+    span("faint", called_at ? `:${called_at.line}` : "", position > 0 ? " › " : ""),
+    coroutine == null ? label : element("a", { href: `#${coroutine}`, ariaCurrent: coroutine === frame.index ? "true" : null }, label),
+    beside > 0 ? element("span", { className: "faint", title: `Awaited together with ${beside} more` }, ` (+${beside})`) : null);
+  const pair = (own, stock) => [cell(`number ${verdict(own, stock)}`, own), cell("number faint", stock ?? "–")];
+  const row = chain => element("tr", {},
+    pair(chain.bytes, chain.stock_bytes), pair(chain.allocations, chain.stock_allocations),
+    cell("code chain", chain.links.map(link), chain.recurs ? span("faint", " (and so on)") : null));
+  if (!data.compared || !frame.chains.length) return null;
+  return card("Chains of awaits that it is in",
+    table(headings("Held", "Stock", "Allocations", "Stock", "Chain"), rowsOf(frame.chains.map(index => data.chains[index]), row)));
 }
 
 function showDetail() {
   const frame = chosen();
   if (!frame) return;
   for (const row of byId("list").querySelectorAll("tbody tr")) row.classList.toggle("chosen", row.frame === frame);
-  const stock = frame.stock_size == null ? "" : ` (stock clang: ${frame.stock_size})`;
+  frame.slots.forEach((slot, index) => ([slot.label, slot.live_at, slot.why] = frame.slot_texts[index]));
+  const comparison = frame.stock_size == null ? null : element("p", {},
+    `With all that it awaits: up to ${frame.held} bytes. With stock clang: ${frame.stock_held ?? "–"}, of which ${frame.stock_size} are its frame.`);
   byId("detail").replaceChildren(element("div", {},
     element("h2", { title: frame.name }, frame.label),
-    element("p", {}, `${counted(frame.size, "byte")}${stock}, aligned to ${frame.align} · ${frame.abi} ABI · ${place(frame)}`),
-    element("div", { className: "beside" }, picture(frame), source(frame)), calls(frame), slots(frame)));
+    element("p", {}, `${counted(frame.size, "byte")}, aligned to ${frame.align} · ${frame.abi} ABI · ${place(frame)}`),
+    comparison,
+    element("div", { className: "beside" }, picture(frame), source(frame)), chains(frame), calls(frame), slots(frame)));
 }
 
 const problems = [
   ...data.failures.map(failure => `${failure.input}: ${failure.message}`),
   ...data.diagnostics.map(diagnostic => `${place(diagnostic)}: ${diagnostic.severity}: ${diagnostic.message}`),
+  ...data.unchecked.map(gap => `${place(gap) || "corolith"}: error: cannot check: ${gap.message}`),
 ];
 byId("problems").append(...problems.map(text => element("div", { className: "card problem" }, text)));
+if (data.compared) byId("totals").append(element("div", { className: "totals" }, data.totals.map(total)),
+  ...data.notes.map(note => element("p", { className: "note" }, note)));
 byId("summary").textContent = `${counted(data.frames.length, "coroutine")} in ${counted(data.inputs.length, "file")}`;
 byId("filter").oninput = showList;
 window.onhashchange = showDetail;
