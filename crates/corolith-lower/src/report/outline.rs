@@ -13,6 +13,8 @@ use std::collections::BTreeSet;
 /// To be called when inlining is over, and before the cleanup stage turns resumes into calls through pointers.
 pub fn record(cx: Context, module: Module) {
     cx.record(|report| {
+        let classes: BTreeSet<_> =
+            report.coroutines.iter().filter_map(|one| one.result_class.clone()).collect();
         let is_opaque = |call: &Call| match call.callee().as_function() {
             Some(callee) if callee.is_intrinsic() || Marker::of(call.value()).is_some() => false,
             // The calls of a ramp are reported as allocations, also if a link has dropped the imported body.
@@ -20,6 +22,7 @@ pub fn record(cx: Context, module: Module) {
             Some(callee) => {
                 callee.is_declaration()
                     || result_class::suggests_coroutine(callee)
+                    || result_class::of_function(callee).is_some_and(|class| classes.contains(&class))
                     || report.skipped.iter().any(|skipped| skipped.symbol == callee.name())
             }
             None => !call.callee().is_inline_assembly(),

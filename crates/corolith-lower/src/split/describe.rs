@@ -129,6 +129,10 @@ fn variables(shape: &Shape, reading: &Reading) -> Map<Value, Set<Variable>> {
     let mut variables = Map::<Value, Set<Variable>>::default();
     for record in shape.instructions().flat_map(Instruction::records) {
         let (Some(variable), [operand]) = (record.variable(), &record.operands()[..]) else { continue };
+        // An inlined ramp describes its promise by its handle, which would then pass for a second promise.
+        if variable.name() == PROMISE && !variable.belongs_to(shape.function) {
+            continue;
+        }
         if record.describes_memory() || !reading.locals.addresses.contains_key(operand) {
             variables.entry(*operand).or_default().insert(variable);
         }

@@ -73,13 +73,14 @@ fn without_result(name: &str) -> &str {
     for (index, letter) in outermost(name) {
         let (word, rest) = (&name[start..index], &name[index..]);
         match letter {
-            '(' if !rest.starts_with(ANONYMOUS) && word != "decltype" => break,
-            ' ' if word.ends_with("operator") => break,
+            '(' if !rest.starts_with(ANONYMOUS) && word != "decltype" => return &name[start..],
+            ' ' if word.ends_with("operator") => return &name[start..],
             ' ' => start = index + 1,
             _ => {}
         }
     }
-    &name[start..]
+    // It has no parameters, and so is a type.
+    name
 }
 
 /// `ns::f(ns::A<ns::B>)` becomes `ns::f(A<B>)`.
@@ -133,6 +134,7 @@ mod tests {
         assert_eq!(abbreviate(name, 45), "S<...>::operator<(void (*)(int), stream&)");
         assert_eq!(abbreviate(name, 25), "S<...>::operator<(...)");
         assert_eq!(abbreviate(name, 20), "...::operator<(...)");
+        assert_eq!(abbreviate("counted<policy::atomic> *", 20), "counted<atomic> *");
         assert_eq!(abbreviate("größe_der_dinge()", 10), "...dinge()");
     }
 

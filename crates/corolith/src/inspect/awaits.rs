@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use corolith_report::{Coroutine, Location, SlotKind, SuspendKind};
+use corolith_report::{Coroutine, Location, Slot, SlotKind, SuspendKind};
 
 use super::directory::Directory;
 use super::survey::{CallSite, Survey};
@@ -128,7 +128,12 @@ fn shares_line(place: &Option<Location>, call: &Location) -> bool {
 
 fn is_held_at(caller: &Coroutine, call: &Location) -> bool {
     let suspends = caller.suspends.iter().filter(|suspend| suspend.kind == SuspendKind::Await);
-    let slots = caller.slots.iter().filter(|slot| matches!(slot.kind, SlotKind::Local | SlotKind::Value));
+    // Without optimisation a temporary has no scope, and keeps its bytes to the very end.
+    let is_final = |number| caller.suspends.get(number as usize).is_some_and(|suspend| suspend.is_final);
+    let is_unscoped = |slot: &Slot| slot.live.iter().any(|range| is_final(range.end.saturating_sub(1)));
+    let slots = caller.slots.iter().filter(|slot| {
+        matches!(slot.kind, SlotKind::Local | SlotKind::Value) && (slot.name.is_some() || !is_unscoped(slot))
+    });
     let mut places = suspends.map(|suspend| &suspend.location).chain(slots.map(|slot| &slot.location));
     places.any(|place| shares_line(place, call))
 }

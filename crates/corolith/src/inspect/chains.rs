@@ -107,11 +107,15 @@ fn add_up<'a>(made: &[Await<'a>], frames: &[Frame], below: &[Option<Below>]) -> 
     let mut all = Below { tails: Vec::new(), count: 0, most: Cost::NOTHING };
     let mut listed = HashSet::new();
     for together in made.chunk_by(|a, b| a.suspend.is_some() && a.suspend == b.suspend) {
-        let cost =
-            together.iter().fold(Cost::NOTHING, |sum, one| sum + call_cost(&frames[one.callee], one.site));
-        for &awaited in together {
+        let own_cost = |one: &Await| call_cost(&frames[one.callee], one.site);
+        let most = |one: &Await| {
+            own_cost(one) + below[one.callee].as_ref().map_or(Cost::NOTHING, |below| below.most)
+        };
+        all.most = all.most.most(together.iter().map(most).sum());
+        for (position, &awaited) in together.iter().enumerate() {
             let further = below[awaited.callee].as_ref();
-            all.most = all.most.most(cost + further.map_or(Cost::NOTHING, |further| further.most));
+            let beside = together[..position].iter().chain(&together[position + 1..]);
+            let cost = own_cost(&awaited) + beside.map(most).sum();
             // Two such chains would read the same.
             if !listed.insert((
                 awaited.callee,
@@ -188,7 +192,7 @@ fn totals(survey: &Survey, mut held: Vec<Cost>, chains: u64) -> Totals {
     let roots = held.len();
     held.retain(|cost| !survey.compared || cost.stock_bytes.is_some());
     let if_compared = |figure: Option<u64>| figure.filter(|_| survey.compared);
-    let cost = held.iter().fold(Cost::NOTHING, |sum, &cost| sum + cost);
+    let cost = held.iter().copied().sum::<Cost>();
     let calls =
         |is_counted: fn(&CallSite) -> bool| survey.calls.iter().filter(|site| is_counted(site)).count();
     Totals {

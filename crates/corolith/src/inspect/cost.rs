@@ -1,5 +1,6 @@
 //! What frames cost with Corolith, and with stock clang.
 
+use std::iter::Sum;
 use std::ops::Add;
 
 use serde::Serialize;
@@ -43,5 +44,11 @@ impl Add for Cost {
 
     fn add(self, other: Cost) -> Cost {
         self.combine(other, u64::saturating_add)
+    }
+}
+
+impl Sum for Cost {
+    fn sum<I: Iterator<Item = Cost>>(costs: I) -> Cost {
+        costs.fold(Cost::NOTHING, Add::add)
     }
 }

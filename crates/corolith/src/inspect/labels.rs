@@ -56,8 +56,11 @@ fn hints(names: &[&str]) -> Vec<Option<String>> {
     for word in names.iter().flat_map(|name| words(name).collect::<BTreeSet<_>>()) {
         *holders.entry(word).or_default() += 1;
     }
-    let rarest =
-        |name| words(name).filter(|word| holders[word] < names.len()).min_by_key(|word| holders[word]);
+    let rarest = |name| {
+        words(name)
+            .filter(|word| holders[word] < names.len())
+            .min_by_key(|word| (holders[word], word.starts_with(char::is_numeric)))
+    };
     let chosen: Vec<_> =
         names.iter().map(|name| rarest(name).map(|word| abbreviate(word, HINT_WIDTH))).collect();
     let (mut totals, mut numbers) = (HashMap::<_, usize>::new(), HashMap::<_, usize>::new());

@@ -326,7 +326,9 @@ impl Survey {
         let skipped = report.skipped.iter().cloned();
         self.skipped.extend(skipped.map(|coroutine| SkippedCoroutine { coroutine, input: input.clone() }));
         let defined = report.outline.functions.iter().filter(|function| function.linkage != Linkage::Absent);
-        self.functions.extend(defined.map(|function| function.name.clone()));
+        // The parts of a coroutine, as in `f() (.resume)`, are no functions of the source.
+        let names = defined.map(|function| &function.name).filter(|name| !name.contains(" (."));
+        self.functions.extend(names.cloned());
         for (factory, call) in definitions.calls_of_factories(file) {
             self.factory_calls.entry(factory.clone()).or_default().insert(FactoryCall {
                 caller: call.caller.clone(),
@@ -395,7 +397,17 @@ impl Survey {
         let of_calls = self.calls.iter().flat_map(CallSite::functions);
         let of_spots = self.blind_spots.iter().flat_map(|spot| &spot.functions);
         self.labels = Labels::of(coroutines.chain(skipped).chain(of_calls).chain(of_spots));
-        self.frames.iter_mut().for_each(|frame| frame.label = self.labels.get(&frame.coroutine.name));
+        let mut namesakes = HashMap::<_, usize>::new();
+        self.frames.iter().for_each(|frame| *namesakes.entry(frame.coroutine.name.clone()).or_default() += 1);
+        for frame in &mut self.frames {
+            let (file, line, _) = frame.place();
+            let hint = match line {
+                _ if namesakes[&frame.coroutine.name] == 1 => String::new(),
+                0 => format!(" [{file}]"),
+                _ => format!(" [{file}:{line}]"),
+            };
+            frame.label = self.labels.get(&frame.coroutine.name) + &hint;
+        }
     }
 
     /// Keeps only the coroutines that match, the calls of them, and the chains through them.

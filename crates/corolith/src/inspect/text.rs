@@ -11,7 +11,10 @@ use super::table::{BREAK, LINE_WIDTH, render as table};
 
 pub const TYPE_WIDTH: usize = 32;
 /// An absolute path that is longer loses its beginning in a table.
-const PATH_WIDTH: usize = 40;
+const PATH_WIDTH: usize = 34;
+
+const CHAIN_LEGEND: &str =
+    "f():12 > g() (+1): at line 12, f awaits g together with 1 other child, which counts too.";
 
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
@@ -199,7 +202,7 @@ fn chains<'a>(chains: impl Iterator<Item = &'a Chain>) -> String {
     });
     let columns =
         [Right("Held"), Right("Stock"), Right("Allocations"), Right("Stock"), Left("Chain of awaits")];
-    format!("\n{}", table(columns, rows))
+    format!("\n{}{CHAIN_LEGEND}\n", table(columns, rows))
 }
 
 /// A figure of the whole program.

@@ -1,6 +1,6 @@
 //! `corolith explain`, `corolith check`, and the `report` option that they rest on.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::MetadataExt;
 
 use corolith_report::{Coroutine, Report};
@@ -9,6 +9,7 @@ use regex_lite::Regex;
 use serde_json::{Value, json};
 use xshell::{Cmd, Shell, cmd};
 
+use crate::inspect_saved::copy_saved;
 use crate::support::{COROLITH, Compiler, Outcome, assert_contains, fixture, front_end_ir, plugin};
 
 pub fn trials() -> Vec<Trial> {
@@ -69,6 +70,12 @@ pub fn corolith<'a>(sh: &'a Shell, arguments: &str) -> Cmd<'a> {
     cmd!(sh, "{COROLITH}").args(shlex::split(arguments).unwrap())
 }
 
+/// The messages of a check that must end with `status`.
+#[track_caller]
+pub fn check(sh: &Shell, arguments: &str, status: i32) -> String {
+    corolith(sh, &format!("check {arguments}")).exits_with(status).stderr
+}
+
 pub fn explained(sh: &Shell, arguments: &str) -> Value {
     serde_json::from_str(&corolith(sh, &format!("explain --format json {arguments}")).succeeds().stdout)
         .unwrap()
@@ -99,6 +106,7 @@ pub fn assert_matches(text: &str, pattern: &str) {
 fn accounts_for_every_byte_of_a_real_build(sh: &Shell) {
     let source = fixture("programs/asio-echo.cpp");
     let document = explained(sh, &format!("'{}' -- -O2 -std=c++20", source.display()));
+    assert_legible(sh, document.clone());
     assert_eq!(
         sizes(&document, "size"),
         built_sizes(Compiler::Corolith.cxx(sh, "-O2 -emit-llvm").arg(source))
@@ -114,11 +122,35 @@ fn accounts_for_every_byte_of_a_real_build(sh: &Shell) {
     }
 }
 
+/// Asio's names run to thousands of letters, and its templates give many coroutines one place.
+fn assert_legible(sh: &Shell, mut document: Value) {
+    // So that the chains are printed.
+    document["compared"] = json!(true);
+    sh.write_file("asio.json", document.to_string()).unwrap();
+    let [overview, layouts] =
+        ["", "-c ."].map(|flags| corolith(sh, &format!("explain asio.json {flags}")).succeeds().stdout);
+    let verdicts = check(sh, "asio.json --max-frame 1", 1);
+    // Only the path of this checkout may be long.
+    let all = [&*overview, &layouts, &verdicts].concat().replace(fixture("").to_str().unwrap(), "");
+    assert_eq!(all.lines().find(|line| line.chars().count() > 250 || line.contains("_Z")), None);
+    assert_eq!(overview.lines().find(|line| line.chars().count() > 140), None);
+    let coroutines = document["coroutines"].as_array().unwrap();
+    let labels = BTreeSet::from_iter(coroutines.iter().map(|one| one["label"].as_str()));
+    assert_eq!(labels.len(), coroutines.len());
+    for suspends in coroutines.iter().map(|one| one["suspends"].as_array().unwrap()) {
+        assert!(suspends.iter().all(|suspend| suspend["location"].is_object()));
+        assert!(suspends.iter().filter(|suspend| suspend["kind"] == "final").count() <= 1);
+    }
+    assert_eq!(layouts.matches(" __promise ").count(), coroutines.len());
+    // `async_accept` is an ordinary function that returns a coroutine.
+    assert_matches(&overview, r"  accept_all\(.*\):\d+\s+> boost::asio::async_result");
+}
+
 fn ranks_coroutines_and_lists_calls(sh: &Shell) {
     write_server(sh);
     let text = corolith(sh, "explain server.cpp -- -O2").succeeds().stdout;
     assert_matches(&text, r"\n +3\d\d +3 +server.cpp:2 +serve\(int\)\n +\d\d +2 +task.hpp:14 +tick\(\)\n");
-    assert_matches(&text, r"\nallocated +server.cpp:8 +serve\(int\) in escapes\(\): \w+");
+    assert_matches(&text, r"\nallocated +server.cpp:8 +serve\(int\) in escapes\(\):\s+\w+");
     assert_matches(&text, r"\n(fused|embedded) +server.cpp:9 +tick\(\) in stays\(\)\n");
     sh.write_file("none.cpp", "").unwrap();
     assert_eq!(corolith(sh, "explain none.cpp").succeeds().stdout, "No coroutines in 1 file.\n");
@@ -154,8 +186,9 @@ fn takes_ir(sh: &Shell) {
 }
 
 fn documents_every_json_field(sh: &Shell) {
+    copy_saved(sh);
     write_server(sh);
-    let rules = "--max-frame 1 --option leave-to-stock=tick";
+    let rules = "0.1.0/explain.json --max-frame 1 --option leave-to-stock=tick";
     let printed =
         corolith(sh, &format!("check server.cpp absent.cpp -O2 {rules} --format json")).exits_with(2).stdout;
     assert!(printed.starts_with("{\n  \"version\": 1,"), "{printed}");
@@ -317,9 +350,27 @@ fn the_option_writes_a_report(sh: &Shell) {
     assert_contains(&unwritable, "cannot write the report absent/report.json");
 }
 
-/// Uses the page as a reader would, and leaves nothing in the document but what it saw.
-const PAGE_PROBE: &str = r##"<script>
+/// Opens `page.html` in a browser, and runs `probe`, which puts what it sees into the variable `seen`.
+pub fn seen_in_page(sh: &Shell, probe: &str) -> Value {
+    const BEFORE: &str = r#"<script>
 const texts = selector => [...document.querySelectorAll(selector)].map(node => node.textContent);
+"#;
+    const AFTER: &str = r#"
+document.documentElement.textContent = "SEEN" + JSON.stringify(seen).replace(/[<>&]/g, c => "\\u00" + c.charCodeAt().toString(16)) + "SEEN";
+</script>"#;
+    sh.write_file("page.html", sh.read_file("page.html").unwrap() + BEFORE + probe + AFTER).unwrap();
+    let flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
+        --disable-component-update --disable-sync --user-data-dir=profile --dump-dom"
+        .split_whitespace();
+    // Chromium's sandbox refuses root.
+    let sandbox = (sh.current_dir().metadata().unwrap().uid() == 0).then_some("--no-sandbox");
+    let page = sh.current_dir().join("page.html");
+    let dom = cmd!(sh, "timeout 120 chromium {flags...} {sandbox...} file://{page}").succeeds().stdout;
+    dom.split("SEEN").nth(1).and_then(|seen| serde_json::from_str(seen).ok()).expect(&dom)
+}
+
+/// Uses the page as a reader would.
+const PAGE_PROBE: &str = r##"
 const seen = { ranked: texts("#list a"), source: texts(".line .text"), scripts: document.scripts.length };
 [...document.querySelectorAll(".slot")].find(box => box.textContent.startsWith("buffer")).onmouseenter();
 seen.lit = texts(".line.lit .text");
@@ -330,9 +381,7 @@ window.onhashchange();
 seen.chosen = texts("h2");
 byId("filter").value = "task.hpp";
 byId("filter").oninput();
-seen.filtered = texts("#list a");
-document.documentElement.textContent = "SEEN" + JSON.stringify(seen).replace(/[<>&]/g, c => "\\u00" + c.charCodeAt().toString(16)) + "SEEN";
-</script>"##;
+seen.filtered = texts("#list a");"##;
 
 fn the_page_works_and_keeps_text_as_text(sh: &Shell) {
     const MARKUP: &str = "</script><script>document.write('<!--')</script>";
@@ -345,16 +394,6 @@ fn the_page_works_and_keeps_text_as_text(sh: &Shell) {
     sh.write_file("<script>.cpp", latin1).unwrap();
     write_server(sh);
     corolith(sh, "explain '<script>.cpp' --format html -o page.html -- -O2 -include task.hpp").succeeds();
-    sh.write_file("page.html", sh.read_file("page.html").unwrap() + PAGE_PROBE).unwrap();
-
-    let flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
-        --disable-component-update --disable-sync --user-data-dir=profile --dump-dom"
-        .split_whitespace();
-    // Chromium's sandbox refuses root.
-    let sandbox = (sh.current_dir().metadata().unwrap().uid() == 0).then_some("--no-sandbox");
-    let page = sh.current_dir().join("page.html");
-    let dom = cmd!(sh, "timeout 120 chromium {flags...} {sandbox...} file://{page}").succeeds().stdout;
-    let seen: Value = dom.split("SEEN").nth(1).and_then(|seen| serde_json::from_str(seen).ok()).expect(&dom);
     let (small, send) = ("Task small<script>()", "  send(buffer); // caf\u{FFFD}");
     let buffer = format!("  char buffer[300]; // {MARKUP}");
     let expected = json!({
@@ -366,5 +405,5 @@ fn the_page_works_and_keeps_text_as_text(sh: &Shell) {
         "chosen": [small],
         "filtered": [],
     });
-    assert_eq!(seen, expected);
+    assert_eq!(seen_in_page(sh, PAGE_PROBE), expected);
 }

@@ -5,7 +5,7 @@ use libtest_mimic::Trial;
 use serde_json::{Value, json};
 use xshell::Shell;
 
-use crate::inspect::{assert_matches, corolith, explained, names, sizes, write_server};
+use crate::inspect::{assert_matches, check, corolith, explained, names, sizes, write_server};
 use crate::support::{Compiler, Outcome, assert_contains, fixture, plugin};
 
 const DEFER: &str = "-O2 -flto=thin -mllvm -corolith-defer-to-link";
@@ -35,12 +35,6 @@ pub fn trials() -> Vec<Trial> {
 fn write_client(sh: &Shell, code: &str) {
     write_server(sh);
     sh.write_file("client.cpp", format!("#include \"task.hpp\"\n{code}\n")).unwrap();
-}
-
-/// The messages of a check that must end with `status`.
-#[track_caller]
-fn check(sh: &Shell, arguments: &str, status: i32) -> String {
-    corolith(sh, &format!("check {arguments}")).exits_with(status).stderr
 }
 
 fn follows_a_call_into_another_file(sh: &Shell, level: &str) {

@@ -22,6 +22,8 @@ mod expectations;
 mod fusion;
 mod inspect;
 mod inspect_across;
+mod inspect_chains;
+mod inspect_saved;
 mod install;
 mod interop;
 mod library;
@@ -53,6 +55,8 @@ fn main() -> ExitCode {
         plugin::trials(),
         inspect::trials(),
         inspect_across::trials(),
+        inspect_chains::trials(),
+        inspect_saved::trials(),
         install::trials(),
         builds::trials(),
         command::trials(),

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use corolith_report::Coroutine;
+use corolith_report::{Coroutine, SlotKind};
 
 use super::pairing::Pairing;
 use crate::inspect::abbreviate::{abbreviate, stem};
@@ -46,19 +46,20 @@ fn causes(old: &Coroutine, new: &Coroutine) -> String {
     let mut sizes = BTreeMap::<String, [u64; 2]>::new();
     for (side, coroutine) in [old, new].into_iter().enumerate() {
         for slot in &coroutine.slots {
-            let size = &mut sizes.entry(slot_name(slot)).or_default()[side];
+            let name = match slot.kind {
+                SlotKind::Embedded => {
+                    format!("the frame of {}", abbreviate(&stem(&slot_name(slot)), TYPE_WIDTH))
+                }
+                _ => slot_name(slot),
+            };
+            let size = &mut sizes.entry(name).or_default()[side];
             *size = size.saturating_add(slot.size);
         }
     }
     let mut grown = Vec::from_iter(sizes.into_iter().filter(|(_, [before, after])| after > before));
     grown.sort_by_key(|(_, [before, after])| Reverse(after - before));
     let describe = |(name, [before, after]): &(String, [u64; 2])| {
-        format!(
-            "{} +{}{}",
-            abbreviate(name, TYPE_WIDTH),
-            after - before,
-            if *before == 0 { " (new)" } else { "" }
-        )
+        format!("{name} +{}{}", after - before, if *before == 0 { " (new)" } else { "" })
     };
     let listed = Vec::from_iter(grown.iter().take(MOST_CAUSES).map(describe)).join(", ");
     match grown.len() {
