@@ -1,5 +1,9 @@
 //! Makes a demangled name shorter, by giving up first what says least.
 
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+
 const ANONYMOUS: &str = "(anonymous namespace)";
 /// The kinds of brackets.
 const ANGLES: usize = 0;
@@ -20,7 +24,8 @@ pub fn abbreviate(name: &str, width: usize) -> String {
     let mut shorter = [usize::MAX, 2, 1, 0].into_iter().map(|depth| hide(&unscoped, ANGLES, depth));
     shorter.find(fits).unwrap_or_else(|| {
         let short = hide(&hide(&unscoped, ANGLES, 0), PARENTHESES, 0);
-        if fits(&short) { short } else { ending(&short, width) }
+        let shortest = without_lambda_operators(&short);
+        [short, shortest.clone()].into_iter().find(fits).unwrap_or_else(|| ending(&shortest, width))
     })
 }
 
@@ -112,6 +117,16 @@ fn hide(name: &str, kind: usize, most: usize) -> String {
     short
 }
 
+/// A lambda has only the one function. The arguments and parameters in `name` must be hidden.
+fn without_lambda_operators(name: &str) -> String {
+    static OPERATOR: LazyLock<Regex> = LazyLock::new(|| {
+        let hidden = r"(?:<\.*>)?\(\.*\)";
+        Regex::new(&format!(r"(\$_\d+|'lambda\d*'{hidden})::operator\(\){hidden}(?: const)?"))
+            .expect("it is valid")
+    });
+    OPERATOR.replace_all(name, "$1").into_owned()
+}
+
 /// The end of `name`, from the start of a scope if one is near enough.
 fn ending(name: &str, width: usize) -> String {
     let room = width.saturating_sub("...".len());
@@ -142,6 +157,8 @@ mod tests {
     fn a_lambda_loses_its_constraints_and_those_around_it() {
         let name = "Task void m<int>(int) requires Small<T>::'lambda'(T)::operator()<int>(T) const requires (a || b)";
         assert_eq!(abbreviate(name, 60), "m<int>(int)::'lambda'(T)::operator()<int>(T) const");
+        let name = "main::$_0::operator()(Server&) const::'lambda'(Client)::operator()(Client) const";
+        assert_eq!(abbreviate(name, 60), "main::$_0::'lambda'(...)");
     }
 
     #[test]
