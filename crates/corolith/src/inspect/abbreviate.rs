@@ -37,6 +37,12 @@ pub fn stem(name: &str) -> String {
     bare[..parameters.map_or(bare.len(), |(index, _)| index)].to_owned()
 }
 
+/// The last word of a function's stem, as in `read` for `net::Socket::read<char>(char*)`.
+pub fn base_name(name: &str) -> String {
+    let bare = without_lambda_operators(&hide(&hide(&without_constraints(name), ANGLES, 0), PARENTHESES, 0));
+    stem(&bare).rsplit("::").next().unwrap_or_default().replace("<...>", "")
+}
+
 /// Each letter, with its index and the number of angle brackets and of parentheses that it is inside.
 fn nested(name: &str) -> impl Iterator<Item = (usize, char, [usize; 2])> {
     let mut depths = [0_usize; 2];
@@ -137,7 +143,7 @@ fn ending(name: &str, width: usize) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::{abbreviate, stem};
+    use super::{abbreviate, base_name, stem};
 
     #[test]
     fn a_name_loses_first_what_says_least() {
@@ -169,5 +175,6 @@ mod tests {
         );
         assert_eq!(stem("S::operator co_await()"), "S::operator co_await");
         assert_eq!(stem("main"), "main");
+        assert_eq!(base_name("Task<a::b> net::Socket::read<a::b>(a::b) const"), "read");
     }
 }

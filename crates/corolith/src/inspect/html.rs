@@ -1,13 +1,15 @@
 //! `explain --format html`. The page gets its data as JSON, and its script makes only text nodes of that.
 
 use anyhow::Result;
-use corolith_report::Coroutine;
+use corolith_report::{Coroutine, Slot, SlotKind};
 use serde::Serialize;
 
+use super::abbreviate::{abbreviate, base_name};
 use super::directory::Directory;
+use super::labels::Labels;
 use super::sources::Sources;
 use super::survey::{CallSite, Chain, Failure, Finding, Frame, Gap, Survey};
-use super::text::{Total, live_at, slot_name, suspend_kind, total_notes, total_rows, why};
+use super::text::{TYPE_WIDTH, Total, live_at, slot_name, suspend_kind, total_notes, total_rows, why};
 
 /// How far past the last line that a frame mentions the end of its function is looked for.
 const MOST_TRAILING_LINES: usize = 40;
@@ -34,9 +36,18 @@ struct FrameView<'a> {
     /// The indices of those that it is in.
     chains: Vec<usize>,
     source: Option<Vec<String>>,
-    /// For each slot: its name, where it is live, and why.
-    slot_texts: Vec<[String; 3]>,
+    slot_texts: Vec<SlotText>,
     suspend_texts: Vec<Option<&'static str>>,
+}
+
+#[derive(Serialize)]
+struct SlotText {
+    label: String,
+    /// For a box in the picture, which has little room.
+    caption: String,
+    type_label: Option<String>,
+    live_at: String,
+    why: String,
 }
 
 #[derive(Serialize)]
@@ -78,15 +89,26 @@ fn views(survey: &Survey) -> Vec<FrameView<'_>> {
             .collect(),
         chains,
         source: excerpt(&frame.coroutine, &mut sources).map(Vec::from),
-        slot_texts: frame
-            .coroutine
-            .slots
-            .iter()
-            .map(|slot| [slot_name(slot), live_at(slot), why(slot)])
-            .collect(),
+        slot_texts: frame.coroutine.slots.iter().map(|slot| slot_text(slot, &survey.labels)).collect(),
         suspend_texts: frame.coroutine.suspends.iter().map(|suspend| suspend_kind(suspend.kind)).collect(),
     });
     views.collect()
+}
+
+fn slot_text(slot: &Slot, labels: &Labels) -> SlotText {
+    let name = slot_name(slot);
+    let caption = match (&slot.name, &slot.type_name) {
+        _ if slot.kind == SlotKind::Embedded => base_name(&name),
+        (None, Some(type_name)) => base_name(type_name),
+        _ => name.clone(),
+    };
+    SlotText {
+        label: labels.get(&name),
+        caption,
+        type_label: slot.type_name.as_ref().map(|name| abbreviate(name, TYPE_WIDTH)),
+        live_at: live_at(slot),
+        why: why(slot),
+    }
 }
 
 /// The lines of a coroutine, from its first. Debug information does not say where it ends, so this takes

@@ -101,8 +101,12 @@ impl Inputs {
         if self.files.is_empty() {
             return Ok(Work { units, ..Work::default() });
         }
-        let sources: Vec<_> =
-            units.iter().map(|unit| (fs::canonicalize(&unit.file).ok(), unity::members(unit))).collect();
+        let own_files = Vec::from_iter(units.iter().map(|unit| fs::canonicalize(&unit.file).ok()));
+        // A source that has an entry of its own is compiled by that, whoever includes it too.
+        let entries = HashSet::<_>::from_iter(own_files.iter().flatten());
+        let members =
+            |unit| Vec::from_iter(unity::members(unit).into_iter().filter(|file| !entries.contains(file)));
+        let sources = Vec::from_iter(own_files.iter().zip(units.iter().map(members)));
         let mut wanted = Vec::new();
         for file in &self.files {
             let path = fs::canonicalize(file).with_context(|| format!("cannot read {}", file.display()))?;

@@ -12,7 +12,7 @@ use super::survey::{Caveat, FileReport, Survey};
 
 /// No frame is this large. Below it, no sum over a frame overflows.
 const MOST_BYTES: u64 = 1 << 48;
-const NOT_A_REPORT: &str = "it is not a report of Corolith's";
+const NOT_A_REPORT: &str = "it is not a valid report";
 
 pub struct Saved {
     pub name: String,

@@ -137,7 +137,7 @@ fn names_what_is_wrong_with_a_report(sh: &Shell) {
         (Vec::new(), "it is empty".to_owned()),
         (good[..200].into(), "it is cut short: EOF while parsing .* at line 13".into()),
         ("[]".into(), "use `-p bad.json`".into()),
-        ("{}".into(), "not a report of Corolith's: missing field `coroutines`".into()),
+        ("{}".into(), "not a valid report: missing field `coroutines`".into()),
         (r#"{"version": 2, "inputs": 7}"#.into(), "version 2, and this Corolith reads up to 1".into()),
         (good.replace("\"switch\"", "\"swatch\"").into(), "unknown variant `swatch`.* at line \\d+".into()),
         (
@@ -244,8 +244,8 @@ fn a_baseline_tells_what_grew(sh: &Shell) {
 
 fn a_baseline_tells_what_began_to_allocate(sh: &Shell) {
     copy_saved(sh);
-    let session =
-        "Task session() {\n  spawn(receive());\n  co_return;\n}\nvoid added() { spawn(session()); }";
+    let session = "Task session() {\n  spawn(receive());\n  co_return;\n}\nvoid added() { spawn(session()); }\n\
+        void renamed() { spawn(session()); }";
     write_session(sh, &format!("\n{RECEIVE}\n{session}"));
     save(sh, "session.cpp -O2", "now.json");
     let against =
@@ -258,7 +258,7 @@ fn a_baseline_tells_what_began_to_allocate(sh: &Shell) {
     );
     assert_matches(
         &found,
-        r"session.cpp:12:\d+: error: 'session\(\)' allocates .* in 'added\(\)' \(the call is new\)",
+        r"error: 'session\(\)' allocates its frame of \d+ bytes in '\w+\(\)' \(the call is new\)",
     );
     assert_contains(&against("--allow-new-calls", 1), "1 error,");
     against("--alloc-tolerance 1", 1);

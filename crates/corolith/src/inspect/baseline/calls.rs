@@ -68,7 +68,7 @@ pub fn compare<'a>(old: &'a Survey, new: &'a Survey, renamed: &HashMap<&'a str, 
     let known_spots: HashSet<_> = old.blind_spots.iter().map(|spot| &spot.message).collect();
     let new_spots =
         Vec::from_iter(new.blind_spots.iter().filter(|spot| !known_spots.contains(&spot.message)));
-    for elided in gone.into_iter().filter(|call| !call.site.allocates()) {
+    for &elided in gone.iter().filter(|call| !call.site.allocates()) {
         // The function that makes the frame is no longer inlined into its caller.
         let is_factory = |call: &&Named| {
             elided.is_copy_of(**call) && new.receivers(call.caller).iter().any(|name| *name == elided.caller)
@@ -88,8 +88,12 @@ pub fn compare<'a>(old: &'a Survey, new: &'a Survey, renamed: &HashMap<&'a str, 
         let mut earlier = allocated_before.get(call.callee).into_iter().flatten();
         earlier.any(|&earlier| call.is_copy_of(earlier) || earlier.is_copy_of(*call))
     };
-    changes.added =
-        come.into_values().flatten().filter(|call| !is_known(call)).map(|call| call.site).collect();
+    let mut unknown = Vec::from_iter(come.into_values().flatten().filter(|call| !is_known(call)));
+    unknown.sort_by_key(|call| call.site.place());
+    // A call may have moved to another function, or its function may have been renamed.
+    let moved =
+        Pairing::new(gone, unknown).by(|call| (call.callee, call.site.place().0, call.site.allocates()));
+    changes.added = moved.new.into_iter().map(|call| call.site).collect();
     changes
 }
 

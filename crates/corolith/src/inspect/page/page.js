@@ -59,7 +59,7 @@ const columns = [
   { title: "Held", className: "number", key: frame => frame.held, hidden: !data.compared,
     hint: "Its frame and those of all that it awaits, at the most",
     show: frame => span(verdict(frame.held, frame.stock_held), frame.held) },
-  { title: "Stock clang", className: "number faint", key: frame => frame.stock_held ?? 0, hidden: !data.compared,
+  { title: "Stock", className: "number faint", key: frame => frame.stock_held ?? 0, hidden: !data.compared,
     hint: "What it holds with stock clang", show: frame => frame.stock_held ?? "–" },
 ].filter(column => !column.hidden);
 let order = { column: columns.find(column => column.title === "Bytes"), descending: true };
@@ -139,7 +139,7 @@ function picture(frame) {
       const style = { gridRow, gridColumn: `${start + 2} / ${end + 2}` };
       const title = [slot.label, slot.type, counted(slot.size, "byte"), slot.why].filter(Boolean).join("\n");
       const box = element("div", { className: `slot ${slot.kind}`, style, title, tabIndex: 0 },
-        slot.name ?? slot.type ?? slot.label, element("small", {}, `${slot.size} B`));
+        slot.caption, element("small", {}, `${slot.size} B`));
       return linkedSlot(box, slot);
     }));
   const style = {
@@ -158,7 +158,9 @@ function source(frame) {
     const reason = frame.location ? `${frame.location.file} could not be read.` : "The IR has no debug information.";
     return card("Source", element("p", { className: "legend" }, reason));
   }
-  return card(frame.location.file, frame.source.map((text, index) => {
+  const margin = frame.source[0].match(/^\s*/)[0];
+  const dedented = frame.source.map(text => (text.startsWith(margin) ? text.slice(margin.length) : text));
+  return card(frame.location.file, dedented.map((text, index) => {
     const line = frame.location.line + index;
     const here = place({ location: { ...frame.location, line } });
     const suspends = frame.suspends.filter(suspend => place(suspend) === here && suspend.kind !== "unhandled-exception");
@@ -171,7 +173,7 @@ function source(frame) {
 function slots(frame) {
   const row = slot => linkedSlot(element("tr", {},
     cell("number", slot.offset), cell("number", slot.size), cell("code", span(`swatch ${slot.kind}`), slot.label),
-    cell("code faint", slot.type), cell("", slot.live_at), cell("", slot.why)), slot);
+    cell("code faint", element("span", { title: slot.type ?? "" }, slot.type_label)), cell("", slot.live_at), cell("", slot.why)), slot);
   return card("What the frame holds",
     table(headings("Offset", "Size", "Name", "Type", "Live at", "Why"), frame.slots.map(row)));
 }
@@ -202,7 +204,7 @@ function showDetail() {
   const frame = chosen();
   if (!frame) return;
   for (const row of byId("list").querySelectorAll("tbody tr")) row.classList.toggle("chosen", row.frame === frame);
-  frame.slots.forEach((slot, index) => ([slot.label, slot.live_at, slot.why] = frame.slot_texts[index]));
+  frame.slots.forEach((slot, index) => Object.assign(slot, frame.slot_texts[index]));
   const comparison = frame.stock_size == null ? null : element("p", {},
     `With all that it awaits: up to ${frame.held} bytes. With stock clang: ${frame.stock_held ?? "–"}, of which ${frame.stock_size} are its frame.`);
   byId("detail").replaceChildren(element("div", {},
