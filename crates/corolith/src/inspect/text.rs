@@ -216,8 +216,10 @@ pub struct Total {
 
 pub fn total_rows(totals: &Totals) -> [Total; 3] {
     let Totals { cost, calls, allocating_calls, stock_allocating_calls, .. } = *totals;
-    let roots =
-        format!("the worst chain from each of {}", counted(totals.roots - totals.roots_left_out, "root"));
+    let roots = match totals.roots - totals.roots_left_out {
+        1 => "the worst chain".to_owned(),
+        count => format!("the worst chain from each of {count} roots"),
+    };
     let total = |title, own: u64, stock: Option<u64>| {
         let change = match stock {
             Some(stock) if stock == own => "same".into(),
