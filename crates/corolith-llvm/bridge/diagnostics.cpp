@@ -3,6 +3,7 @@
 #include "text.h"
 
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Function.h"
 
@@ -22,8 +23,8 @@ extern "C" {
 
 // `parts` alternates keys and values; the message is the values joined. `pass` must be static.
 void bridge_remark(const char *pass, Text name, RemarkKind kind, Function *function, Instruction *place,
-                   const Text *parts, size_t count) {
-  DiagnosticLocation location = place ? DiagnosticLocation(place->getDebugLoc()) : function->getSubprogram();
+                   DILocation *shown, const Text *parts, size_t count) {
+  DiagnosticLocation location = shown ? DiagnosticLocation(DebugLoc(shown)) : function->getSubprogram();
   BasicBlock *block = place ? place->getParent() : &function->getEntryBlock();
   if (kind == RemarkKind::Analysis)
     emit(function, OptimizationRemarkAnalysis(pass, name, location, block), parts, count);
@@ -33,9 +34,14 @@ void bridge_remark(const char *pass, Text name, RemarkKind kind, Function *funct
     emit(function, OptimizationRemark(pass, name, location, block), parts, count);
 }
 
-bool bridge_wants_analysis(const char *pass, Function *function) {
+bool bridge_wants_remarks(const char *pass, RemarkKind kind, Function *function) {
   LLVMContext &context = function->getContext();
-  return context.getLLVMRemarkStreamer() || context.getDiagHandlerPtr()->isAnalysisRemarkEnabled(pass);
+  const DiagnosticHandler *handler = context.getDiagHandlerPtr();
+  if (context.getLLVMRemarkStreamer())
+    return true;
+  if (kind == RemarkKind::Analysis)
+    return handler->isAnalysisRemarkEnabled(pass);
+  return kind == RemarkKind::Missed ? handler->isMissedOptRemarkEnabled(pass) : handler->isPassedOptRemarkEnabled(pass);
 }
 
 void bridge_error(Function *function, Instruction *place, Text message) {

@@ -151,10 +151,11 @@ unsafe extern "C" {
         kind: u32,
         function: Value,
         place: Value,
+        shown: LLVMMetadataRef,
         parts: *const Text,
         count: usize,
     );
-    pub fn bridge_wants_analysis(pass: *const c_char, function: Value) -> bool;
+    pub fn bridge_wants_remarks(pass: *const c_char, kind: u32, function: Value) -> bool;
     pub fn bridge_error(function: Value, place: Value, message: Text);
     pub fn bridge_take_diagnostic_handler(context: LLVMContextRef) -> Object;
     pub fn bridge_restore_diagnostic_handler(context: LLVMContextRef, taken: Object);

@@ -2,7 +2,7 @@
 
 use crate::bridge::*;
 use crate::handle::Scope;
-use crate::{Block, Call, Function, Instruction, Module, Value};
+use crate::{Block, Call, Function, Instruction, Location, Module, Value};
 use llvm_sys::prelude::LLVMValueRef;
 use std::ffi::CStr;
 
@@ -123,6 +123,8 @@ pub struct Remark<'a> {
     pub kind: RemarkKind,
     pub function: Function,
     pub place: Option<Instruction>,
+    /// Where it is shown, if not at the function.
+    pub location: Option<Location>,
     /// The message is the values joined. The keys appear in optimisation records.
     pub parts: &'a [(&'a str, &'a str)],
 }
@@ -223,9 +225,9 @@ impl Host {
         llvm!(bridge_supports_tail_call(self.raw(), like.raw(), call.raw()))
     }
 
-    /// Whether analysis remarks of `pass` are shown or recorded.
-    pub fn wants_analysis(self, pass: &CStr, function: Function) -> bool {
-        llvm!(bridge_wants_analysis(pass.as_ptr(), function.raw()))
+    /// Whether such remarks of `pass` are shown or recorded.
+    pub fn wants_remarks(self, pass: &CStr, kind: RemarkKind, function: Function) -> bool {
+        llvm!(bridge_wants_remarks(pass.as_ptr(), kind as u32, function.raw()))
     }
 
     pub fn remark(self, remark: Remark<'_>) {
@@ -239,6 +241,7 @@ impl Host {
             remark.kind as u32,
             remark.function.raw(),
             place,
+            remark.location.map_or(std::ptr::null_mut(), |location| location.0),
             parts.as_ptr(),
             parts.len()
         ));

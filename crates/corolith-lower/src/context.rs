@@ -1,6 +1,7 @@
 //! What every stage is handed: LLVM's services and cached analyses, the options, and all that lasts from one
 //! pass to the next.
 
+use crate::findings::Findings;
 use crate::ledger::Ledger;
 use crate::options::{Changes, Options};
 use corolith_llvm::{Function, Host};
@@ -18,6 +19,7 @@ pub struct Shared {
     /// There is none unless someone wants it.
     report: RefCell<Option<Report>>,
     pub(crate) ledger: RefCell<Ledger>,
+    pub(crate) findings: RefCell<Findings>,
     /// How many rewrites have been made.
     rewrites: Cell<u64>,
 }
@@ -29,6 +31,7 @@ impl Shared {
             given: options,
             report: RefCell::default(),
             ledger: RefCell::default(),
+            findings: RefCell::default(),
             rewrites: Cell::default(),
         }
     }
@@ -47,6 +50,7 @@ impl Shared {
         let options = changes.and_then(|changes| self.given.with(changes));
         self.options.replace(Rc::new(options.unwrap_or_else(|| self.given.clone())));
         self.ledger.take();
+        self.findings.take();
         self.rewrites.take();
     }
 }

@@ -23,6 +23,7 @@ mod analysis;
 mod api;
 mod collections;
 mod context;
+mod findings;
 mod finish;
 mod ir;
 mod ledger;

@@ -140,3 +140,10 @@ pub const OFFSETS: usize = 6;
 pub const POINTER_SOURCES: usize = 256;
 /// How many operations deep a constant is looked for. The flags of cleanups lie no deeper.
 pub const FOLD_DEPTH: u32 = 4;
+
+// Explaining a refusal. These change no code.
+
+/// How many uses are looked at to see what becomes of one handle.
+pub const CUSTODY_STEPS: usize = 4000;
+/// How many pointers may lead from a value to that frame: the handle, its owner, an awaiter and what holds that.
+pub const CUSTODY_DEPTH: usize = 4;

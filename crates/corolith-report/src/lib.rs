@@ -153,6 +153,22 @@ pub struct Call {
     /// The other functions whose source makes the call, and which were inlined into `caller`.
     #[serde(default)]
     pub inlined_from: BTreeSet<String>,
+    /// Why its code is not in the caller, if only its frame is.
+    #[serde(default)]
+    pub not_fused: Option<String>,
+    /// The places that either reason speaks of.
+    #[serde(default)]
+    pub notes: Vec<Note>,
+    /// The change that would remove that reason, if one is known.
+    #[serde(default)]
+    pub advice: Option<String>,
+}
+
+/// A place that a reason speaks of, and what happens there.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Note {
+    pub location: Location,
+    pub message: String,
 }
 
 impl Call {

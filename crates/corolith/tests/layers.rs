@@ -4,10 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Each may name only those before it.
-const LAYERS: [&str; 14] = [
+const LAYERS: [&str; 15] = [
     "collections",
     "limits",
     "ledger",
+    "findings",
     "options",
     "ir",
     "context",

@@ -122,5 +122,9 @@ impl Contained {
 pub type Reliance = Set<Function>;
 
 pub fn calls_setjmp(function: Function) -> bool {
-    function.calls().iter().any(|call| call.is("returns_twice") || call.is_intrinsic("llvm.eh.sjlj.setjmp"))
+    function.calls().into_iter().any(is_setjmp)
+}
+
+pub fn is_setjmp(call: Call) -> bool {
+    call.is("returns_twice") || call.is_intrinsic("llvm.eh.sjlj.setjmp")
 }

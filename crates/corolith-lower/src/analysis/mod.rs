@@ -4,6 +4,7 @@ pub mod budget;
 pub mod circle;
 pub mod code_size;
 pub mod constants;
+pub mod custody;
 pub mod effects;
 pub mod footprint;
 pub mod frames;

@@ -51,7 +51,8 @@ pub fn room_for(cx: Context, function: Function, wanted: u64) -> u64 {
     budget.min(cx.options().stack_budget).saturating_sub(gained)
 }
 
-fn budget(cx: Context, function: Function) -> u64 {
+/// The bytes that `function` may gain in all, whatever the option `stack-budget` says.
+pub fn budget(cx: Context, function: Function) -> u64 {
     // Of a coroutine, that speaks only of the first call.
     if function.attributes().has("norecurse") && !function.attributes().has(UNSPLIT) {
         return u64::MAX;

@@ -30,9 +30,7 @@ pub fn module(cx: Context, module: Module) -> bool {
     let touched = marker::callers(module);
     let sites = |marker: Marker| marker.call_sites(module);
 
-    for function in module.functions() {
-        function.calls().into_iter().for_each(|call| calls::allocation(cx, call));
-    }
+    calls::allocations(cx, module);
     for slot in [Slot::Resume, Slot::Destroy] {
         for call in sites(slot.marker()) {
             Known::behind(call.operand(0))

@@ -107,8 +107,8 @@ pub struct Holdings {
     pub slack: u64,
 }
 
-/// On a call of a ramp, or a frame marker: why the frame stays on the heap.
-pub const REFUSAL: Tag<String> = Tag::named("corolith-refusal");
+/// On a call of a ramp, or a frame marker: it has been judged, and its frame stays on the heap.
+pub const REFUSED: &str = "corolith-refused";
 /// On a frame marker, while calls are inlined: the position of the one that it comes from.
 pub const ORIGIN: Tag<usize> = Tag::named("corolith-origin");
 /// On a claim marker: what the program prints if the claim is false.
@@ -177,7 +177,7 @@ pub fn remove_all(function: Function) {
         };
         kinds.iter().for_each(|kind| instruction.set_tagged(kind, false));
         if let Some(call) = instruction.as_call() {
-            [IN_DESTRUCTOR, FENCE, REFUSAL.name].iter().for_each(|name| call.attributes().remove(name));
+            [IN_DESTRUCTOR, FENCE, REFUSED].iter().for_each(|name| call.attributes().remove(name));
         }
     }
 }

@@ -20,15 +20,15 @@ use crate::analysis::frames::{Known, Site};
 use crate::context::Context;
 use crate::ir::intrinsic::UNSPLIT;
 use crate::ir::marker::Marker;
-use crate::ir::tags::{PART_OF, RAMP, REFUSAL};
+use crate::ir::tags::{PART_OF, RAMP, REFUSED};
 use crate::limits::TIDYINGS_TO_FUSE;
 use crate::prepare::{self, pending_destructors};
-use crate::report::calls::note_obstacle;
+use crate::report::diagnosis::allocation::{note_unjudged, refuse};
 use crate::report::obstacle::Obstacle;
 use account::Account;
 pub use account::{begin_split, confine};
 use corolith_llvm::{Call, Function, Instruction};
-use corolith_place::{Choices, Fault, Home, Placement, Reason, Runs};
+use corolith_place::{Choices, Fault, Home, Placement, Runs};
 use fusing::Fusing;
 use read::children::Children;
 use read::runs::Level;
@@ -47,9 +47,9 @@ fn place_children(cx: Context, function: Function) -> bool {
     let is_part = function.attributes().has(RAMP) || PART_OF.is_on(function.attributes());
     pending_destructors::mend_invokes(function);
     let tagged = expose::tag_destructor(function);
-    let Some(mut account) =
-        (is_coroutine || is_creator(function, is_part)).then(|| Account::open(cx, function)).flatten()
-    else {
+    let is_due = is_coroutine || is_creator(function, is_part);
+    let Some(mut account) = is_due.then(|| Account::open(cx, function)).flatten() else {
+        note_unjudged(cx, function, is_due.then_some(Obstacle::CompileTime));
         account::pass_over(cx, function);
         return tagged;
     };
@@ -67,6 +67,7 @@ fn place_children(cx: Context, function: Function) -> bool {
         expose::ownership::mark(cx, function);
     }
     account.close();
+    note_unjudged(cx, function, None);
     !is_coroutine || inlined || exposed || placed
 }
 
@@ -77,7 +78,7 @@ fn is_creator(function: Function, is_part: bool) -> bool {
         matches!(Marker::of(call.value()), Some(Marker::Resume | Marker::Destroy | Marker::Allocated))
     };
     let makes = |call: &Call| {
-        let is_new = !is_part || !REFUSAL.is_on(call.attributes());
+        let is_new = !is_part || !call.attributes().has(REFUSED);
         is_new && (call.is(RAMP) || matches!(Marker::of(call.value()), Some(Marker::Frame | Marker::Own)))
     };
     let has_embedded =
@@ -89,16 +90,15 @@ fn is_creator(function: Function, is_part: bool) -> bool {
 fn inline_ramps(account: &mut Account, is_part: bool) -> bool {
     let (cx, function) = (account.cx, account.function);
     let mut calls = function.calls();
-    calls.retain(|call| call.is(RAMP) && !(is_part && REFUSAL.is_on(call.attributes())));
+    calls.retain(|call| call.is(RAMP) && !(is_part && call.attributes().has(REFUSED)));
     let ramps = read::ramps::read(account, &calls);
     let (mut vouched, mut hopeful) = (Vec::new(), Vec::new());
-    ramps.barred.iter().for_each(|&(call, obstacle)| note_obstacle(call, obstacle, None));
+    ramps.barred.iter().for_each(|&(call, obstacle)| refuse(cx, call, obstacle, None));
     for (&call, choice) in ramps.calls.iter().zip(choose(cx, &ramps.runs)) {
         match choice {
             Ok(_) if prepare::release_vouched_call(call) => vouched.push(call),
             Ok(_) => hopeful.push(call),
-            Err(Reason::SizeLimit) => note_obstacle(call, Obstacle::NotInlined, None),
-            Err(reason) => note_obstacle(call, Obstacle::Placer(reason), None),
+            Err(reason) => refuse(cx, call, Obstacle::Placer(reason), None),
         }
     }
     calls.into_iter().for_each(|call| _ = prepare::release_vouched_call(call));
@@ -175,12 +175,11 @@ fn has_open_markers(function: Function) -> bool {
 fn embed(account: &mut Account) -> bool {
     let (cx, function) = (account.cx, account.function);
     let (children, placement) = plan_homes(account);
-    // A ramp's callers will judge its own frame for themselves. The split hides the reasons that were found before it.
+    // A ramp's callers will judge its own frame for themselves.
     let note = |site: Site, obstacle, cause| {
         let is_own = function.attributes().has(RAMP) && site.symbol() == *function.name();
-        let has_reason = PART_OF.is_on(function.attributes()) && REFUSAL.is_on(site.0.attributes());
-        if !is_own && !has_reason {
-            note_obstacle(site.0, obstacle, cause);
+        if !is_own {
+            refuse(cx, site.0, obstacle, cause);
         }
     };
     children.barred.iter().for_each(|&(site, obstacle)| note(site, obstacle, None));

@@ -1,69 +1,82 @@
-//! Remarks on the calls of coroutines.
+//! Remarks on the calls of coroutines, and their entries in the report.
 //!
-//! A frame that stays on the heap may yet be elided once its creator is inlined, so the obstacle
-//! is only noted on the call, and reported when inlining is over.
+//! The report has an entry for each function that a call has been inlined into. A remark on a refusal is made once, in
+//! the function whose code is the cause.
 
-use super::obstacle::Obstacle;
+use super::diagnosis::allocation::{self, Verdict};
+use super::diagnosis::is_wanted;
 use super::{diagnostics, outline, source};
 use crate::analysis::frames::{Known, Site, symbol_of};
 use crate::context::Context;
-use crate::ir::marker::Marker;
+use crate::findings::{Finding, SourceCall};
 use crate::ir::memory::{SCOPE_START, calls};
-use crate::ir::tags::{RAMP, REFUSAL, is_noinline};
-use corolith_llvm::{Call, Instruction, demangle};
-use corolith_place::Reason;
-use corolith_report::Outcome;
+use corolith_llvm::{Call, Instruction, Module, RemarkKind, demangle};
+use corolith_report::{Note, Outcome};
 
 pub fn elided(cx: Context, site: Site) {
-    let (caller, size) = (site.0.function(), site.extent().size.to_string());
+    let (caller, size) = (symbol_of(site.0.function()), site.extent().size.to_string());
     let parts = [
         ("String", "'"),
         ("callee", &site.symbol()),
         ("String", "' elided in '"),
-        ("caller", &caller.name()),
+        ("caller", &caller),
         ("String", "' ("),
         ("bytes", &size),
         ("String", " bytes)"),
     ];
-    diagnostics::passed(cx, "Elided", caller, Some(*site.0), &parts);
-    cx.record(|report| report.calls.push(call_at(*site.0, &site.symbol(), Outcome::Embedded, None)));
+    diagnostics::on_call(cx, RemarkKind::Passed, "Elided", *site.0, 0, &parts);
+    cx.record(|report| report.calls.push(call_at(*site.0, &site.symbol(), Outcome::Embedded)));
+    if is_wanted(cx, site.0.function()) {
+        let made = source::call_of_frame(*site.0, site.symbol(), Known::at(site.handle()));
+        cx.shared.findings.borrow_mut().unfused.push((made, caller));
+    }
 }
 
 /// Reports that the code of an embedded frame is now its caller's.
 pub fn fused(cx: Context, frame: Known, has_detour: bool) {
-    let (caller, callee) = (frame.origin.function(), frame.symbol());
-    let place = call_of(frame);
     let parts = [
         ("String", "'"),
-        ("callee", &callee),
+        ("callee", &frame.symbol()),
         ("String", "' fused into '"),
-        ("caller", &caller.name()),
+        ("caller", &symbol_of(frame.origin.function())),
         ("String", if has_detour { "', but for code that needs the caller to be suspended" } else { "'" }),
     ];
-    diagnostics::passed(cx, "Fused", caller, Some(place), &parts);
-    cx.record(|report| {
-        let embedded = call_at(place, &callee, Outcome::Embedded, None);
-        report
-            .calls
-            .iter_mut()
-            .rfind(|call| call.identity() == embedded.identity())
-            .into_iter()
-            .for_each(|call| call.outcome = Outcome::Fused);
+    diagnostics::on_call(cx, RemarkKind::Passed, "Fused", call_of(frame), 0, &parts);
+    take_unfused(cx, frame);
+    update_entry(cx, frame, |call| {
+        (call.outcome, call.not_fused, call.notes, call.advice) = (Outcome::Fused, None, Vec::new(), None);
     });
 }
 
-/// Reports that the code of an embedded frame stays out of its caller.
-pub fn not_fused(cx: Context, frame: Known, obstacle: Obstacle) {
-    let (caller, callee) = (frame.origin.function(), frame.symbol());
-    let parts = [
-        ("String", "'"),
-        ("callee", &callee),
-        ("String", "' stays a call in '"),
-        ("caller", &caller.name()),
-        ("String", "': "),
-        ("reason", obstacle.explanation()),
-    ];
-    diagnostics::missed(cx, "NotFused", caller, Some(call_of(frame)), &parts);
+/// Reports that the code of an embedded frame stays out of its caller, unless something has been said of it.
+pub fn not_fused(cx: Context, frame: Known, find: impl FnOnce() -> Option<Finding>) {
+    let Some((call, caller)) = take_unfused(cx, frame) else { return };
+    let Some(finding) = find() else { return };
+    update_entry(cx, frame, |call| {
+        call.not_fused = Some(finding.reason.into());
+        (call.notes, call.advice) = (finding.notes.clone(), finding.advice.map(String::from));
+    });
+    let words = ["' stays a call in '", "': "];
+    remark_once(cx, "NotFused", call_of(frame), words, 0, Verdict { finding, caller, call });
+}
+
+fn take_unfused(cx: Context, frame: Known) -> Option<(SourceCall, String)> {
+    let unfused = &mut cx.shared.findings.borrow_mut().unfused;
+    (!unfused.is_empty()).then_some(())?;
+    let made = source::call_of_frame(call_of(frame), frame.symbol(), Some(frame));
+    let caller = symbol_of(frame.origin.function());
+    let is_it = |(call, its_caller): &(SourceCall, String)| {
+        *its_caller == caller && (*call == made || made.places.is_empty() && call.callee == made.callee)
+    };
+    Some(unfused.remove(unfused.iter().rposition(is_it)?))
+}
+
+fn update_entry(cx: Context, frame: Known, update: impl FnOnce(&mut corolith_report::Call)) {
+    cx.record(|report| {
+        let embedded = call_at(call_of(frame), &frame.symbol(), Outcome::Embedded);
+        let entries = report.calls.iter_mut().rev().filter(|call| call.identity() == embedded.identity());
+        entries.min_by_key(|call| call.not_fused.is_some()).map(update);
+    });
 }
 
 /// The scope of an embedded frame starts where the call was.
@@ -71,60 +84,79 @@ fn call_of(frame: Known) -> Instruction {
     frame.origin.users().find(|&user| calls(user, SCOPE_START)).unwrap_or(frame.origin)
 }
 
-fn call_at(
-    place: Instruction,
-    callee: &str,
-    outcome: Outcome,
-    reason: Option<&str>,
-) -> corolith_report::Call {
+fn call_at(place: Instruction, callee: &str, outcome: Outcome) -> corolith_report::Call {
     let (callee, (caller, mut inlined_from)) = (demangle(callee), outline::callers(place));
     // The marker of a frame comes from its own ramp.
     inlined_from.remove(&callee);
-    let (location, reason) = (source::location(place), reason.map(String::from));
-    corolith_report::Call { callee, caller, location, outcome, reason, inlined_from }
-}
-
-/// `cause` is the instruction that stands in the way, if one does.
-pub fn note_obstacle(call: Call, obstacle: Obstacle, cause: Option<Instruction>) {
-    let line = cause
-        .and_then(source::location)
-        .filter(|place| place.line > 0)
-        .map(|place| format!(" (see line {})", place.line));
-    REFUSAL.set(call.attributes(), &(obstacle.explanation().to_owned() + &line.unwrap_or_default()));
-}
-
-/// Reports `call` if it allocates a frame on behalf of a caller.
-pub fn allocation(cx: Context, call: Call) {
-    let (caller, escapes) = (call.function(), Obstacle::Placer(Reason::Escapes));
-    let (callee, fallback) = match call.called_function() {
-        Some(ramp) if ramp.attributes().has(RAMP) => {
-            (ramp.name().to_string(), if is_noinline(call) { Obstacle::NoInline } else { escapes })
-        }
-        _ if Marker::of(call.value()) == Some(Marker::Frame) => (Site(call).symbol(), escapes),
-        _ => return,
-    };
-    if callee == *caller.name() && Marker::of(call.value()).is_some() {
-        return;
+    corolith_report::Call {
+        callee,
+        caller,
+        location: source::location(place),
+        outcome,
+        reason: None,
+        inlined_from,
+        not_fused: None,
+        notes: Vec::new(),
+        advice: None,
     }
-    let fallback = if symbol_of(caller) == callee { Obstacle::Recursive } else { fallback };
-    let noted = REFUSAL.get(call.attributes());
-    let reason = noted.as_deref().unwrap_or(fallback.explanation());
-    let parts = [
-        ("String", "'"),
-        ("callee", &callee),
-        ("String", "' allocates its frame in '"),
-        ("caller", &caller.name()),
-        ("String", "': "),
-        ("reason", reason),
-    ];
-    diagnostics::missed(cx, "Allocated", caller, Some(*call), &parts);
+}
+
+/// Reports the calls that still allocate. To be called when inlining is over.
+pub fn allocations(cx: Context, module: Module) {
+    let bodies = module.functions().into_iter().filter(|function| !function.is_declaration());
+    for call in bodies.filter(|&function| is_wanted(cx, function)).flat_map(|function| function.calls()) {
+        if let Some(made) = allocation::source_call(call) {
+            allocates(cx, call, &made);
+        } else if let Some(made) = allocation::call_of_declaration(call)
+            && let Some(verdict) = allocation::look_up(cx, call.function(), &made)
+        {
+            // It gets no entry: only the report of its own file can tell whether it is a coroutine.
+            let (words, outer) = ([ALLOCATES, "', if it is a coroutine: "], made.places.len() - verdict.call.places.len());
+            remark_once(cx, "Allocated", *call, words, outer, verdict);
+        }
+    }
+    cx.shared.findings.take();
+}
+
+const ALLOCATES: &str = "' allocates its frame in '";
+
+fn allocates(cx: Context, call: Call, made: &SourceCall) {
+    let mut verdict = allocation::verdict(cx, call, made);
+    // The cause may lie in a library's function that the user has only called.
+    if let (Some(Some(inner)), Some(Some(outer))) = (verdict.call.places.last(), made.places.last())
+        && inner.file != outer.file
+    {
+        let note = Note { location: outer.clone(), message: "the caller is inlined here".into() };
+        verdict.finding.notes.push(note);
+    }
     cx.record(|report| {
+        let Finding { reason, notes, advice, .. } = verdict.finding.clone();
+        let (reason, advice) = (Some(reason.into()), advice.map(String::from));
+        let allocated =
+            corolith_report::Call { reason, notes, advice, ..call_at(*call, &made.callee, Outcome::Allocated) };
         // The ramp and the continuations may each have a copy of the call.
-        let allocated = call_at(*call, &callee, Outcome::Allocated, Some(reason));
         let is_copy = |call: &&mut corolith_report::Call| call.identity() == allocated.identity();
         match report.calls.iter_mut().find(is_copy).filter(|copy| copy.location.is_some()) {
             Some(copy) => copy.inlined_from.extend(allocated.inlined_from),
             None => report.calls.push(allocated),
         }
     });
+    let outer = made.places.len() - verdict.call.places.len();
+    remark_once(cx, "Allocated", *call, [ALLOCATES, "': "], outer, verdict);
+}
+
+/// `words` follow the callee and the caller. The caller's code has been inlined `outer` times to get to `place`.
+fn remark_once(cx: Context, name: &str, place: Instruction, words: [&str; 2], outer: usize, verdict: Verdict) {
+    let Verdict { finding, caller, call } = verdict;
+    let is_located = call.places.iter().any(Option::is_some);
+    if is_located && !cx.shared.findings.borrow_mut().said.insert((call.clone(), finding.reason)) {
+        return;
+    }
+    let notes: Vec<_> = finding.notes.iter().map(|note| format!("{}: note: {}", note.location, note.message)).collect();
+    let mut parts = vec![("String", "'"), ("callee", &call.callee), ("String", words[0]), ("caller", &caller)];
+    parts.extend([("String", words[1]), ("reason", finding.reason)]);
+    // LLVM has no notes for a remark, so they are further lines of its message.
+    parts.extend(notes.iter().flat_map(|note| [("String", "\n"), ("note", note.as_str())]));
+    parts.extend(finding.advice.into_iter().flat_map(|advice| [("String", "\nhelp: "), ("advice", advice)]));
+    diagnostics::on_call(cx, RemarkKind::Missed, name, place, outer, &parts);
 }

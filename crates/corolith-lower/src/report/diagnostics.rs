@@ -35,6 +35,18 @@ impl Malformed {
     }
 }
 
+fn remark(cx: Context, kind: RemarkKind, name: &str, function: Function, place: Option<Instruction>, parts: &[(&str, &str)]) {
+    let location = place.and_then(Instruction::location);
+    cx.remark(Remark { pass: PASS, name, kind, function, place, location, parts });
+}
+
+/// Reports on a call that `place` comes from: the one that has been inlined `outer` times to get into its function.
+pub fn on_call(cx: Context, kind: RemarkKind, name: &str, place: Instruction, outer: usize, parts: &[(&str, &str)]) {
+    let locations: Vec<_> = place.location().into_iter().flat_map(|innermost| innermost.outwards()).collect();
+    let location = locations.into_iter().nth_back(outer);
+    cx.remark(Remark { pass: PASS, name, kind, function: place.function(), place: Some(place), location, parts });
+}
+
 /// Reports what was done. `parts` are joined into the message; their keys go to optimisation records.
 pub fn passed(
     cx: Context,
@@ -43,7 +55,7 @@ pub fn passed(
     place: Option<Instruction>,
     parts: &[(&str, &str)],
 ) {
-    cx.remark(Remark { pass: PASS, name, kind: RemarkKind::Passed, function, place, parts });
+    remark(cx, RemarkKind::Passed, name, function, place, parts);
 }
 
 /// Reports what could not be done.
@@ -54,12 +66,17 @@ pub fn missed(
     place: Option<Instruction>,
     parts: &[(&str, &str)],
 ) {
-    cx.remark(Remark { pass: PASS, name, kind: RemarkKind::Missed, function, place, parts });
+    remark(cx, RemarkKind::Missed, name, function, place, parts);
 }
 
 /// Whether anyone will read what is found out about `function`.
 pub fn wants_facts(cx: Context, function: Function) -> bool {
-    cx.is_recording() || cx.wants_analysis(PASS, function)
+    cx.is_recording() || cx.wants_remarks(PASS, RemarkKind::Analysis, function)
+}
+
+/// Whether anyone will read what could not be done in `function`.
+pub fn wants_refusals(cx: Context, function: Function) -> bool {
+    cx.is_recording() || cx.wants_remarks(PASS, RemarkKind::Missed, function)
 }
 
 /// Reports a fact.
@@ -70,7 +87,7 @@ pub fn analysis(
     place: Option<Instruction>,
     parts: &[(&str, &str)],
 ) {
-    cx.remark(Remark { pass: PASS, name, kind: RemarkKind::Analysis, function, place, parts });
+    remark(cx, RemarkKind::Analysis, name, function, place, parts);
 }
 
 /// Reports code that is valid, but likely not what was meant.

@@ -2,6 +2,7 @@
 
 pub(crate) mod bugs;
 pub(crate) mod calls;
+pub(crate) mod diagnosis;
 pub(crate) mod diagnostics;
 pub(crate) mod file;
 pub(crate) mod obstacle;

@@ -11,7 +11,8 @@ use crate::ir::marker::Marker;
 use crate::ir::memory::{SCOPE_END, SCOPE_START};
 use crate::ir::tags::{EMBEDDED, OWN_LOCAL};
 use crate::place::read::children::{Children, Grounds, ends_scope};
-use crate::report::calls::{self, note_obstacle};
+use crate::report::calls;
+use crate::report::diagnosis::allocation::refuse;
 use crate::report::obstacle::Obstacle;
 use corolith_llvm::{Builder, Call, Function, Instruction, Value};
 
@@ -25,7 +26,7 @@ pub fn all(cx: Context, function: Function, children: &Children, chosen: &[Site]
         };
         match cx.rewrite(function, || format!("embed '{}'", site.symbol()), edit) {
             true => changed = true,
-            false => note_obstacle(site.0, Obstacle::RewriteLimit, None),
+            false => refuse(cx, site.0, Obstacle::RewriteLimit, None),
         }
     }
     if changed {

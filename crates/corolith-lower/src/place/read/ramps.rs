@@ -28,12 +28,8 @@ pub fn read(account: &Account, all: &[Call]) -> Ramps {
         let obstacle = match () {
             _ if is_noinline(call) => Obstacle::NoInline,
             _ if !account.cx.options().elide => Obstacle::TurnedOff,
-            _ if ramp == function
-                || !ramp.has_at_most(RAMP_SIZE as usize)
-                || !account.cx.can_inline(function, ramp) =>
-            {
-                Obstacle::NotInlined
-            }
+            _ if !ramp.has_at_most(RAMP_SIZE as usize) => Obstacle::Placer(Reason::SizeLimit),
+            _ if ramp == function || !account.cx.can_inline(function, ramp) => Obstacle::NotInlined,
             _ if !is_vouched && is_returned(call) => Obstacle::Placer(Reason::Escapes),
             _ if !is_vouched && counts::is_never_made(account.cx, call, ramp) => Obstacle::NeverRun,
             _ => {
