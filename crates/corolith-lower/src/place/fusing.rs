@@ -11,10 +11,12 @@ use crate::analysis::code_size::weight;
 use crate::analysis::frames::Known;
 use crate::analysis::stack;
 use crate::context::Context;
+use crate::findings::Finding;
 use crate::ir::intrinsic::{Calls, Intrinsic, UNSPLIT};
 use crate::ir::tags::{FUSED, UNFUSABLE};
 use crate::report::calls;
-use crate::report::obstacle::Obstacle;
+use crate::report::diagnosis::{self, fusion};
+use crate::report::obstacle::Hindrance;
 use crate::{Map, Set};
 use corolith_llvm::{Block, Function, Instruction};
 use corolith_place::{Form, Run};
@@ -25,7 +27,9 @@ use std::cell::LazyCell;
 #[derive(Default)]
 pub struct Fusing {
     reported: Set<(Instruction, String)>,
-    refused: Map<String, Obstacle>,
+    refused: Map<String, Hindrance>,
+    /// The frames of the joins that have been tried in vain.
+    unjoined: Map<String, Finding>,
     pub excerpts: Excerpts,
     pub has_fused: bool,
 }
@@ -39,12 +43,13 @@ impl Fusing {
         }
         // LLVM's inliner then judges the direct calls like any others.
         if function.attributes().has("optsize") {
-            self.refuse(unfused_frames(function), Obstacle::ForSize);
+            self.refuse(unfused_frames(function), Hindrance::ForSize);
             return false;
         }
         let reading = read::runs::read(account, level, &mut self.excerpts);
-        self.refuse(reading.unprofitable, Obstacle::SavesOnlyTheCall);
-        self.refuse(reading.never_resumed, Obstacle::NeverRun);
+        self.refused
+            .extend(reading.hindered.into_iter().map(|(frame, hindrance)| (frame.symbol(), hindrance)));
+        self.refuse(reading.never_resumed, Hindrance::NeverRun);
         let choices = choose(cx, &reading.runs);
         account.hold_forms(&reading.runs, &choices);
         let mut changed = false;
@@ -65,7 +70,7 @@ impl Fusing {
                     }
                 }
                 Err(reason) if level == Level::Resumes => {
-                    _ = self.refused.insert(frame.symbol(), Obstacle::Placer(reason))
+                    _ = self.refused.insert(frame.symbol(), Hindrance::Placer(reason))
                 }
                 Err(_) => {}
             }
@@ -108,8 +113,17 @@ impl Fusing {
         let runs =
             account.offer(vec![Run { is_hot: account.is_hot(*join.wait), forms: vec![form] }], u64::MAX);
         let choices = choose(cx, &runs);
-        let is_fused = opened.is_some() && choices[0].is_ok();
-        if let Some(opened) = opened.filter(|_| is_fused) {
+        let opened =
+            opened.and_then(|opened| choices[0].map(|_| opened).map_err(|it| (Hindrance::Placer(it), None)));
+        let is_fused = opened.is_ok();
+        if let Err((hindrance, cause)) = opened
+            && diagnosis::is_wanted(cx, function)
+        {
+            let (finding, frames) = (hindrance.words().found_at(cause.as_slice()), join.unshared.iter());
+            self.unjoined
+                .extend(frames.filter_map(|local| Some((Known::at(**local)?.symbol(), finding.clone()))));
+        }
+        if let Ok(opened) = opened {
             let resumed = join.unshared.iter().filter(|local| opened.resumed.contains(&copies[*local]));
             resumed
                 .filter_map(|local| Known::at(**local))
@@ -129,8 +143,8 @@ impl Fusing {
         }
     }
 
-    fn refuse(&mut self, frames: impl IntoIterator<Item = Known>, obstacle: Obstacle) {
-        frames.into_iter().for_each(|frame| _ = self.refused.entry(frame.symbol()).or_insert(obstacle));
+    fn refuse(&mut self, frames: impl IntoIterator<Item = Known>, hindrance: Hindrance) {
+        frames.into_iter().for_each(|frame| _ = self.refused.entry(frame.symbol()).or_insert(hindrance));
     }
 
     /// Shows the last stage where loop nests may need restoring.
@@ -142,12 +156,34 @@ impl Fusing {
         }
     }
 
-    /// Says of each embedded frame that is still called why it is.
+    /// Says of each embedded frame that is still resumed why its code is not here.
     pub fn report(&self, cx: Context, function: Function, has_time: bool) {
-        let unnoted = if has_time { Obstacle::Unproven } else { Obstacle::CompileTime };
-        for frame in unfused_frames(function).into_iter().filter(|_| cx.options().fuse) {
-            let obstacle = self.refused.get(&frame.symbol()).copied().unwrap_or(unnoted);
-            calls::not_fused(cx, frame, obstacle);
+        if !cx.options().fuse || !diagnosis::is_wanted(cx, function) {
+            return;
+        }
+        let resumptions: Map<_, _> =
+            counts::resumptions(function).map(|(call, frame)| (frame, *call)).collect();
+        let find = |frame: Known| {
+            let (joined, refused) = (self.unjoined.get(&frame.symbol()), self.refused.get(&frame.symbol()));
+            let Some(&resumption) = resumptions.get(&frame) else {
+                let (hindrance, hidden) = fusion::of_hidden_resume(frame)?;
+                let is_join = hindrance == Hindrance::ResumedByAwaiter;
+                return Some(match joined {
+                    _ if function.attributes().has("optsize") => {
+                        Finding { advice: None, ..Hindrance::ForSize.words().found_at(&[]) }
+                    }
+                    Some(joined) if is_join => joined.clone(),
+                    None if is_join && !has_time => Hindrance::CompileTime.words().found_at(&[]),
+                    _ => hidden,
+                });
+            };
+            let unnoted = if has_time { Hindrance::NotInlinable } else { Hindrance::CompileTime };
+            Some(fusion::of_refusal(frame, refused.copied().unwrap_or(unnoted), resumption))
+        };
+        for frame in function.entry().instructions().filter_map(|local| Known::at(*local)) {
+            if frame.is_embedded() {
+                calls::not_fused(cx, frame, || find(frame));
+            }
         }
     }
 }

@@ -60,8 +60,10 @@ fn verdicts(trial: &Account, count: usize) -> Vec<Vec<Verdict>> {
         Home::Heap(refusal) => (site, Err((site, Obstacle::Placer(refusal.reason), refusal.point))),
         Home::Stack | Home::Parent => (site, Ok(())),
     });
-    let barred =
-        children.barred.iter().map(|&(site, obstacle): &(Site, Obstacle)| (site, Err((site, obstacle, None))));
+    let barred = children
+        .barred
+        .iter()
+        .map(|&(site, obstacle): &(Site, Obstacle)| (site, Err((site, obstacle, None))));
     let mut verdicts = vec![Vec::new(); count];
     for (site, verdict) in placed.chain(barred) {
         ORIGIN.get(site.0.attributes()).into_iter().for_each(|position| verdicts[position].push(verdict));

@@ -111,7 +111,8 @@ pub fn allocations(cx: Context, module: Module) {
             && let Some(verdict) = allocation::look_up(cx, call.function(), &made)
         {
             // It gets no entry: only the report of its own file can tell whether it is a coroutine.
-            let (words, outer) = ([ALLOCATES, "', if it is a coroutine: "], made.places.len() - verdict.call.places.len());
+            let (words, outer) =
+                ([ALLOCATES, "', if it is a coroutine: "], made.places.len() - verdict.call.places.len());
             remark_once(cx, "Allocated", *call, words, outer, verdict);
         }
     }
@@ -132,8 +133,12 @@ fn allocates(cx: Context, call: Call, made: &SourceCall) {
     cx.record(|report| {
         let Finding { reason, notes, advice, .. } = verdict.finding.clone();
         let (reason, advice) = (Some(reason.into()), advice.map(String::from));
-        let allocated =
-            corolith_report::Call { reason, notes, advice, ..call_at(*call, &made.callee, Outcome::Allocated) };
+        let allocated = corolith_report::Call {
+            reason,
+            notes,
+            advice,
+            ..call_at(*call, &made.callee, Outcome::Allocated)
+        };
         // The ramp and the continuations may each have a copy of the call.
         let is_copy = |call: &&mut corolith_report::Call| call.identity() == allocated.identity();
         match report.calls.iter_mut().find(is_copy).filter(|copy| copy.location.is_some()) {
@@ -146,14 +151,23 @@ fn allocates(cx: Context, call: Call, made: &SourceCall) {
 }
 
 /// `words` follow the callee and the caller. The caller's code has been inlined `outer` times to get to `place`.
-fn remark_once(cx: Context, name: &str, place: Instruction, words: [&str; 2], outer: usize, verdict: Verdict) {
+fn remark_once(
+    cx: Context,
+    name: &str,
+    place: Instruction,
+    words: [&str; 2],
+    outer: usize,
+    verdict: Verdict,
+) {
     let Verdict { finding, caller, call } = verdict;
     let is_located = call.places.iter().any(Option::is_some);
     if is_located && !cx.shared.findings.borrow_mut().said.insert((call.clone(), finding.reason)) {
         return;
     }
-    let notes: Vec<_> = finding.notes.iter().map(|note| format!("{}: note: {}", note.location, note.message)).collect();
-    let mut parts = vec![("String", "'"), ("callee", &call.callee), ("String", words[0]), ("caller", &caller)];
+    let notes: Vec<_> =
+        finding.notes.iter().map(|note| format!("{}: note: {}", note.location, note.message)).collect();
+    let mut parts =
+        vec![("String", "'"), ("callee", &call.callee), ("String", words[0]), ("caller", &caller)];
     parts.extend([("String", words[1]), ("reason", finding.reason)]);
     // LLVM has no notes for a remark, so they are further lines of its message.
     parts.extend(notes.iter().flat_map(|note| [("String", "\n"), ("note", note.as_str())]));

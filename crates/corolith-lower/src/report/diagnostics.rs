@@ -35,16 +35,38 @@ impl Malformed {
     }
 }
 
-fn remark(cx: Context, kind: RemarkKind, name: &str, function: Function, place: Option<Instruction>, parts: &[(&str, &str)]) {
+fn remark(
+    cx: Context,
+    kind: RemarkKind,
+    name: &str,
+    function: Function,
+    place: Option<Instruction>,
+    parts: &[(&str, &str)],
+) {
     let location = place.and_then(Instruction::location);
     cx.remark(Remark { pass: PASS, name, kind, function, place, location, parts });
 }
 
 /// Reports on a call that `place` comes from: the one that has been inlined `outer` times to get into its function.
-pub fn on_call(cx: Context, kind: RemarkKind, name: &str, place: Instruction, outer: usize, parts: &[(&str, &str)]) {
+pub fn on_call(
+    cx: Context,
+    kind: RemarkKind,
+    name: &str,
+    place: Instruction,
+    outer: usize,
+    parts: &[(&str, &str)],
+) {
     let locations: Vec<_> = place.location().into_iter().flat_map(|innermost| innermost.outwards()).collect();
     let location = locations.into_iter().nth_back(outer);
-    cx.remark(Remark { pass: PASS, name, kind, function: place.function(), place: Some(place), location, parts });
+    cx.remark(Remark {
+        pass: PASS,
+        name,
+        kind,
+        function: place.function(),
+        place: Some(place),
+        location,
+        parts,
+    });
 }
 
 /// Reports what was done. `parts` are joined into the message; their keys go to optimisation records.

@@ -104,7 +104,8 @@ const UNKNOWN_CODE: &str = "unknown code may run";
 
 const KEEP_LOCAL: &str = "keep it in a local variable, and let that destroy it";
 const LEND_HANDLE: &str = "give other code the handle, and not the object that owns it";
-const SHRINK: &str = "keep less alive across its suspends; -Rpass-analysis=corolith lists what its frame holds";
+const SHRINK: &str =
+    "keep less alive across its suspends; -Rpass-analysis=corolith lists what its frame holds";
 const INLINE: &str = "mark that function always_inline";
 
 const COMPILE_TIME: Words = says("the file has reached its limit on compile time");
@@ -135,7 +136,9 @@ impl Obstacle {
             InAnotherFile => says("its body is in another file")
                 .advises("define it where the caller can see it, as in a header"),
             Recursive => says("it is recursive, and a frame cannot hold itself"),
-            RampStack => says("the code before its first suspend would take too much of the caller's native stack"),
+            RampStack => {
+                says("the code before its first suspend would take too much of the caller's native stack")
+            }
             RecursiveStack => {
                 says("its frame is too large for the native stack of a recursive caller").advises(SHRINK)
             }
@@ -161,29 +164,35 @@ impl Obstacle {
             InParameter => says("its handle is stored in an object that outlives the caller")
                 .at(STORED)
                 .advises(KEEP_LOCAL),
-            InCallerPromise => says("its handle is stored in the caller's promise, which other code can change")
-                .at(STORED)
-                .advises(KEEP_LOCAL),
+            InCallerPromise => {
+                says("its handle is stored in the caller's promise, which other code can change")
+                    .at(STORED)
+                    .advises(KEEP_LOCAL)
+            }
             InOtherFrame => says("another coroutine takes it over, and is not seen to destroy it in time")
                 .at("the handle goes into that coroutine's frame"),
-            GivenAway => says("its handle is given to unknown code, such as a scheduler, and not destroyed here")
-                .at("the handle is passed"),
+            GivenAway => {
+                says("its handle is given to unknown code, such as a scheduler, and not destroyed here")
+                    .at("the handle is passed")
+            }
             KeptInOwnFrame => {
                 says("it is destroyed through a handle in its own promise, which other code could replace")
                     .at(DESTROYED)
                     .advises("get the handle to destroy from coroutine_handle::from_promise")
             }
-            OwnerGivenAway => says("its owner is given to unknown code, which could take or replace the handle")
-                .at(OWNER_PASSED)
-                .advises(LEND_HANDLE),
-            OwnerKnownToFrame => says("it has the address of its owner, and could replace the handle")
-                .at(OWNER_STORED),
+            OwnerGivenAway => {
+                says("its owner is given to unknown code, which could take or replace the handle")
+                    .at(OWNER_PASSED)
+                    .advises(LEND_HANDLE)
+            }
+            OwnerKnownToFrame => {
+                says("it has the address of its owner, and could replace the handle").at(OWNER_STORED)
+            }
             OwnerStored => says("the address of its owner is kept where other code could replace the handle")
                 .at(OWNER_STORED)
                 .advises(LEND_HANDLE),
-            OwnerReplaced => {
-                says("a function that is not inlined changes the handle in its owner").at("the handle is replaced")
-            }
+            OwnerReplaced => says("a function that is not inlined changes the handle in its owner")
+                .at("the handle is replaced"),
             OwnerInCallee => says("its owner is passed to a function that is not inlined").at(OWNER_PASSED),
             DestroyedInCallee => {
                 says("it is destroyed in a function that is not inlined").at(DESTROYED).advises(INLINE)
@@ -200,7 +209,8 @@ fn of_placer(reason: Reason) -> Words {
     match reason {
         Reason::Unknown => says("following its handle would pass the limit on compile time"),
         Reason::Escapes => {
-            says("it is destroyed through a copy of its handle in memory, which is not followed").at(DESTROYED)
+            says("it is destroyed through a copy of its handle in memory, which is not followed")
+                .at(DESTROYED)
         }
         Reason::Outlives => says("it is not destroyed on every way out of the caller")
             .at("on some ways it is destroyed")
@@ -216,19 +226,23 @@ fn of_placer(reason: Reason) -> Words {
             .at("that call is")
             .advises("return it in an object whose destructor destroys it"),
         Reason::StackLimit => {
-            says("its frame is too large for the native stack that the option stack-budget allows").advises(SHRINK)
+            says("its frame is too large for the native stack that the option stack-budget allows")
+                .advises(SHRINK)
         }
         Reason::ChildLimit => says("its frame is larger than the option frame-budget allows").advises(SHRINK),
-        Reason::SlackAtSleep => says("its frame is too large to keep in a parent that waits while it is not alive")
-            .at("the parent waits")
-            .advises(SHRINK),
+        Reason::SlackAtSleep => {
+            says("its frame is too large to keep in a parent that waits while it is not alive")
+                .at("the parent waits")
+                .advises(SHRINK)
+        }
         Reason::SlackIfSkipped => {
             says("its frame is too large to keep in a parent that may not run it").advises(SHRINK)
         }
         Reason::IdleLimit => {
             says("its frame is too large to keep in a parent that has not started or is done").advises(SHRINK)
         }
-        Reason::SizeLimit => says("the code before its first suspend is too large to inline").advises("have it suspend at its start"),
+        Reason::SizeLimit => says("the code before its first suspend is too large to inline")
+            .advises("have it suspend at its start"),
         Reason::GrowthLimit => GROWTH,
     }
 }
@@ -250,24 +264,28 @@ impl Hindrance {
                     .at("the frame's address escapes")
             }
             ResumesItself => says("it resumes itself"),
-            NotInlinable => {
-                says("its code cannot be inlined here: it is noinline, or for another target or kind of exception")
-            }
+            NotInlinable => says(
+                "its code cannot be inlined here: it is noinline, or for another target or kind of exception",
+            ),
             TooLarge => says("its code is too large to search for the part that this await runs"),
             NoTransferBack => says("it does not go back to its caller by a symmetric transfer")
                 .advises("return the caller's handle from the await_suspend of its final awaiter"),
-            UncertainTransfer => says("await_suspend does more than to return its handle on every way")
-                .at("it is awaited"),
+            UncertainTransfer => {
+                says("await_suspend does more than to return its handle on every way").at("it is awaited")
+            }
             AtFinalSuspend => says("the caller transfers to it from its final suspend").at("it is awaited"),
             InFirstCall => says("the caller awaits it before its result is converted").at("it is awaited"),
-            RunsUnknownCode => says("it runs code that might see that the caller is not yet suspended")
-                .at(UNKNOWN_CODE),
+            RunsUnknownCode => {
+                says("it runs code that might see that the caller is not yet suspended").at(UNKNOWN_CODE)
+            }
             HandsItselfOn => {
                 says("as it suspends, it runs code that might see that the caller is not yet suspended")
                     .at(UNKNOWN_CODE)
             }
-            OpenJoin => says("it is part of a join in which code might see that the caller is not yet suspended")
-                .at(UNKNOWN_CODE),
+            OpenJoin => {
+                says("it is part of a join in which code might see that the caller is not yet suspended")
+                    .at(UNKNOWN_CODE)
+            }
             LargeJoin => says("it is part of a join with too many calls and atomic accesses"),
             BusyAwaiter => says("the await_suspend that returns its handle also runs unknown or atomic code")
                 .at("that code is")
@@ -283,9 +301,8 @@ impl Hindrance {
             ResumedFromMemory => {
                 says("it is resumed through a handle in memory, which could be another by then").at(RESUMED)
             }
-            ResumedByOthers => {
-                says("it is left to other code, such as a scheduler, to resume it").at("the handle is given away")
-            }
+            ResumedByOthers => says("it is left to other code, such as a scheduler, to resume it")
+                .at("the handle is given away"),
         }
     }
 }

@@ -21,7 +21,8 @@ pub fn places(instruction: Instruction) -> impl Iterator<Item = Option<Location>
 /// The call that has made `frame`, given an instruction of its ramp.
 pub fn call_of_frame(place: Instruction, callee: String, frame: Option<Known>) -> SourceCall {
     // Code that has no debug information gets the place of its call when it is inlined.
-    let has_own_lines = frame.is_none_or(|frame| frame.function(Slot::Resume).artificial_location().is_some());
+    let has_own_lines =
+        frame.is_none_or(|frame| frame.function(Slot::Resume).artificial_location().is_some());
     SourceCall { callee, places: places(place).skip(usize::from(has_own_lines)).collect() }
 }
 

@@ -77,6 +77,9 @@ impl<'a> Definitions<'a> {
                 outcome: Outcome::Allocated,
                 reason: Some(IN_ANOTHER_FILE.into()),
                 inlined_from: call.inlined_from.clone(),
+                not_fused: None,
+                notes: Vec::new(),
+                advice: None,
             };
             Some(CallSite { call, input: file.input.clone(), callee_location: coroutine.location.clone() })
         };

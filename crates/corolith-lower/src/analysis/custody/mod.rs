@@ -48,6 +48,7 @@ pub enum Store {
     OtherFrame,
 }
 
+#[derive(Clone)]
 pub struct Sighting {
     pub act: Act,
     /// The instruction, and then the calls that lead to it, the outermost last.

@@ -18,6 +18,7 @@ use crate::ir::tags::{UNSHARED, is_never_inlined, is_noinline};
 use crate::limits::{JOIN_EDITS, OWNER_SIZE};
 use crate::place::account::Account;
 use crate::prepare::awaits::call_wrapper;
+use crate::report::obstacle::Hindrance;
 use crate::{Set, prepare};
 use corolith_llvm::{Builder, Call, Function, Instruction, Opcode, Value};
 
@@ -28,35 +29,47 @@ pub struct Opened {
     pub reliance: Reliance,
 }
 
-/// The function of `trial` is the copy, and the other arguments are of that.
-pub fn open(trial: &mut Account, suspend: Call, wait: Call, unshared: &[Instruction]) -> Option<Opened> {
+/// The function of `trial` is the copy, and the other arguments are of that. A failure comes with the
+/// instruction that stands in the way, if one does.
+pub fn open(
+    trial: &mut Account,
+    suspend: Call,
+    wait: Call,
+    unshared: &[Instruction],
+) -> Result<Opened, (Hindrance, Option<Instruction>)> {
+    const CANNOT_INLINE: (Hindrance, Option<Instruction>) = (Hindrance::NotInlinable, None);
     let function = trial.function;
     unshared.iter().for_each(|local| local.set_tagged(UNSHARED, true));
-    save_of(suspend)?.move_before(*suspend);
-    let wrapper = call_wrapper(wait).ok()?;
+    save_of(suspend).ok_or(CANNOT_INLINE)?.move_before(*suspend);
+    let wrapper = call_wrapper(wait).map_err(|_| CANNOT_INLINE)?;
     for (place, begins) in [(*wrapper, true), (after_call(*wrapper), false)] {
         Marker::Bracket.call(&Builder::before(place), &[function.module().boolean(begins)]);
     }
-    wrapper.inline().then_some(())?;
+    wrapper.inline().then_some(()).ok_or(CANNOT_INLINE)?;
 
     let (mut opened, mut is_tidy) = (Opened::default(), false);
     let mut edits_left = JOIN_EDITS * unshared.len();
     loop {
         embed::resolve_markers(function);
-        trial.has_time(1).then(|| if is_tidy { trial.tidy() } else { trial.forward() })?;
+        trial.has_time(1).then_some(()).ok_or((Hindrance::CompileTime, None))?;
+        if is_tidy {
+            trial.tidy()
+        } else {
+            trial.forward()
+        };
         let (noise, reliance) = first_noise(function);
         if noise.is_empty() {
             opened.reliance = reliance;
             break;
         }
-        let edits = noise.into_iter().filter(|&noise| remove(trial, noise, &mut opened.resumed)).count();
-        edits_left = edits_left.checked_sub(edits)?;
+        let edits = noise.iter().filter(|&&noise| remove(trial, noise, &mut opened.resumed)).count();
+        edits_left = edits_left.checked_sub(edits).ok_or((Hindrance::LargeJoin, None))?;
         // What is left may be on a way that a closer look rules out.
-        (edits > 0 || !is_tidy).then_some(())?;
+        (edits > 0 || !is_tidy).then_some(()).ok_or((Hindrance::OpenJoin, Some(noise[0])))?;
         is_tidy = edits == 0;
     }
     Marker::Bracket.calls_in(function).iter().for_each(|bracket| bracket.erase());
-    Some(opened)
+    Ok(opened)
 }
 
 /// The first instruction that is not contained, on each way from the opening bracket to the closing one. What follows

@@ -15,6 +15,7 @@ use crate::ir::intrinsic::{Calls, Intrinsic, flag, is_suspend, save_of};
 use crate::ir::marker::Marker;
 use crate::ir::memory::{self, SCOPE_END, SCOPE_START};
 use crate::limits::RELAY_FRAMES;
+use crate::report::obstacle::Hindrance;
 use corolith_llvm::{Block, Call, Function, Instruction, Value};
 
 /// A frame, and the frames that it was given.
@@ -72,12 +73,17 @@ impl Search {
         budget: &mut Budget,
         marker: Call,
         child: Known,
-    ) -> Option<Relay> {
-        let suspend = marker.next().filter(|&next| is_suspend(next))?.as_call()?;
+    ) -> Result<Relay, Hindrance> {
+        let suspend = marker.next().filter(|&next| is_suspend(next)).and_then(|next| next.as_call());
+        let suspend = suspend.ok_or(Hindrance::UncertainTransfer)?;
         let is_bare = save_of(suspend).is_none_or(|save| save.next() == Some(*marker));
         let is_certain = marker.argument_attributes(0).has("nonnull") || marker.operand(0) == *child.origin;
-        let would_prolong_ramp = self.of_ramp.contains(&suspend.block());
-        (is_bare && is_certain && !flag(suspend) && !would_prolong_ramp).then_some(())?;
+        match () {
+            _ if !is_bare || !is_certain => return Err(Hindrance::UncertainTransfer),
+            _ if flag(suspend) => return Err(Hindrance::AtFinalSuspend),
+            _ if self.of_ramp.contains(&suspend.block()) => return Err(Hindrance::InFirstCall),
+            _ => {}
+        }
         let is_first = is_first_run(budget, marker, child);
         self.descend(prover, budget, suspend, child, is_first, &mut Set::default())
     }
@@ -90,15 +96,17 @@ impl Search {
         frame: Known,
         is_first: bool,
         seen: &mut Set<Known>,
-    ) -> Option<Relay> {
-        (seen.len() < RELAY_FRAMES && seen.insert(frame)).then_some(())?;
+    ) -> Result<Relay, Hindrance> {
+        (seen.len() < RELAY_FRAMES && seen.insert(frame))
+            .then_some(())
+            .ok_or(Hindrance::ResumedByCoroutine)?;
         let mut given = frames_given_to(frame);
         given.retain(|source| {
             !self.run_by_parent.contains(&source.origin) && is_alive_at(budget, source.origin, *suspend)
         });
         let step = prover.step(budget, frame, suspend, is_first && given.is_empty())?;
-        let descend = |source| self.descend(prover, budget, suspend, source, false, seen);
-        Some(Relay { step, sources: given.into_iter().filter_map(descend).collect() })
+        let descend = |source| self.descend(prover, budget, suspend, source, false, seen).ok();
+        Ok(Relay { step, sources: given.into_iter().filter_map(descend).collect() })
     }
 }
 

@@ -20,6 +20,7 @@ use crate::place::account::Account;
 use crate::place::apply::relocate::Relocation;
 use crate::place::counts;
 use crate::place::excerpt::{Ending, Excerpts};
+use crate::report::obstacle::Hindrance;
 use crate::{Map, Set};
 use corolith_llvm::{Call, Function};
 use corolith_place::{Form, Run, Runs};
@@ -45,8 +46,8 @@ pub struct Reading {
     pub runs: Runs,
     /// For each run, its frame and what each of its forms stands for.
     pub ways: Vec<(Known, Vec<Way>)>,
-    /// The frames whose fusion would save only a call, and is too large for that.
-    pub unprofitable: Vec<Known>,
+    /// The frames that get no run for a call that resumes them, and why.
+    pub hindered: Vec<(Known, Hindrance)>,
     /// The frames that get no run, since the profile says that they are not resumed here.
     pub never_resumed: Set<Known>,
 }
@@ -110,7 +111,7 @@ pub fn read(account: &Account, level: Level, excerpts: &mut Excerpts) -> Reading
         replaced: Map::default(),
         runs: Vec::new(),
         ways: Vec::new(),
-        unprofitable: Vec::new(),
+        hindered: Vec::new(),
         never_resumed: counts::never_resumed(account.cx, function),
     };
     match slot {
@@ -121,12 +122,7 @@ pub fn read(account: &Account, level: Level, excerpts: &mut Excerpts) -> Reading
         Slot::Destroy => reader.destroys(by_frame, excerpts),
     }
     let runs = account.offer(reader.runs, account.cx.options().fusion_limit as u64);
-    Reading {
-        runs,
-        ways: reader.ways,
-        unprofitable: reader.unprofitable,
-        never_resumed: reader.never_resumed,
-    }
+    Reading { runs, ways: reader.ways, hindered: reader.hindered, never_resumed: reader.never_resumed }
 }
 
 struct Reader<'a, 'b> {
@@ -138,7 +134,7 @@ struct Reader<'a, 'b> {
     replaced: Map<Function, Option<Known>>,
     runs: Vec<Run>,
     ways: Vec<(Known, Vec<Way>)>,
-    unprofitable: Vec<Known>,
+    hindered: Vec<(Known, Hindrance)>,
     never_resumed: Set<Known>,
 }
 
@@ -151,7 +147,8 @@ impl Reader<'_, '_> {
             let Some(frame) = Known::behind(marker.operand(0)).filter(|child| child.is_embedded()) else {
                 continue;
             };
-            let Some(relay) = search.relay(&mut prover, &mut self.surveyor.budget, marker, frame) else {
+            let relay = search.relay(&mut prover, &mut self.surveyor.budget, marker, frame);
+            let Ok(relay) = relay.map_err(|hindrance| self.hindered.push((frame, hindrance))) else {
                 continue;
             };
             let is_whole = frame.runs_through() && relay.step.code.detour.is_none();
@@ -165,7 +162,7 @@ impl Reader<'_, '_> {
         // Each copy of one that resumes itself would bring a further call to fuse.
         let resume = frame.function(Slot::Resume);
         if Marker::Resume.calls_in(resume).iter().any(|call| call.operand(0) == resume.parameter(0)) {
-            return self.unprofitable.push(frame);
+            return self.hindered.push((frame, Hindrance::ResumesItself));
         }
         let is_hot = calls.iter().any(|&call| self.account.is_hot(*call));
         let in_loops: Vec<_> =
@@ -174,7 +171,8 @@ impl Reader<'_, '_> {
         let can_break_up = self.surveyor.footprint(frame.origin).is_ok();
         let is_worthwhile = can_break_up || self.is_within(frame.function(Slot::Resume), CALL_SIZE);
         let is_partial = !in_loops.is_empty() && (!is_worthwhile || in_loops.len() < calls.len());
-        self.unprofitable.extend((!is_worthwhile && !is_partial).then_some(frame));
+        let is_futile = !is_worthwhile && !is_partial && self.cost(resume).is_some();
+        self.hindered.extend(is_futile.then_some((frame, Hindrance::SavesOnlyTheCall)));
         let choices = is_worthwhile.then_some(calls).into_iter().chain(is_partial.then_some(in_loops));
         let edits = choices.map(|calls| Edit::Inline(Slot::Resume, calls)).collect();
         self.offer(frame, is_hot, can_break_up.then_some(Slot::Resume), edits);

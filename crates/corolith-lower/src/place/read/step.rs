@@ -17,6 +17,7 @@ use crate::ir::tags::is_never_inlined;
 use crate::limits::EXCERPT_SIZE;
 use crate::place::account::Account;
 use crate::place::excerpt::{Excerpts, Hearing, StepCode, StepKind};
+use crate::report::obstacle::Hindrance;
 use corolith_llvm::Call;
 use std::rc::Rc;
 
@@ -34,12 +35,19 @@ pub struct Prover<'a, 'b> {
 
 impl Prover<'_, '_> {
     /// `suspend` is where the parent would wait.
-    pub fn step(&mut self, budget: &mut Budget, frame: Known, suspend: Call, is_first: bool) -> Option<Step> {
+    pub fn step(
+        &mut self,
+        budget: &mut Budget,
+        frame: Known,
+        suspend: Call,
+        is_first: bool,
+    ) -> Result<Step, Hindrance> {
         let (cx, parent, resume) = (self.account.cx, suspend.function(), frame.function(Slot::Resume));
         let can_rethrow = resume.attributes().has("nounwind") || parent.has_landing_pad_personality();
-        let can_copy =
-            resume.has_at_most(EXCERPT_SIZE) && !is_never_inlined(resume) && cx.can_inline(parent, resume);
-        (can_rethrow && can_copy && frame.summary()?.transfers).then_some(())?;
+        resume.has_at_most(EXCERPT_SIZE).then_some(()).ok_or(Hindrance::TooLarge)?;
+        let can_copy = can_rethrow && !is_never_inlined(resume) && cx.can_inline(parent, resume);
+        can_copy.then_some(()).ok_or(Hindrance::NotInlinable)?;
+        frame.summary().filter(|summary| summary.transfers).ok_or(Hindrance::NoTransferBack)?;
 
         // Waking is not looked into for a frame that runs nothing unknown.
         let is_own = |call: &Call| !call.is_must_tail();
@@ -48,9 +56,10 @@ impl Prover<'_, '_> {
             || lifetime::follow(cx, budget, (*frame.origin, 0), *suspend).ok()?.ends_promptly();
         let waking = Contained::of(calls).is_none().then(waking_destroys_it).flatten();
         let hearing = if waking.is_some() { Hearing::WhenSuspending } else { Hearing::Anywhere };
-        let code = self.excerpts.step(self.account, frame, StepKind { is_first, hearing })?;
+        let heard = if waking.is_some() { Hindrance::HandsItselfOn } else { Hindrance::RunsUnknownCode };
+        let code = self.excerpts.step(self.account, frame, StepKind { is_first, hearing }).ok_or(heard)?;
         let reliance =
             code.reliance.iter().copied().chain(waking.iter().flat_map(|proof| proof.reliance())).collect();
-        Some(Step { frame, code, reliance })
+        Ok(Step { frame, code, reliance })
     }
 }

@@ -3,7 +3,7 @@
 //! The cause is in sight only before the creator is split, and the frame may yet be elided once that is inlined. So
 //! each refusal is diagnosed at once, and the finding is looked up when inlining is over.
 
-use super::{fate, is_wanted, notes, usual};
+use super::{fate, is_wanted, notes};
 use crate::analysis::custody::{self, Act};
 use crate::analysis::effects::is_setjmp;
 use crate::analysis::footprint::{Loss, Surveyor};
@@ -100,7 +100,7 @@ pub fn call_of_declaration(call: Call) -> Option<SourceCall> {
 fn note_other_file(cx: Context, call: Call) {
     let Some(made) = call_of_declaration(call) else { return };
     let is_known = cx.shared.findings.borrow().refusals.contains_key(&made);
-    let destroys = || usual(custody::of_result(call)).iter().any(|seen| seen.act == Act::Destroyed);
+    let destroys = || custody::of_result(call).iter().any(|seen| seen.act == Act::Destroyed);
     if !is_known && destroys() {
         keep(cx, call, made, false, || Obstacle::InAnotherFile.words().found_at(&[]));
     }
@@ -141,7 +141,8 @@ pub fn verdict(cx: Context, call: Call, made: &SourceCall) -> Verdict {
 }
 
 fn diagnose(cx: Context, call: Call, obstacle: Obstacle, cause: Option<Instruction>) -> Finding {
-    let (function, ramp) = (call.function(), call.called_function().filter(|_| Marker::of(call.value()).is_none()));
+    let (function, ramp) =
+        (call.function(), call.called_function().filter(|_| Marker::of(call.value()).is_none()));
     let callee = ramp.map_or_else(|| Site(call).symbol(), |ramp| ramp.name().into_owned());
     let plain = |obstacle: Obstacle| obstacle.words().found_at(cause.as_slice());
     if matches!(obstacle, Obstacle::NotOptimised | Obstacle::TurnedOff | Obstacle::RewriteLimit) {
@@ -194,8 +195,10 @@ fn diagnose(cx: Context, call: Call, obstacle: Obstacle, cause: Option<Instructi
 }
 
 fn provisional(fate: fate::Fate) -> Finding {
-    let is_provisional =
-        matches!(fate.obstacle, Obstacle::Returned | Obstacle::InParameter | Obstacle::Placer(Reason::Escapes));
+    let is_provisional = matches!(
+        fate.obstacle,
+        Obstacle::Returned | Obstacle::InParameter | Obstacle::Placer(Reason::Escapes)
+    );
     Finding { is_provisional, ..fate.finding }
 }
 

@@ -27,13 +27,24 @@ impl Fate {
     /// Whether the frame would stay on the heap however much were inlined.
     pub fn is_sealed(&self) -> bool {
         use Obstacle::*;
-        !matches!(self.obstacle, Placer(_) | OwnerInCallee | OwnerReplaced | DestroyedInCallee | DestroyedIfLast)
+        !matches!(
+            self.obstacle,
+            Placer(_) | OwnerInCallee | OwnerReplaced | DestroyedInCallee | DestroyedIfLast
+        )
     }
 }
 
 /// `call` is that of the ramp, unless `frame` is in its creator. `reason` is the placer's.
 pub fn of(frame: Known, call: Option<Call>, reason: Reason) -> Fate {
-    let seen = usual(custody::of_frame(*frame.origin, frame.origin.function(), call));
+    let all = custody::of_frame(*frame.origin, frame.origin.function(), call);
+    let seen = usual(&all, call.map_or(frame.origin, |call| *call));
+    // A caller that never ends lets go of its children only when it is destroyed.
+    let fate = judge(frame, &seen, reason);
+    let is_endless = || all.iter().any(|it| it.act == Act::Destroyed && it.owner.is_some());
+    if fate.obstacle == Obstacle::NeverDestroyed && is_endless() { judge(frame, &all, reason) } else { fate }
+}
+
+fn judge(frame: Known, seen: &[Sighting], reason: Reason) -> Fate {
     let of_handle = |act: Act| seen.iter().filter(move |it| it.act == act && !it.is_of_owner);
     if let Some(returned) = of_handle(Act::Returned).next() {
         // The lines within are those of the class that carries the handle.
@@ -65,13 +76,16 @@ pub fn of(frame: Known, call: Option<Call>, reason: Reason) -> Fate {
     let is_moved = destroy.is_none_or(|destroy| destroy.owner.is_some() && replaced.is_some());
     match (copy, destroy) {
         (Some(copy), _) if is_moved || copy.act == Act::Stored(Store::Array) => of_copy(copy),
-        (_, Some(destroy)) if destroy.owner.is_some() => of_owner(frame, destroy, &seen),
+        (_, Some(destroy)) if destroy.owner.is_some() => of_owner(frame, destroy, seen),
         (_, Some(destroy)) if destroy.is_in_callee() => Fate::seen(Obstacle::DestroyedInCallee, destroy),
         (_, Some(destroy)) if reason == Reason::MadeAgain => Fate::seen(Obstacle::Placer(reason), destroy),
         (Some(copy), _) if matches!(copy.act, Act::Stored(Store::OtherFrame)) => of_copy(copy),
         (_, Some(destroy)) => {
             let by_owner = destroy.stack[0].as_call().is_some_and(|end| end.attributes().has(IN_DESTRUCTOR));
-            Fate::seen(if by_owner { Obstacle::DestroyedIfLast } else { Obstacle::Placer(Reason::Outlives) }, destroy)
+            Fate::seen(
+                if by_owner { Obstacle::DestroyedIfLast } else { Obstacle::Placer(Reason::Outlives) },
+                destroy,
+            )
         }
         (_, None) => exposure(seen.iter()).unwrap_or_else(|| Fate {
             obstacle: Obstacle::NeverDestroyed,
@@ -83,8 +97,10 @@ pub fn of(frame: Known, call: Option<Call>, reason: Reason) -> Fate {
 /// Where the coroutine's own code frees its frame.
 fn own_end(frame: Known) -> Option<Sighting> {
     let resume = frame.function(Slot::Resume);
-    let seen = (!resume.is_declaration()).then(|| custody::of_frame(resume.parameter(0), resume, None))?;
-    usual(seen).into_iter().find(|it| matches!(it.act, Act::Destroyed | Act::Freed) && !it.is_of_owner)
+    let start = resume.instructions().next()?;
+    usual(&custody::of_frame(resume.parameter(0), resume, None), start)
+        .into_iter()
+        .find(|it| matches!(it.act, Act::Destroyed | Act::Freed) && !it.is_of_owner)
 }
 
 fn of_copy(copy: &Sighting) -> Fate {

@@ -13,7 +13,7 @@ use crate::ir::intrinsic::{is_await, wrapper_of};
 use crate::ir::marker::Marker;
 use crate::ir::tags::PART_OF;
 use crate::report::obstacle::Hindrance;
-use corolith_llvm::{Function, Instruction};
+use corolith_llvm::{Function, Instruction, Opcode};
 
 /// For a frame that its caller resumes in plain sight, at `resumption`.
 pub fn of_refusal(frame: Known, hindrance: Hindrance, resumption: Instruction) -> Finding {
@@ -44,11 +44,11 @@ fn first_unknown(function: Function, counts: impl Fn(Instruction) -> bool) -> Op
 }
 
 /// For any other frame. There is none if nothing resumes it.
-pub fn of_hidden_resume(frame: Known) -> Option<Finding> {
-    let mut seen = usual(custody::of_frame(*frame.origin, frame.origin.function(), None));
+pub fn of_hidden_resume(frame: Known) -> Option<(Hindrance, Finding)> {
+    let mut seen = usual(&custody::of_frame(*frame.origin, frame.origin.function(), None), frame.origin);
     seen.retain(|it| !it.is_of_owner);
     let Some(resumed) = seen.iter().find(|it| it.act == Act::Resumed) else {
-        return seen.iter().find(|it| it.escapes()).map(|it| Hindrance::ResumedByOthers.words().seen_at(it));
+        return seen.iter().find(|it| it.escapes()).map(|it| seen_at(Hindrance::ResumedByOthers, it));
     };
     let in_coroutine = |place: &Instruction| PART_OF.is_on(place.function().attributes());
     let (outermost, inner) = resumed.stack.split_last().expect("an instruction at least");
@@ -58,15 +58,19 @@ pub fn of_hidden_resume(frame: Known) -> Option<Finding> {
         _ if resumed.is_in_callee() => Hindrance::ResumedInCallee,
         _ => Hindrance::ResumedFromMemory,
     };
-    Some(hindrance.words().seen_at(resumed))
+    Some(seen_at(hindrance, resumed))
 }
 
-fn of_awaiter(resumed: &Sighting, wait: Instruction) -> Finding {
+fn seen_at(hindrance: Hindrance, sighting: &Sighting) -> (Hindrance, Finding) {
+    (hindrance, hindrance.words().seen_at(sighting))
+}
+
+fn of_awaiter(resumed: &Sighting, wait: Instruction) -> (Hindrance, Finding) {
     let wrapper = wrapper_of(wait.as_call().expect("an await"));
     match wrapper.instructions().find(|&place| !is_quiet(place)) {
-        Some(noise) if resumed.stack[0].is_terminator() && Marker::of(*resumed.stack[0]).is_none() => {
-            Hindrance::BusyAwaiter.words().found_at(&[noise, wait])
+        Some(noise) if resumed.stack[0].opcode() == Opcode::Return => {
+            (Hindrance::BusyAwaiter, Hindrance::BusyAwaiter.words().found_at(&[noise, wait]))
         }
-        _ => Hindrance::ResumedByAwaiter.words().seen_at(resumed),
+        _ => seen_at(Hindrance::ResumedByAwaiter, resumed),
     }
 }

@@ -10,9 +10,10 @@ use super::obstacle::Words;
 use super::{diagnostics, source};
 use crate::Map;
 use crate::analysis::custody::{Act, Sighting, Store};
-use crate::analysis::paths::usual_blocks;
+use crate::analysis::paths::usual_successors;
 use crate::context::Context;
 use crate::findings::Finding;
+use crate::ir::graph::closure;
 use corolith_llvm::{Function, Instruction, demangle};
 use corolith_report::Note;
 
@@ -24,7 +25,12 @@ pub fn is_wanted(cx: Context, function: Function) -> bool {
 impl Words {
     /// `stack` is the instruction that it speaks of, if any, and the calls that lead to it.
     pub fn found_at(self, stack: &[Instruction]) -> Finding {
-        Finding { reason: self.reason, notes: notes(self.note, stack), advice: self.advice, is_provisional: false }
+        Finding {
+            reason: self.reason,
+            notes: notes(self.note, stack),
+            advice: self.advice,
+            is_provisional: false,
+        }
     }
 
     fn seen_at(self, sighting: &Sighting) -> Finding {
@@ -32,7 +38,9 @@ impl Words {
             Act::Lent(Some(callee)) | Act::Passed(callee) if self.note.ends_with("passed") => {
                 format!("{} to '{}'", self.note, callee.short_name())
             }
-            Act::Lent(None) if self.note.ends_with("passed") => format!("{} to a call through a pointer", self.note),
+            Act::Lent(None) if self.note.ends_with("passed") => {
+                format!("{} to a call through a pointer", self.note)
+            }
             Act::Stored(Store::Global(global)) if self.note.ends_with("stored") => {
                 format!("{} in '{}'", self.note, demangle(&global.name()))
             }
@@ -51,14 +59,17 @@ fn notes(what: &str, stack: &[Instruction]) -> Vec<Note> {
     [Note { location: inner, message: format!("{what} here") }].into_iter().chain(outer).collect()
 }
 
-/// Those of `sightings` that happen with no exception in flight.
-fn usual(mut sightings: Vec<Sighting>) -> Vec<Sighting> {
+/// Those of `sightings` that happen while nothing throws and no suspended caller is destroyed. The call that has made
+/// the frame counts as reached, as it may be in a handler.
+fn usual(sightings: &[Sighting], made: Instruction) -> Vec<Sighting> {
     let mut blocks = Map::default();
     let mut is_usual = |place: &Instruction| {
-        blocks.entry(place.function()).or_insert_with(|| usual_blocks(place.function())).contains(&place.block())
+        let function = place.function();
+        let starts =
+            [function.entry(), made.block()].into_iter().filter(|start| start.function() == function);
+        blocks.entry(function).or_insert_with(|| closure(starts, usual_successors)).contains(&place.block())
     };
-    sightings.retain(|sighting| sighting.stack.iter().all(&mut is_usual));
-    sightings
+    sightings.iter().filter(|sighting| sighting.stack.iter().all(&mut is_usual)).cloned().collect()
 }
 
 impl Sighting {
