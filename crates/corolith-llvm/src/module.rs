@@ -81,6 +81,14 @@ impl Module {
         self.add_constant(name, &[Value::of(bytes)])
     }
 
+    /// The file that it was compiled from, as the compiler was told it.
+    pub fn source_file(self) -> String {
+        let mut length = 0;
+        let start = llvm!(LLVMGetSourceFileName(self.raw(), &mut length));
+        // SAFETY: the module keeps the name, and it is copied at once.
+        String::from_utf8_lossy(unsafe { crate::lent_bytes(start, length) }).into_owned()
+    }
+
     pub fn triple(self) -> String {
         llvm!(std::ffi::CStr::from_ptr(LLVMGetTarget(self.raw()))).to_string_lossy().into_owned()
     }

@@ -66,7 +66,8 @@ pub fn mend_invokes(function: Function) {
     }
 }
 
-/// Whether a destructor of a local runs from `pad` on, before any handler and whatever a flag says.
+/// Whether a destructor of a local runs from `pad` on, before any handler and whatever a flag says, or is pending where
+/// a handler begins. That one's object is older than the `try` block, and so is alive throughout it.
 fn runs_destructor(pad: Block) -> bool {
     let is_destructor = |place: Instruction| {
         let Some(call) = place.as_call().filter(|call| call.argument_count() > 0) else { return false };
@@ -79,7 +80,7 @@ fn runs_destructor(pad: Block) -> bool {
     };
     let mut is_found = false;
     closure(pad.instructions().next(), |place| {
-        is_found = is_found || is_destructor(place);
+        is_found = is_found || is_destructor(place) || runtime::begins_catch(place) && is_pending(place);
         if is_found || runtime::begins_catch(place) || tests_flag(place) {
             Vec::new()
         } else {

@@ -11,7 +11,7 @@ use crate::context::Context;
 use crate::findings::{Finding, SourceCall};
 use crate::ir::memory::{SCOPE_START, calls};
 use corolith_llvm::{Call, Instruction, Module, RemarkKind, demangle};
-use corolith_report::{Note, Outcome};
+use corolith_report::{Location, Note, Outcome};
 
 pub fn elided(cx: Context, site: Site) {
     let (caller, size) = (symbol_of(site.0.function()), site.extent().size.to_string());
@@ -124,12 +124,13 @@ const ALLOCATES: &str = "' allocates its frame in '";
 fn allocates(cx: Context, call: Call, made: &SourceCall) {
     let mut verdict = allocation::verdict(cx, call, made);
     // The cause may lie in a library's function that the user has only called.
-    if let (Some(Some(inner)), Some(Some(outer))) = (verdict.call.places.last(), made.places.last())
-        && inner.file != outer.file
-    {
-        let note = Note { location: outer.clone(), message: "the caller is inlined here".into() };
-        verdict.finding.notes.push(note);
-    }
+    let source_file = call.module().source_file();
+    let is_users =
+        |place: &Option<Location>| place.as_ref().is_some_and(|place| source::is_in(place, &source_file));
+    let (inner, outer) = made.places.split_at(verdict.call.places.len());
+    let inlining = outer.iter().find(|place| is_users(place)).filter(|_| !inner.iter().any(is_users));
+    let note = |location| Note { location, message: "the caller is inlined here".into() };
+    verdict.finding.notes.extend(inlining.cloned().flatten().map(note));
     cx.record(|report| {
         let Finding { reason, notes, advice, .. } = verdict.finding.clone();
         let (reason, advice) = (Some(reason.into()), advice.map(String::from));
@@ -146,8 +147,7 @@ fn allocates(cx: Context, call: Call, made: &SourceCall) {
             None => report.calls.push(allocated),
         }
     });
-    let outer = made.places.len() - verdict.call.places.len();
-    remark_once(cx, "Allocated", *call, [ALLOCATES, "': "], outer, verdict);
+    remark_once(cx, "Allocated", *call, [ALLOCATES, "': "], outer.len(), verdict);
 }
 
 /// `words` follow the callee and the caller. The caller's code has been inlined `outer` times to get to `place`.

@@ -24,13 +24,17 @@ pub enum Obstacle {
     ReentrantStack,
     Returned,
     FreesItself,
-    Detached,
+    DetachedToCode,
+    DetachedToCoroutine,
+    DetachedToMemory,
     InGlobal,
     OnHeap,
     InArray,
     InParameter,
     InCallerPromise,
+    InlinedLate,
     InOtherFrame,
+    InEmbeddedFrame,
     GivenAway,
     KeptInOwnFrame,
     OwnerGivenAway,
@@ -77,7 +81,7 @@ pub struct Words {
     pub reason: &'static str,
     /// What happens at the place that it speaks of. It goes on with "here".
     pub note: &'static str,
-    /// The change that removes it. `tests/programs/advice.cpp` makes each.
+    /// The change that removes it. A file in `tests/reasons` makes each.
     pub advice: Option<&'static str>,
 }
 
@@ -96,11 +100,12 @@ impl Words {
 }
 
 const STORED: &str = "the handle is stored";
+const INTO_FRAME: &str = "it goes into that coroutine's frame";
 const DESTROYED: &str = "it is destroyed";
 const RESUMED: &str = "it is resumed";
 const OWNER_PASSED: &str = "the owner is passed";
 const OWNER_STORED: &str = "the owner's address is stored";
-const UNKNOWN_CODE: &str = "unknown code may run";
+const UNKNOWN_CODE: &str = "unknown or atomic code runs";
 
 const KEEP_LOCAL: &str = "keep it in a local variable, and let that destroy it";
 const LEND_HANDLE: &str = "give other code the handle, and not the object that owns it";
@@ -152,8 +157,17 @@ impl Obstacle {
             FreesItself => says("it frees its own frame")
                 .at("it frees itself")
                 .advises("have it suspend at its end, and let the object that it returns destroy it"),
-            Detached => says("it is left to other code, such as a scheduler, and frees its own frame")
-                .at("it frees itself"),
+            DetachedToCode => {
+                says("it is given to unknown code, such as a scheduler, and frees its own frame")
+                    .at("it is passed")
+            }
+            DetachedToCoroutine => {
+                says("it is left to another coroutine, and frees its own frame").at(INTO_FRAME)
+            }
+            DetachedToMemory => {
+                says("it is left in a queue, a container or a global, and frees its own frame")
+                    .at("it is stored")
+            }
             InGlobal => says("its handle is stored in a global variable").at(STORED).advises(KEEP_LOCAL),
             OnHeap => says("its handle is stored in a container or another object on the heap")
                 .at(STORED)
@@ -169,8 +183,16 @@ impl Obstacle {
                     .at(STORED)
                     .advises(KEEP_LOCAL)
             }
-            InOtherFrame => says("another coroutine takes it over, and is not seen to destroy it in time")
-                .at("the handle goes into that coroutine's frame"),
+            InlinedLate => {
+                says("the function that makes it was inlined only after the caller had been split").at(STORED)
+            }
+            InOtherFrame => {
+                says("another coroutine takes it over, whose own frame is allocated").at(INTO_FRAME)
+            }
+            InEmbeddedFrame => {
+                says("another coroutine takes it over, and is not seen to destroy it on every way")
+                    .at("that coroutine runs")
+            }
             GivenAway => {
                 says("its handle is given to unknown code, such as a scheduler, and not destroyed here")
                     .at("the handle is passed")
@@ -186,7 +208,8 @@ impl Obstacle {
                     .advises(LEND_HANDLE)
             }
             OwnerKnownToFrame => {
-                says("it has the address of its owner, and could replace the handle").at(OWNER_STORED)
+                says("a coroutine has an address within its owner, and could replace the handle")
+                    .at(OWNER_STORED)
             }
             OwnerStored => says("the address of its owner is kept where other code could replace the handle")
                 .at(OWNER_STORED)

@@ -28,8 +28,12 @@ pub fn call_of_frame(place: Instruction, callee: String, frame: Option<Known>) -
 
 /// Whether it is in the C++ standard's `<coroutine>`, whose functions only wrap what the compiler does.
 pub fn is_in_coroutine_header(place: &Location) -> bool {
-    let path = Path::new(&place.file);
-    path.ends_with("coroutine") || path.ends_with("__coroutine/coroutine_handle.h")
+    is_in(place, "coroutine") || is_in(place, "__coroutine/coroutine_handle.h")
+}
+
+/// `file` may be relative.
+pub fn is_in(place: &Location, file: &str) -> bool {
+    Path::new(&place.file).ends_with(file.trim_start_matches("./"))
 }
 
 pub fn definition(function: Function) -> Option<Location> {

@@ -35,6 +35,7 @@ mod options;
 mod plugin;
 mod profiles;
 mod project;
+mod reasons;
 mod remarks;
 mod rewrites;
 mod scale;
@@ -63,6 +64,7 @@ fn main() -> ExitCode {
         optimiser::trials(),
         options::trials(),
         fusion::trials(),
+        reasons::trials(),
         nests::trials(),
         profiles::trials(),
         cache::trials(),

@@ -44,6 +44,8 @@ pub enum Store {
     /// An object that the function was given.
     Parameter,
     CallerPromise,
+    /// The frame of a caller that has been split.
+    CallerFrame,
     OwnFrame,
     OtherFrame,
 }
@@ -55,6 +57,8 @@ pub struct Sighting {
     pub stack: Vec<Instruction>,
     /// Whether it happens to the address of an owner, and not to the handle.
     pub is_of_owner: bool,
+    /// Whether it is known to be the start of the frame, and not just some address in it.
+    pub is_exact: bool,
     /// The local or the frame that the handle was last kept in, if it has been in memory.
     pub owner: Option<Value>,
 }
@@ -183,7 +187,13 @@ impl Walk {
         }
         let calls = self.outwards(lead.spot.0).filter_map(|activation| Some(*activation.caller?.1));
         let stack = [place].into_iter().chain(calls).collect();
-        self.sightings.push(Sighting { act, stack, is_of_owner: lead.route.len() > 1, owner: lead.owner });
+        self.sightings.push(Sighting {
+            act,
+            stack,
+            is_of_owner: lead.route.len() > 1,
+            is_exact: lead.route == [Some(0)],
+            owner: lead.owner,
+        });
     }
 
     fn visit(&mut self, lead: &Lead, used: Use) {

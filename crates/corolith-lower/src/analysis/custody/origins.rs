@@ -1,14 +1,15 @@
 //! Works back from an address to the objects that it may lie in.
 
-use super::{Distance, Spot, Store, Walk, plus};
+use super::{Distance, ROOT, Spot, Store, Walk, plus};
 use crate::Set;
+use crate::analysis::frames::Known;
 use crate::analysis::pointers::{all_uses, alternatives};
 use crate::ir::intrinsic::Intrinsic;
 use crate::ir::marker::Marker;
 use crate::ir::memory::calls;
 use crate::ir::tags::PART_OF;
 use crate::limits::CUSTODY_DEPTH;
-use corolith_llvm::{Instruction, Opcode, Value};
+use corolith_llvm::{Call, Instruction, Opcode, Value};
 
 #[derive(Clone, Copy)]
 pub(super) enum Origin {
@@ -54,7 +55,7 @@ impl Walk {
         let Some(instruction) = value.as_instruction() else {
             let running = self.activations[activation];
             let index = running.function.parameters().position(|parameter| parameter == value);
-            let argument = |(index, (outer, call)): (usize, (usize, corolith_llvm::Call))| {
+            let argument = |(index, (outer, call)): (usize, (usize, Call))| {
                 ((outer, call.operand(index as u32)), offset)
             };
             return index.zip(running.caller).map(argument).into_iter().collect();
@@ -96,13 +97,16 @@ impl Walk {
         let function = self.activations[activation].function;
         let store = match function.parameters().position(|parameter| parameter == object) {
             Some(index) if function.parameter_attributes(index as u32).has("sret") => return Origin::Result,
-            Some(0) if PART_OF.is_on(function.attributes()) => Store::CallerPromise,
+            Some(0) if PART_OF.is_on(function.attributes()) => Store::CallerFrame,
             Some(_) => Store::Parameter,
             None if object.as_instruction().is_some_and(|local| local.opcode() == Opcode::Alloca) => {
                 return Origin::Local(spot);
             }
             None if object.is_constant() => Store::Global(object),
-            None if Marker::of(object) == Some(Marker::Frame) => Store::OtherFrame,
+            None if Marker::of(object) == Some(Marker::Frame) => {
+                let is_own = Known::at(object).is_some_and(|frame| frame.symbol() == *function.name());
+                if is_own && activation == ROOT { Store::CallerFrame } else { Store::OtherFrame }
+            }
             None if Intrinsic::of(object) == Some(Intrinsic::Begin) => Store::CallerPromise,
             None => Store::Heap,
         };

@@ -162,7 +162,10 @@ fn diagnose(cx: Context, call: Call, obstacle: Obstacle, cause: Option<Instructi
         Obstacle::Placer(reason @ (Reason::Escapes | Reason::Outlives | Reason::MadeAgain)) => {
             provisional(fate(reason))
         }
-        Obstacle::Placer(Reason::Unwinds | Reason::Jumps) => abandoned(site, plain(obstacle)),
+        Obstacle::Placer(reason @ (Reason::Unwinds | Reason::Jumps)) => match fate(reason) {
+            fate if fate.frees_itself() => fate.finding,
+            _ => abandoned(site, plain(obstacle)),
+        },
         Obstacle::Placer(Reason::DestroyedTwice) => plain(obstacle),
         Obstacle::Placer(Reason::StackLimit) if ramp.is_none() => {
             let obstacle = match stack::budget(cx, function) {

@@ -3,13 +3,14 @@
 //! A handle is often copied to several places, and most copies do no harm. The one that counts is that of whoever
 //! destroys the frame. So the destroy is looked for first, and then what hides it.
 
-use super::{notes, usual};
+use super::usual;
 use crate::analysis::custody::{self, Act, Sighting, Store};
 use crate::analysis::frames::Known;
 use crate::findings::Finding;
 use crate::ir::header::Slot;
 use crate::ir::tags::IN_DESTRUCTOR;
 use crate::report::obstacle::Obstacle;
+use crate::report::source;
 use corolith_llvm::Call;
 use corolith_place::Reason;
 use corolith_report::Note;
@@ -22,6 +23,11 @@ pub struct Fate {
 impl Fate {
     fn seen(obstacle: Obstacle, sighting: &Sighting) -> Fate {
         Fate { obstacle, finding: obstacle.words().seen_at(sighting) }
+    }
+
+    pub fn frees_itself(&self) -> bool {
+        use Obstacle::*;
+        matches!(self.obstacle, FreesItself | DetachedToCode | DetachedToCoroutine | DetachedToMemory)
     }
 
     /// Whether the frame would stay on the heap however much were inlined.
@@ -55,37 +61,31 @@ fn judge(frame: Known, seen: &[Sighting], reason: Reason) -> Fate {
         return fate;
     }
 
-    // Of several places, one that keeps the handle says more than one that may only look at it.
-    let copies = || seen.iter().filter(|it| it.escapes() && !it.is_of_owner);
-    let copy = copies().find(|it| matches!(it.act, Act::Stored(_))).or_else(|| copies().next());
-    let destroys: Vec<_> = of_handle(Act::Destroyed).collect();
+    let copy = telling_copy(frame, seen);
     if let Some(end) = own_end(frame) {
-        let given = copy.or_else(|| seen.iter().find(|it| matches!(it.act, Act::Lent(_))));
-        let Some(given) = given.filter(|it| it.act != Act::Stored(Store::Array)) else {
-            return Fate::seen(Obstacle::FreesItself, &end);
-        };
-        let mut fate = Fate::seen(Obstacle::Detached, &end);
-        fate.finding.notes.truncate(1);
-        fate.finding.notes.splice(..0, notes("it is handed over", &given.stack));
-        return fate;
+        return of_own_end(&end, copy, seen);
     }
 
-    // An owner that a callee has emptied is still destroyed, to no effect.
-    let replaced = seen.iter().find(|it| it.act == Act::Replaced && it.is_in_callee());
-    let destroy = destroys.iter().find(|it| it.owner.is_none()).or(destroys.first());
-    let is_moved = destroy.is_none_or(|destroy| destroy.owner.is_some() && replaced.is_some());
+    // An owner that has been emptied may still be destroyed, to no effect.
+    let is_handed_on = copy.is_some_and(|copy| copy.act == Act::Stored(Store::OtherFrame));
+    let is_emptied = seen.iter().any(|it| it.act == Act::Replaced && (it.is_in_callee() || is_handed_on));
+    let destroy = of_handle(Act::Destroyed).min_by_key(|it| it.owner.is_some());
+    let is_moved =
+        destroy.is_none_or(|destroy| if destroy.owner.is_some() { is_emptied } else { is_handed_on });
     match (copy, destroy) {
         (Some(copy), _) if is_moved || copy.act == Act::Stored(Store::Array) => of_copy(copy),
         (_, Some(destroy)) if destroy.owner.is_some() => of_owner(frame, destroy, seen),
         (_, Some(destroy)) if destroy.is_in_callee() => Fate::seen(Obstacle::DestroyedInCallee, destroy),
-        (_, Some(destroy)) if reason == Reason::MadeAgain => Fate::seen(Obstacle::Placer(reason), destroy),
-        (Some(copy), _) if matches!(copy.act, Act::Stored(Store::OtherFrame)) => of_copy(copy),
         (_, Some(destroy)) => {
-            let by_owner = destroy.stack[0].as_call().is_some_and(|end| end.attributes().has(IN_DESTRUCTOR));
-            Fate::seen(
-                if by_owner { Obstacle::DestroyedIfLast } else { Obstacle::Placer(Reason::Outlives) },
-                destroy,
-            )
+            let end = destroy.stack[0].as_call().expect("a marker");
+            // Through a phi, it may be the coroutine of an earlier turn that is destroyed.
+            let is_latest = end.module().base_and_offset(end.operand(0)).0 == *frame.origin;
+            let obstacle = match reason {
+                _ if is_latest && end.attributes().has(IN_DESTRUCTOR) => Obstacle::DestroyedIfLast,
+                Reason::MadeAgain => Obstacle::Placer(reason),
+                _ => Obstacle::Placer(Reason::Outlives),
+            };
+            Fate::seen(obstacle, destroy)
         }
         (_, None) => exposure(seen.iter()).unwrap_or_else(|| Fate {
             obstacle: Obstacle::NeverDestroyed,
@@ -94,13 +94,45 @@ fn judge(frame: Known, seen: &[Sighting], reason: Reason) -> Fate {
     }
 }
 
+/// The place where the handle most likely changes hands.
+fn telling_copy(frame: Known, seen: &[Sighting]) -> Option<&Sighting> {
+    let made = source::call_of_frame(frame.origin, String::new(), Some(frame)).places;
+    let is_in_ramp = |sighting: &Sighting| {
+        let mut own = sighting.stack.iter().filter(|place| place.function() == frame.origin.function());
+        own.next().is_some_and(|&place| Vec::from_iter(source::places(place)).ends_with(&made))
+    };
+    // A coroutine gives its handle to its own children and helpers only so that they can come back to it.
+    let is_of_helper = |it: &Sighting| it.act == Act::Stored(Store::OtherFrame) && is_in_ramp(it);
+    let has_lines = frame.origin.location().is_some();
+    let copies = seen.iter().filter(|it| it.escapes() && !it.is_of_owner && !(has_lines && is_of_helper(it)));
+    // What the creator does says more than what the coroutine does, and to keep it more than to look at it.
+    copies.min_by_key(|it| (is_in_ramp(it), matches!(it.act, Act::Lent(_))))
+}
+
 /// Where the coroutine's own code frees its frame.
 fn own_end(frame: Known) -> Option<Sighting> {
     let resume = frame.function(Slot::Resume);
-    let start = resume.instructions().next()?;
-    usual(&custody::of_frame(resume.parameter(0), resume, None), start)
-        .into_iter()
-        .find(|it| matches!(it.act, Act::Destroyed | Act::Freed) && !it.is_of_owner)
+    let (start, own) = (resume.instructions().next()?, resume.parameter(0));
+    let mut ends = custody::of_frame(own, resume, None);
+    // A slot that has held its own handle may hold a child's by now.
+    ends.retain(|it| matches!(it.act, Act::Destroyed | Act::Freed) && it.is_exact && it.owner != Some(own));
+    usual(&ends, start).into_iter().chain(ends).next()
+}
+
+fn of_own_end(end: &Sighting, copy: Option<&Sighting>, seen: &[Sighting]) -> Fate {
+    let leaves =
+        |it: &&Sighting| it.escapes() && !matches!(it.act, Act::Stored(Store::Array | Store::OwnFrame));
+    let Some(given) = copy.into_iter().chain(seen.iter().filter(|it| it.is_of_owner)).find(leaves) else {
+        return Fate::seen(Obstacle::FreesItself, end);
+    };
+    let obstacle = match given.act {
+        Act::Lent(_) => Obstacle::DetachedToCode,
+        Act::Stored(Store::OtherFrame) => Obstacle::DetachedToCoroutine,
+        _ => Obstacle::DetachedToMemory,
+    };
+    let mut fate = Fate::seen(obstacle, given);
+    fate.finding.notes.extend(Fate::seen(Obstacle::FreesItself, end).finding.notes.into_iter().take(1));
+    fate
 }
 
 fn of_copy(copy: &Sighting) -> Fate {
@@ -110,6 +142,7 @@ fn of_copy(copy: &Sighting) -> Fate {
         Act::Stored(Store::Heap) => Obstacle::OnHeap,
         Act::Stored(Store::Parameter) => Obstacle::InParameter,
         Act::Stored(Store::CallerPromise) => Obstacle::InCallerPromise,
+        Act::Stored(Store::CallerFrame) => Obstacle::InlinedLate,
         Act::Stored(Store::OtherFrame | Store::OwnFrame) => Obstacle::InOtherFrame,
         _ => Obstacle::GivenAway,
     };
@@ -123,9 +156,7 @@ fn of_owner(frame: Known, destroy: &Sighting, seen: &[Sighting]) -> Fate {
     }
     if destroy.owner.and_then(Known::at).is_some() {
         let handing = seen.iter().find(|it| matches!(it.act, Act::Passed(_)) && it.owner == destroy.owner);
-        let words = Obstacle::InOtherFrame.words();
-        let notes = notes("that coroutine is run", &handing.unwrap_or(destroy).stack);
-        return Fate { obstacle: Obstacle::InOtherFrame, finding: Finding { notes, ..words.found_at(&[]) } };
+        return Fate::seen(Obstacle::InEmbeddedFrame, handing.unwrap_or(destroy));
     }
     let of_it = || seen.iter().filter(|it| it.is_of_owner && it.owner == destroy.owner);
     exposure(of_it()).unwrap_or_else(|| {
@@ -144,7 +175,7 @@ fn of_owner(frame: Known, destroy: &Sighting, seen: &[Sighting]) -> Fate {
 fn exposure<'a>(mut seen: impl Iterator<Item = &'a Sighting>) -> Option<Fate> {
     let exposed = seen.find(|it| it.is_of_owner && it.escapes())?;
     let obstacle = match exposed.act {
-        Act::Stored(Store::OwnFrame) => Obstacle::OwnerKnownToFrame,
+        Act::Stored(Store::OwnFrame | Store::OtherFrame) => Obstacle::OwnerKnownToFrame,
         Act::Stored(_) => Obstacle::OwnerStored,
         _ => Obstacle::OwnerGivenAway,
     };

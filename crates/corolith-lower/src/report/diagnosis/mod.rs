@@ -52,11 +52,17 @@ impl Words {
 
 /// One for the line where `what` happens. That may be deep in a library, so the outermost line gets another.
 fn notes(what: &str, stack: &[Instruction]) -> Vec<Note> {
-    let mut places = stack.iter().flat_map(|&place| source::places(place)).flatten();
-    let Some(inner) = places.find(|place| !source::is_in_coroutine_header(place)) else { return Vec::new() };
-    let outer = places.last().filter(|outer| (&outer.file, outer.line) != (&inner.file, inner.line));
-    let outer = outer.map(|location| Note { location, message: "by way of this line".into() });
-    [Note { location: inner, message: format!("{what} here") }].into_iter().chain(outer).collect()
+    let mut places: Vec<_> = stack.iter().flat_map(|&place| source::places(place)).flatten().collect();
+    places.retain(|place| !source::is_in_coroutine_header(place));
+    let Some(outer) = places.pop() else { return Vec::new() };
+    let inner = places.into_iter().find(|inner| (&inner.file, inner.line) != (&outer.file, outer.line));
+    let messages = [format!("{what} here"), "by way of this line".into()];
+    inner
+        .into_iter()
+        .chain([outer])
+        .zip(messages)
+        .map(|(location, message)| Note { location, message })
+        .collect()
 }
 
 /// Those of `sightings` that happen while nothing throws and no suspended caller is destroyed. The call that has made

@@ -1,0 +1,26 @@
+// allocated: a parent that waits while it is not alive
+// help: keep less alive
+#include "reasons.hpp"
+
+#ifdef ADVISED
+constexpr long SIZE = 8;
+#else
+constexpr long SIZE = 1000;
+#endif
+struct Through : std::suspend_always {
+  bool await_ready() noexcept { return three; }
+};
+static Task child() {
+  volatile char bytes[SIZE] = {};
+  co_await Through();
+  bytes[three] = 1;
+  co_return 1;
+}
+NOINLINE static Task parent() {
+  co_await child();
+  co_await Through();  // note
+  co_return 0;
+}
+void caller() {
+  parent().run();
+}
