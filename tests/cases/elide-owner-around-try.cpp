@@ -27,7 +27,7 @@ NOINLINE static long owned_before() {
   return owner.next() ? owner.value() : 0;
 }
 
-NOINLINE static void owned_after() {
+NOINLINE static void owned_after() noexcept {
   auto handle = [] {
     Generator made = child();
     return std::exchange(made.h, nullptr);

@@ -22,7 +22,10 @@ struct Own {
   ~Own() { h.destroy(); }
 #endif
 };
-static Own child() { co_return; }  // note
+static Own child() {  // note
+  if (three == 4) co_await std::suspend_always();
+  unknown(nullptr);
+}
 void caller() {
   child().h.resume();
 }

@@ -8,7 +8,7 @@ struct Own {
   using Handle = std::coroutine_handle<promise_type>;
   struct promise_type {
 #ifndef ADVISED
-    Generator helper = child();  // note
+    Generator helper = child();
 #endif
     Own get_return_object() { return {Handle::from_promise(*this)}; }
     std::suspend_always initial_suspend() noexcept { return {}; }
@@ -19,7 +19,7 @@ struct Own {
   Handle h;
   ~Own() { h.destroy(); }
 };
-static Own parent() {
+static Own parent() {  // note
 #ifdef ADVISED
   Generator helper = child();
 #endif

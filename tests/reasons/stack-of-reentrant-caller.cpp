@@ -10,7 +10,7 @@ constexpr long SIZE = 1000;
 static Generator child() {
   volatile char bytes[SIZE] = {};
   co_yield 1;
-  bytes[three] = 1;
+  unknown(const_cast<char*>(bytes));
 }
 void caller() {
   child().next();
