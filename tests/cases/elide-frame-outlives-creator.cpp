@@ -1,8 +1,8 @@
 // A frame that leaves its creator, by whatever route, must not live in the creator's stack or frame.
-// allocated: count_from in Holder::start: its handle is returned, or kept
-// allocated: count_from in returned: its handle is returned, or kept
-// allocated: count_from in moved_to_a_coroutine: its handle is returned, or kept
-// allocated: count_from in moved_through_a_coroutine: its handle is returned, or kept
+// allocated: count_from in Holder::start: an object that outlives the caller
+// allocated: count_from in returned: its handle is returned
+// allocated: count_from in moved_to_a_coroutine: another coroutine takes it over
+// allocated: count_from in moved_through_a_coroutine: an object that outlives the caller
 // elided: hand_over in moved_through_a_coroutine
 // allocated: count_from in thrown: an exception can leave
 // allocated: detached in fire_and_forget

@@ -1,10 +1,10 @@
 // When owners exchange handles, each frame lives as long as its last owner and is freed once.
-// allocated: count_from in with_the_caller: its handle is returned, or kept
-// allocated: count_from in with_an_outer_scope: its handle is returned, or kept
-// allocated: count_from in at_a_variable_index: its handle is returned, or kept
+// allocated: count_from in with_the_caller: an object that outlives the caller
+// allocated: count_from in with_an_outer_scope: its owner may hold another handle
+// allocated: count_from in at_a_variable_index: its handle is returned
 // elided: count_from in with_an_outer_scope
 // elided: exchange_with in with_a_child
-// allocated: constant in with_a_child: its handle is returned, or kept
+// allocated: constant in with_a_child: could replace the handle
 // elided: doubled in between_siblings
 #include "owners.hpp"
 

@@ -1,6 +1,6 @@
 // A frame on the stack of a coroutine's ramp does not reach each level of a recursion by inlining.
 // elided: big in helper
-// allocated: helper in descend: too large for the native stack
+// allocated: helper in descend: too much of the caller's native stack
 #include "coroutines.hpp"
 
 static Generator big(long n) {

@@ -1,10 +1,10 @@
 // An owner that is destroyed on every way out says nothing of its first frame once other code can
 // replace or release the handle: that frame must outlive the function that made it.
-// allocated: count_from in replaced: its handle is returned, or kept
-// allocated: count_from in released: its handle is returned, or kept
-// allocated: count_from in released_as_bytes: its handle is returned, or kept
-// allocated: count_from in released_through_global: its handle is returned, or kept
-// allocated: count_from in released_by_a_destructor: its handle is returned, or kept
+// allocated: count_from in replaced: stored in a global variable
+// allocated: count_from in released: its owner is given to unknown code
+// allocated: count_from in released_as_bytes: stored in a global variable
+// allocated: count_from in released_through_global: the address of its owner is kept
+// allocated: count_from in released_by_a_destructor: stored in a global variable
 #include <initializer_list>
 
 #include "owners.hpp"

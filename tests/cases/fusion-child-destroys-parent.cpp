@@ -4,8 +4,8 @@
 // not fused: child<DestroyRootAndTransfer> in awaits_a_child: not yet suspended
 // fused: child<Stay> in awaits_a_child
 // detoured: fatal_numbers in consumes
-// allocated: running_child in abandons_a_child: its handle is returned, or kept
-// allocated: running_numbers in abandons_a_generator: its handle is returned, or kept
+// allocated: running_child in abandons_a_child: stored in a global variable
+// allocated: running_numbers in abandons_a_generator: stored in a global variable
 #include "async-generator.hpp"
 #include "owners.hpp"
 #include "trace.hpp"

@@ -1,6 +1,6 @@
 // A coroutine that has suspended once is left at its final suspend when unhandled_exception throws,
 // so fusion must not keep it from leaving its first call. One that starts suspended has left that already.
-// not fused: child in eager: not yet suspended
+// not fused: child in eager: only in its first call
 // fused: child in lazy
 #include "coroutines.hpp"
 #include "poisoning-new.hpp"

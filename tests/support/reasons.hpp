@@ -15,7 +15,7 @@ static volatile long three = 3;
 void caller();
 
 int main() {
-  std::size_t before = allocations;
-  caller();
-  std::printf("%zu\n", allocations - before);
+  std::size_t before = *opaque(&allocations);
+  opaque(caller)();
+  std::printf("%zu\n", *opaque(&allocations) - before);
 }

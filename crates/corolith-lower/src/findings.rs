@@ -28,6 +28,6 @@ pub struct Findings {
     pub refusals: Map<SourceCall, Map<String, Finding>>,
     /// The calls whose frames are embedded and of whose code nothing has been said, with the symbols of their callers.
     pub unfused: Vec<(SourceCall, String)>,
-    /// The remarks that have been made, by their reasons.
-    pub said: Set<(SourceCall, &'static str)>,
+    /// The remarks that have been made, with their callers and reasons.
+    pub said: Set<(SourceCall, String, &'static str)>,
 }

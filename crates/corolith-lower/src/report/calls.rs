@@ -160,8 +160,11 @@ fn remark_once(
     verdict: Verdict,
 ) {
     let Verdict { finding, caller, call } = verdict;
-    let is_located = call.places.iter().any(Option::is_some);
-    if is_located && !cx.shared.findings.borrow_mut().said.insert((call.clone(), finding.reason)) {
+    // The calls in between are not shown, so they cannot tell two remarks apart.
+    let places: Vec<_> = call.places.first().into_iter().chain(call.places.last()).cloned().collect();
+    let is_located = places.iter().any(Option::is_some);
+    let shown = SourceCall { callee: call.callee.clone(), places };
+    if is_located && !cx.shared.findings.borrow_mut().said.insert((shown, caller.clone(), finding.reason)) {
         return;
     }
     let notes: Vec<_> =

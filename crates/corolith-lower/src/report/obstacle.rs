@@ -44,6 +44,7 @@ pub enum Obstacle {
     OwnerInCallee,
     DestroyedInCallee,
     DestroyedIfLast,
+    Exchanged,
     NeverDestroyed,
 }
 
@@ -223,6 +224,8 @@ impl Obstacle {
             DestroyedIfLast => {
                 says("its owner destroys it only on a condition, such as a count of references").at(DESTROYED)
             }
+            Exchanged => says("its owner may hold another handle by the time that it is destroyed")
+                .at("the owner is destroyed"),
             NeverDestroyed => says("the caller is not seen to destroy it").advises(KEEP_LOCAL),
         }
     }
@@ -297,7 +300,7 @@ impl Hindrance {
                 says("await_suspend does more than to return its handle on every way").at("it is awaited")
             }
             AtFinalSuspend => says("the caller transfers to it from its final suspend").at("it is awaited"),
-            InFirstCall => says("the caller awaits it before its result is converted").at("it is awaited"),
+            InFirstCall => says("the caller awaits it before its own first suspend, and has code that runs only in its first call").at("it is awaited"),
             RunsUnknownCode => {
                 says("it runs code that might see that the caller is not yet suspended").at(UNKNOWN_CODE)
             }

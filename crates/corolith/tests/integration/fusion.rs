@@ -45,7 +45,10 @@ fn says_what_is_elided_and_why_not(sh: &Shell) {
     let remarks = compile(sh, "-Rpass=corolith -Rpass-missed=corolith").stderr;
     assert_contains(&remarks, "'_ZL6squarel' elided in '_ZL7squaresl'");
     assert_contains(&remarks, "'_ZL6squarel' fused into '_ZL7squaresl'");
-    assert_contains(&remarks, "'_ZL3jobv' allocates its frame in 'keeps': its handle is returned, or kept");
+    assert_contains(
+        &remarks,
+        "'_ZL3jobv' allocates its frame in 'keeps': its handle is stored in a global variable",
+    );
     assert_eq!(remarks.matches("allocates its frame").count(), 1, "{remarks}");
 }
 

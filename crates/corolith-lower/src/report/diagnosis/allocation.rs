@@ -117,10 +117,18 @@ pub struct Verdict {
 /// The finding of the innermost function that has `made` in its code, and does more with the handle than to pass it out.
 pub fn look_up(cx: Context, function: Function, made: &SourceCall) -> Option<Verdict> {
     let (findings, own) = (cx.shared.findings.borrow(), symbol_of(function));
+    let outermost = findings.refusals.get(made).and_then(|by_caller| by_caller.get(&own));
+    let agrees = |finding: &Finding| outermost.is_none_or(|outermost| outermost.reason == finding.reason);
     let at_depth = |depth: usize| {
         let call = SourceCall { callee: made.callee.clone(), places: made.places[..depth].to_vec() };
-        let by_caller = findings.refusals.get(&call)?;
-        let (caller, finding) = by_caller.get_key_value(&own).or(by_caller.first().filter(|_| depth > 0))?;
+        // The instances of a template have the same places. The one that was inlined is likely to agree with its caller.
+        let callers =
+            findings.refusals.get(&call)?.iter().filter(|&(caller, finding)| match *caller == own {
+                true => agrees(finding),
+                false => depth > 0,
+            });
+        let (caller, finding) =
+            callers.min_by_key(|&(caller, finding)| (*caller != own, !agrees(finding)))?;
         Some(Verdict { finding: finding.clone(), caller: caller.clone(), call })
     };
     let verdicts = || (made.places.len().min(1)..=made.places.len()).filter_map(at_depth);

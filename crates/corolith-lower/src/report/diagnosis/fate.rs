@@ -35,7 +35,7 @@ impl Fate {
         use Obstacle::*;
         !matches!(
             self.obstacle,
-            Placer(_) | OwnerInCallee | OwnerReplaced | DestroyedInCallee | DestroyedIfLast
+            Placer(_) | OwnerInCallee | OwnerReplaced | DestroyedInCallee | DestroyedIfLast | Exchanged
         )
     }
 }
@@ -46,7 +46,7 @@ pub fn of(frame: Known, call: Option<Call>, reason: Reason) -> Fate {
     let seen = usual(&all, call.map_or(frame.origin, |call| *call));
     // A caller that never ends lets go of its children only when it is destroyed.
     let fate = judge(frame, &seen, reason);
-    let is_endless = || all.iter().any(|it| it.act == Act::Destroyed && it.owner.is_some());
+    let is_endless = || all.iter().any(|it| it.act == Act::Destroyed);
     if fate.obstacle == Obstacle::NeverDestroyed && is_endless() { judge(frame, &all, reason) } else { fate }
 }
 
@@ -70,22 +70,28 @@ fn judge(frame: Known, seen: &[Sighting], reason: Reason) -> Fate {
     let is_handed_on = copy.is_some_and(|copy| copy.act == Act::Stored(Store::OtherFrame));
     let is_emptied = seen.iter().any(|it| it.act == Act::Replaced && (it.is_in_callee() || is_handed_on));
     let destroy = of_handle(Act::Destroyed).min_by_key(|it| it.owner.is_some());
-    let is_moved =
-        destroy.is_none_or(|destroy| if destroy.owner.is_some() { is_emptied } else { is_handed_on });
+    let is_kept = copy.is_some_and(|copy| matches!(copy.act, Act::Stored(_)) && !is_in_ramp(frame, copy));
+    let is_moved = destroy.is_none_or(|destroy| if destroy.owner.is_some() { is_emptied } else { is_kept });
     match (copy, destroy) {
         (Some(copy), _) if is_moved || copy.act == Act::Stored(Store::Array) => of_copy(copy),
         (_, Some(destroy)) if destroy.owner.is_some() => of_owner(frame, destroy, seen),
         (_, Some(destroy)) if destroy.is_in_callee() => Fate::seen(Obstacle::DestroyedInCallee, destroy),
         (_, Some(destroy)) => {
-            let end = destroy.stack[0].as_call().expect("a marker");
-            // Through a phi, it may be the coroutine of an earlier turn that is destroyed.
-            let is_latest = end.module().base_and_offset(end.operand(0)).0 == *frame.origin;
+            let marker = |it: &Sighting| it.stack[0].as_call().expect("a marker");
+            // Through a phi it may be another coroutine that is destroyed, such as that of an earlier turn.
+            let is_mixed = |it: &&Sighting| {
+                let handle = marker(it).operand(0);
+                it.owner.is_none() && frame.origin.module().base_and_offset(handle).0 != *frame.origin
+            };
+            let mixed = of_handle(Act::Destroyed).filter(|it| !it.is_in_callee()).find(is_mixed);
+            let by_owner = marker(destroy).attributes().has(IN_DESTRUCTOR);
             let obstacle = match reason {
-                _ if is_latest && end.attributes().has(IN_DESTRUCTOR) => Obstacle::DestroyedIfLast,
+                _ if by_owner && mixed.is_none() => Obstacle::DestroyedIfLast,
                 Reason::MadeAgain => Obstacle::Placer(reason),
+                _ if by_owner => Obstacle::Exchanged,
                 _ => Obstacle::Placer(Reason::Outlives),
             };
-            Fate::seen(obstacle, destroy)
+            Fate::seen(obstacle, mixed.unwrap_or(destroy))
         }
         (_, None) => exposure(seen.iter()).unwrap_or_else(|| Fate {
             obstacle: Obstacle::NeverDestroyed,
@@ -96,17 +102,21 @@ fn judge(frame: Known, seen: &[Sighting], reason: Reason) -> Fate {
 
 /// The place where the handle most likely changes hands.
 fn telling_copy(frame: Known, seen: &[Sighting]) -> Option<&Sighting> {
-    let made = source::call_of_frame(frame.origin, String::new(), Some(frame)).places;
-    let is_in_ramp = |sighting: &Sighting| {
-        let mut own = sighting.stack.iter().filter(|place| place.function() == frame.origin.function());
-        own.next().is_some_and(|&place| Vec::from_iter(source::places(place)).ends_with(&made))
-    };
     // A coroutine gives its handle to its own children and helpers only so that they can come back to it.
-    let is_of_helper = |it: &Sighting| it.act == Act::Stored(Store::OtherFrame) && is_in_ramp(it);
-    let has_lines = frame.origin.location().is_some();
-    let copies = seen.iter().filter(|it| it.escapes() && !it.is_of_owner && !(has_lines && is_of_helper(it)));
+    let is_of_helper = |it: &Sighting| it.act == Act::Stored(Store::OtherFrame) && is_in_ramp(frame, it);
+    let copies = seen.iter().filter(|it| it.escapes() && !it.is_of_owner && !is_of_helper(it));
     // What the creator does says more than what the coroutine does, and to keep it more than to look at it.
-    copies.min_by_key(|it| (is_in_ramp(it), matches!(it.act, Act::Lent(_))))
+    copies.min_by_key(|it| (is_in_ramp(frame, it), matches!(it.act, Act::Lent(_))))
+}
+
+/// Whether the coroutine's own code does it. Once that is inlined, only debug information tells.
+fn is_in_ramp(frame: Known, sighting: &Sighting) -> bool {
+    let made = source::call_of_frame(frame.origin, frame.symbol(), Some(frame));
+    let beside = sighting.stack.iter().find(|place| place.function() == frame.origin.function());
+    beside.is_some_and(|&place| match made.places[..] {
+        [] => made.callee == *place.function().name(),
+        _ => Vec::from_iter(source::places(place)).ends_with(&made.places),
+    })
 }
 
 /// Where the coroutine's own code frees its frame.

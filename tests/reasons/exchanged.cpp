@@ -1,0 +1,12 @@
+// allocated: its owner may hold another handle
+#include "reasons.hpp"
+
+static Generator child() { co_yield 1; }
+void caller() {
+  Generator outer = child();
+  {
+    Generator inner = child();
+    if (three) std::swap(inner.h, outer.h);
+  }  // note
+  outer.next();
+}
