@@ -1,6 +1,6 @@
 // Coroutines created by one call site in a loop need separate frames when earlier ones
 // are kept and only the last is destroyed on the spot.
-// allocated: worker in spawn: the call may run again
+// allocated: worker in spawn: stored in a global variable
 #include "coroutines.hpp"
 
 static std::coroutine_handle<> kept[8];
