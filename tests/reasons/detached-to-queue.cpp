@@ -1,4 +1,4 @@
-// allocated: left in a queue, a container or a global, and frees its own frame
+// allocated: left where other code finds it, as in a queue, and frees its own frame
 #include "reasons.hpp"
 
 static BasicJob<std::suspend_always, std::suspend_never> child() { co_return; }

@@ -8,6 +8,6 @@ void caller() {
   {
     Generator inner = child();
     if (three) std::swap(inner.h, outer.h);
-  }  // note
+  }
   outer.next();
-}
+}  // note

@@ -173,7 +173,10 @@ impl Fusing {
                         Finding { advice: None, ..Hindrance::ForSize.words().found_at(&[]) }
                     }
                     Some(joined) if is_join => joined.clone(),
-                    None if is_join && !has_time => Hindrance::CompileTime.words().found_at(&[]),
+                    // Nobody has tried to bring the handle into sight.
+                    None if !has_time && (is_join || hindrance == Hindrance::ResumedFromMemory) => {
+                        Hindrance::CompileTime.words().found_at(&[])
+                    }
                     _ => hidden,
                 });
             };

@@ -166,7 +166,7 @@ impl Obstacle {
                 says("it is left to another coroutine, and frees its own frame").at(INTO_FRAME)
             }
             DetachedToMemory => {
-                says("it is left in a queue, a container or a global, and frees its own frame")
+                says("it is left where other code finds it, as in a queue, and frees its own frame")
                     .at("it is stored")
             }
             InGlobal => says("its handle is stored in a global variable").at(STORED).advises(KEEP_LOCAL),

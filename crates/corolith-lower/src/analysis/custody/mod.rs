@@ -59,6 +59,8 @@ pub struct Sighting {
     pub is_of_owner: bool,
     /// Whether it is known to be the start of the frame, and not just some address in it.
     pub is_exact: bool,
+    /// Whether it was loaded from an object without knowing where in that it lies. It may then be any other pointer.
+    pub is_guess: bool,
     /// The local or the frame that the handle was last kept in, if it has been in memory.
     pub owner: Option<Value>,
 }
@@ -106,6 +108,7 @@ struct Lead {
     spot: Spot,
     route: Route,
     owner: Option<Value>,
+    is_guess: bool,
 }
 
 struct Walk {
@@ -140,7 +143,7 @@ impl Walk {
         // A store may be met before its address is known to be in the frame. The second round knows.
         for _ in 0..2 {
             (self.routes, self.leads, self.sightings) = Default::default();
-            self.follow(Lead { spot: start, route: route.clone(), owner: None });
+            self.follow(Lead { spot: start, route: route.clone(), owner: None, is_guess: false });
             let (mut next, mut steps) = (0, 0);
             while let Some(lead) = self.leads.get(next).filter(|_| steps < CUSTODY_STEPS).cloned() {
                 // LLVM lists the newest use first.
@@ -192,20 +195,24 @@ impl Walk {
             stack,
             is_of_owner: lead.route.len() > 1,
             is_exact: lead.route == [Some(0)],
+            is_guess: lead.is_guess,
             owner: lead.owner,
         });
     }
 
     fn visit(&mut self, lead: &Lead, used: Use) {
         let (user, activation) = (used.user, lead.spot.0);
-        let result = |route: Route| Lead { spot: (activation, *user), route, owner: lead.owner };
+        let result = |route: Route| Lead { spot: (activation, *user), route, ..*lead };
         let moved_by = |step: Distance| {
             result([&[plus(lead.route[0], step.map(i64::wrapping_neg))], &lead.route[1..]].concat())
         };
         let size = |value: Value| self.module.stored_size(value.ty());
         match (user.opcode(), used.index) {
             (Opcode::Load | Opcode::Atomic, 0) if self.covers_pointer(lead, size(*user)) => {
-                self.follow(result(lead.route[1..].to_vec()))
+                self.follow(Lead {
+                    is_guess: lead.is_guess || lead.route[0].is_none(),
+                    ..result(lead.route[1..].to_vec())
+                })
             }
             (Opcode::Store, 0) => {
                 let is_alone = size(user.operand(0)) == Some(self.module.pointer_size());
@@ -320,7 +327,7 @@ impl Walk {
             if is_handle && offset.is_none() && further.is_some() {
                 self.see(&Lead { owner, ..lead.clone() }, place, Act::Stored(Store::Array));
             }
-            self.follow(Lead { spot: holder, route: [&[offset], &lead.route[..]].concat(), owner });
+            self.follow(Lead { spot: holder, route: [&[offset], &lead.route[..]].concat(), owner, ..*lead });
         }
     }
 }

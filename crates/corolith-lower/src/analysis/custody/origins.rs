@@ -1,7 +1,7 @@
 //! Works back from an address to the objects that it may lie in.
 
 use super::{Distance, ROOT, Spot, Store, Walk, plus};
-use crate::Set;
+use crate::Map;
 use crate::analysis::frames::Known;
 use crate::analysis::pointers::{all_uses, alternatives};
 use crate::ir::intrinsic::Intrinsic;
@@ -28,11 +28,13 @@ impl Walk {
     }
 
     fn origins_within(&self, address: Spot, loads: usize) -> Vec<(Origin, Distance)> {
-        let (mut pending, mut seen, mut origins) = (vec![(address, Some(0))], Set::default(), Vec::new());
+        let (mut pending, mut seen, mut origins) = (vec![(address, Some(0))], Map::default(), Vec::new());
         while let Some(((activation, pointer), offset)) = pending.pop() {
             let (base, further) = self.module.base_and_offset(pointer);
             let (spot, offset) = ((activation, base), plus(offset, Some(further)));
-            if base.is_null() || base.is_undefined() || !seen.insert(spot) {
+            // A pointer that a loop advances comes back at a new offset.
+            let offset = offset.filter(|_| seen.get(&spot).is_none_or(|&earlier| earlier == offset));
+            if base.is_null() || base.is_undefined() || seen.insert(spot, offset) == Some(offset) {
                 continue;
             }
             if let Some((&depth, (&start, _))) = self.inside.get(&spot).zip(self.inside.first())
@@ -70,8 +72,7 @@ impl Walk {
             }
             _ if Marker::of(value) == Some(Marker::Hidden) => first(offset),
             _ if calls(instruction, "llvm.threadlocal.address") => first(offset),
-            // A loop may advance it.
-            Opcode::Phi => instruction.operands().map(|choice| ((activation, choice), None)).collect(),
+
             _ => alternatives(value).into_iter().flatten().map(|it| ((activation, it), offset)).collect(),
         }
     }

@@ -71,9 +71,14 @@ fn judge(frame: Known, seen: &[Sighting], reason: Reason) -> Fate {
     let is_emptied = seen.iter().any(|it| it.act == Act::Replaced && (it.is_in_callee() || is_handed_on));
     let destroy = of_handle(Act::Destroyed).min_by_key(|it| it.owner.is_some());
     let is_kept = copy.is_some_and(|copy| matches!(copy.act, Act::Stored(_)) && !is_in_ramp(frame, copy));
-    let is_moved = destroy.is_none_or(|destroy| if destroy.owner.is_some() { is_emptied } else { is_kept });
+    let is_moved = destroy.is_none_or(|destroy| {
+        if destroy.owner.is_some() { is_emptied && copy.is_some_and(|copy| !copy.is_guess) } else { is_kept }
+    });
+    let is_element = |copy: &Sighting| {
+        copy.act == Act::Stored(Store::Array) && destroy.is_some_and(|it| it.owner == copy.owner)
+    };
     match (copy, destroy) {
-        (Some(copy), _) if is_moved || copy.act == Act::Stored(Store::Array) => of_copy(copy),
+        (Some(copy), _) if is_moved || is_element(copy) => of_copy(copy),
         (_, Some(destroy)) if destroy.owner.is_some() => of_owner(frame, destroy, seen),
         (_, Some(destroy)) if destroy.is_in_callee() => Fate::seen(Obstacle::DestroyedInCallee, destroy),
         (_, Some(destroy)) => {
@@ -106,7 +111,7 @@ fn telling_copy(frame: Known, seen: &[Sighting]) -> Option<&Sighting> {
     let is_of_helper = |it: &Sighting| it.act == Act::Stored(Store::OtherFrame) && is_in_ramp(frame, it);
     let copies = seen.iter().filter(|it| it.escapes() && !it.is_of_owner && !is_of_helper(it));
     // What the creator does says more than what the coroutine does, and to keep it more than to look at it.
-    copies.min_by_key(|it| (is_in_ramp(frame, it), matches!(it.act, Act::Lent(_))))
+    copies.min_by_key(|it| (it.is_guess, is_in_ramp(frame, it), matches!(it.act, Act::Lent(_))))
 }
 
 /// Whether the coroutine's own code does it. Once that is inlined, only debug information tells.

@@ -13,6 +13,7 @@ use crate::ir::intrinsic::{is_await, wrapper_of};
 use crate::ir::marker::Marker;
 use crate::ir::tags::PART_OF;
 use crate::report::obstacle::Hindrance;
+use crate::report::source;
 use corolith_llvm::{Function, Instruction, Opcode};
 
 /// For a frame that its caller resumes in plain sight, at `resumption`.
@@ -40,7 +41,10 @@ fn first_unknown(function: Function, counts: impl Fn(Instruction) -> bool) -> Op
     blocks.sort_by_key(|block| !usual.contains(block));
     let is_transfer = |place: Instruction| place.as_call().is_some_and(|call| call.is_must_tail());
     let mut code = blocks.into_iter().flat_map(|block| block.instructions());
-    code.find(|&place| counts(place) && !is_transfer(place) && Contained::of([place]).is_none())
+    let has_line = |place: Instruction| source::location(place).is_some();
+    code.find(|&place| {
+        counts(place) && has_line(place) && !is_transfer(place) && Contained::of([place]).is_none()
+    })
 }
 
 /// For any other frame. There is none if nothing resumes it.
@@ -67,9 +71,15 @@ fn seen_at(hindrance: Hindrance, sighting: &Sighting) -> (Hindrance, Finding) {
 
 fn of_awaiter(resumed: &Sighting, wait: Instruction) -> (Hindrance, Finding) {
     let wrapper = wrapper_of(wait.as_call().expect("an await"));
-    match wrapper.instructions().find(|&place| !is_quiet(place)) {
+    let mut noises = wrapper.instructions().filter(|&place| !is_quiet(place));
+    match noises.next() {
         Some(noise) if resumed.stack[0].opcode() == Opcode::Return => {
-            (Hindrance::BusyAwaiter, Hindrance::BusyAwaiter.words().found_at(&[noise, wait]))
+            // An awaiter that does much has mostly been written to start other coroutines, which needs the suspend.
+            let finding = Hindrance::BusyAwaiter.words().found_at(&[noise, wait]);
+            (
+                Hindrance::BusyAwaiter,
+                Finding { advice: finding.advice.filter(|_| noises.next().is_none()), ..finding },
+            )
         }
         _ => seen_at(Hindrance::ResumedByAwaiter, resumed),
     }
