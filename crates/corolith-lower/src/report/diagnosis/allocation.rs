@@ -14,7 +14,7 @@ use crate::findings::{Finding, SourceCall};
 use crate::ir::header::Slot;
 use crate::ir::intrinsic::{UNSPLIT, is_of_switch_abi};
 use crate::ir::marker::Marker;
-use crate::ir::tags::{HAS_OWNER, HELD, PART_OF, RAMP, REFUSED, VOUCHED, is_noinline};
+use crate::ir::tags::{HAS_OWNER, HELD, PART_OF, PREPARED, RAMP, REFUSED, VOUCHED, is_noinline};
 use crate::limits::{RECURSIVE_STACK, REENTRANT_STACK};
 use crate::report::obstacle::Obstacle;
 use crate::report::{result_class, source};
@@ -30,7 +30,7 @@ pub fn source_call(call: Call) -> Option<SourceCall> {
         return (!is_own).then_some(made);
     }
     let is_coroutine = |callee: &Function| {
-        callee.attributes().has(RAMP) || callee.attributes().has(UNSPLIT) && is_of_switch_abi(*callee)
+        callee.attributes().has(RAMP) || PREPARED.is_on(callee.attributes()) && is_of_switch_abi(*callee)
     };
     let callee = call.called_function().filter(is_coroutine)?.name().into_owned();
     Some(SourceCall { callee, places: source::places(*call).collect() })
