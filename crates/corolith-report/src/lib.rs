@@ -172,6 +172,18 @@ pub struct Note {
 }
 
 impl Call {
+    /// Why it allocates or is not fused, in one line, with the places of the notes and the advice.
+    pub fn explanation(&self) -> Option<String> {
+        let reason = self.reason.as_ref().or(self.not_fused.as_ref())?;
+        let place = |Note { location, .. }: &Note| {
+            format!("{}:{}", location.file.rsplit('/').next().unwrap_or_default(), location.line)
+        };
+        let places = self.notes.iter().map(place).reduce(|list, place| format!("{list}, {place}"));
+        let places = places.map(|places| format!(" (see {places})")).unwrap_or_default();
+        let advice = self.advice.as_ref().map(|advice| format!("; {advice}")).unwrap_or_default();
+        Some(format!("{reason}{places}{advice}"))
+    }
+
     /// What the copies of one call have in common.
     pub fn identity(&self) -> impl Ord + '_ {
         (&self.location, &self.callee, &self.caller, self.outcome, &self.reason)

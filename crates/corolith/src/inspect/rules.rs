@@ -66,7 +66,7 @@ impl Rules {
 
     fn denied_allocations(&self, survey: &Survey) -> impl Iterator<Item = Finding> {
         survey.calls.iter().filter(|site| site.allocates()).filter_map(|site| {
-            let Call { callee, caller, location, reason, inlined_from, .. } = &site.call;
+            let Call { callee, caller, location, inlined_from, .. } = &site.call;
             let is_denied = |name: &&String| any_matches(&self.deny_alloc, [*name]);
             let place = if any_matches(&self.deny_alloc, [callee, caller]) {
                 format!("'{caller}'")
@@ -78,7 +78,7 @@ impl Rules {
                     survey.receivers(caller).into_iter().find(is_denied)?
                 )
             };
-            let reason = reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+            let reason = site.call.explanation().map(|reason| format!(": {reason}")).unwrap_or_default();
             let message = format!("'{callee}' allocates its frame in {place}{reason} [--deny-alloc]");
             Some(Finding::error(message, location, &site.input))
         })

@@ -122,7 +122,7 @@ fn calls<'a>(sites: impl Iterator<Item = &'a CallSite>) -> String {
             Outcome::Allocated => "allocated",
         };
         let [callee, caller] = [&call.callee, &call.caller].map(|name| abbreviate(name, NAME_WIDTH));
-        let reason = call.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+        let reason = call.explanation().map(|reason| format!(": {reason}")).unwrap_or_default();
         [outcome.into(), line_or(&call.location, input), format!("{callee} in {caller}{reason}")]
     });
     format!("\n{}", table([Left("Frame is"), Left("Called at"), Left("Call")], rows))

@@ -9,7 +9,7 @@ use xshell::{Shell, cmd};
 
 use crate::llvm::MAJOR;
 use crate::support::Compiler::Corolith;
-use crate::support::{Outcome, assert_contains, fixture, trial};
+use crate::support::{COROLITH, Outcome, assert_contains, fixture, trial};
 
 pub fn trials() -> Vec<Trial> {
     let files = fs::read_dir(fixture("reasons")).unwrap().map(|entry| entry.unwrap().path());
@@ -22,6 +22,7 @@ pub fn trials() -> Vec<Trial> {
         a_call_gets_one_remark_in_the_function_that_makes_it,
         a_returned_handle_is_explained_where_it_ends_up,
         the_report_has_notes_and_advice,
+        explain_shows_notes_and_advice,
         asking_changes_no_code("programs/medley.cpp"),
         asking_changes_no_code("programs/fusion.cpp"),
         asking_changes_no_code("reasons/container.cpp"),
@@ -133,6 +134,16 @@ fn the_report_has_notes_and_advice(sh: &Shell) {
     let call = call_in("reasons/unfused-in-callee.cpp");
     assert!(call["outcome"] == "embedded" && call["reason"].is_null(), "{call}");
     assert_contains(call["not_fused"].as_str().unwrap(), "resumed in a function that is not inlined");
+}
+
+fn explain_shows_notes_and_advice(sh: &Shell) {
+    let (file, support) = (fixture("reasons/owner-lent.cpp"), fixture("support"));
+    let printed = cmd!(sh, "{COROLITH} explain {file} -- -O2 -I {support}").succeeds().stdout;
+    let words = printed.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert_contains(
+        &words,
+        "could take or replace the handle (see owner-lent.cpp:11); give other code the handle",
+    );
 }
 
 fn asking_changes_no_code(sh: &Shell, file: &str) {

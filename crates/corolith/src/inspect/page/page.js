@@ -143,10 +143,15 @@ function slots(frame) {
     table(headings("Offset", "Size", "Name", "Type", "Live at", "Why"), frame.slots.map(row)));
 }
 
+function why(call) {
+  const notes = call.notes.map(note => `${note.message} (${note.location.file.split("/").pop()}:${note.location.line})`);
+  return [call.reason ?? call.not_fused, ...notes, call.advice].filter(Boolean).join("; ");
+}
+
 function calls(frame) {
   const row = call => element("tr", {},
     cell(call.outcome === "embedded" ? "embedded-call" : call.outcome, call.outcome),
-    cell("code faint", place(call)), cell("code", call.caller), cell("", call.reason));
+    cell("code faint", place(call)), cell("code", call.caller), cell("", why(call)));
   return frame.calls.length ? card("Calls", table(headings("Frame is", "Called at", "In", "Why"), frame.calls.map(row))) : null;
 }
 
