@@ -63,11 +63,13 @@ pub fn is_trusted(callee: Function) -> bool {
 
 /// Whether a copy of an inline function can stand beside the one that the linker picks.
 fn can_have_own_copy(function: Function) -> bool {
-    // All copies share a static table of labels, and a symbol that assembly defines can exist only once.
+    function.could_be_internal() && can_be_copied(function)
+}
+
+/// All copies share a static table of labels, and a symbol that assembly defines can exist only once.
+pub fn can_be_copied(function: Function) -> bool {
     let is_assembly = |call: &Call| call.callee().is_inline_assembly() && !call.callee().is_empty_assembly();
-    function.could_be_internal()
-        && function.blocks().all(|block| block.address().is_none())
-        && !function.calls().iter().any(is_assembly)
+    function.blocks().all(|block| block.address().is_none()) && !function.calls().iter().any(is_assembly)
 }
 
 /// Code that, with all that it calls, runs nothing unknown and synchronises with no other thread.

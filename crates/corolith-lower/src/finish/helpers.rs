@@ -7,6 +7,7 @@
 //! Assumes that any definition of an inline function may be inlined, as C++ allows.
 
 use crate::analysis::code_size::weight;
+use crate::analysis::effects::can_be_copied;
 use crate::analysis::paths::usual_blocks;
 use crate::analysis::{heat, stack};
 use crate::context::Context;
@@ -65,5 +66,6 @@ fn helper_of(cx: Context, call: Call) -> Option<Function> {
     let is_plain = !call.is(RAMP) && !PART_OF.is_on(callee.attributes()) && !call.is_must_tail();
     let is_free =
         !call.is("noinline") && !call.is("cold") && !call.has_bundles() && callee != call.function();
-    (is_plain && is_free && cx.can_inline(call.function(), callee)).then_some(callee)
+    let may_repeat = || can_be_copied(callee) && !callee.calls().iter().any(|inner| inner.is("noduplicate"));
+    (is_plain && is_free && may_repeat() && cx.can_inline(call.function(), callee)).then_some(callee)
 }

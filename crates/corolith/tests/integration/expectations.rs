@@ -25,16 +25,18 @@ enum Kind {
     Elided,
     Fused,
     FusedWhenFinished,
+    Inlined,
     NotFused,
     Secluded,
 }
 
-const KINDS: [(&str, Kind); 7] = [
+const KINDS: [(&str, Kind); 8] = [
     ("// allocated:", Kind::Allocated),
     ("// detoured:", Kind::Detoured),
     ("// elided:", Kind::Elided),
     ("// fused:", Kind::Fused),
     ("// fused when finished:", Kind::FusedWhenFinished),
+    ("// inlined:", Kind::Inlined),
     ("// not fused:", Kind::NotFused),
     ("// secluded:", Kind::Secluded),
 ];
@@ -99,6 +101,7 @@ impl Expectation {
             Kind::Fused => with(Fate::Fused).any(|remark| remark.reason.is_empty()),
             Kind::FusedWhenFinished => has(Fate::FusedWhenFinished),
             Kind::NotFused => is_explained(Fate::StaysCall) && !has(Fate::Fused),
+            Kind::Inlined => has(Fate::Inlined),
             Kind::Secluded => has(Fate::Secluded),
         }
     }

@@ -11,7 +11,8 @@ use crate::support::Outcome;
 /// A destroy that is fused and a frame that is secluded get no remark, so the list of rewrites is asked for too.
 pub const FLAGS: &str = "-Rpass=corolith -Rpass-missed=corolith -mllvm -corolith-rewrite-limit=1000000";
 
-const PATTERNS: [&str; 3] = [
+const PATTERNS: [&str; 4] = [
+    r"rewrite \d+ in '(?<caller>[^'.]+)\S*': inline the (?<verb>helper) '(?<callee>\S+)'",
     r"remark: '(?<callee>\S+)' (?<verb>allocates|elided|fused|stays) [a-z ]+ '(?<caller>[^'.]+)\S*'(?<reason>[:,].*)?",
     r"rewrite \d+ in '(?<caller>[^'.]+)\S*': fuse one (?<verb>state) of a destroy of '(?<callee>\S+)'",
     r"rewrite \d+ in '(?<caller>[^'.]+)\S*': (?<verb>keep) the frame of '(?<callee>[^'(]+).* in values",
@@ -23,6 +24,7 @@ pub enum Fate {
     Elided,
     Fused,
     FusedWhenFinished,
+    Inlined,
     Secluded,
     StaysCall,
 }
@@ -63,6 +65,7 @@ pub fn read(sh: &Shell, printed: &str) -> Vec<Remark> {
             "elided" => Fate::Elided,
             "fused" => Fate::Fused,
             "state" => Fate::FusedWhenFinished,
+            "helper" => Fate::Inlined,
             "keep" => Fate::Secluded,
             _ => Fate::StaysCall,
         },

@@ -26,7 +26,7 @@ use crate::ir::intrinsic::{Intrinsic, UNSPLIT, wrapper_of};
 use crate::ir::marker::Marker;
 use crate::ir::memory::{calls, is_scope_marker, moves_bytes};
 use crate::ir::runtime;
-use crate::ir::tags::{CHECKING, FENCE, STATE_INDEX};
+use crate::ir::tags::{CHECKING, DETOUR, FENCE, STATE_INDEX};
 use crate::{Map, Set};
 use corolith_llvm::{Call, Function, Instruction, Module, Opcode, Value};
 use memory::Memory;
@@ -39,8 +39,8 @@ pub struct Circle {
     runs: Map<(Function, Vec<Targets>), Run>,
     accesses: Set<Access>,
     reliance: Reliance,
-    /// If there is one, the wrappers of all other awaits, and what is transferred to, count as unknown code: they may
-    /// run beside their coroutine.
+    /// If there is one, the wrappers of all other awaits, detours and what is transferred to count as unknown code:
+    /// they may run beside their coroutine.
     only_await: Option<Call>,
 }
 
@@ -297,6 +297,9 @@ impl Circle {
                 if intrinsic == Intrinsic::AwaitHandle {
                     self.transfer(call, &next);
                 }
+            }
+            _ if self.only_await.is_some() && call.attributes().has(DETOUR) => {
+                arguments.iter().for_each(|argument| self.memory.escape(argument))
             }
             _ if is_scope_marker(*call)
                 || call.is_intrinsic("llvm.assume")
