@@ -166,7 +166,7 @@ fn calls(sites: &[&CallSite], labels: &Labels) -> String {
         on_line.iter().map(move |CallSite { call, input, .. }| {
             let place = call.location.as_ref().filter(|_| needs_column).map(position);
             let [callee, caller] = [&call.callee, &call.caller].map(|name| labels.get(name));
-            let reason = call.reason.as_ref().map(|reason| format!(":{BREAK}{}", labels.shorten(reason)));
+            let reason = call.explanation().map(|reason| format!(":{BREAK}{}", labels.shorten(&reason)));
             [
                 outcome(call.outcome).into(),
                 place.unwrap_or_else(|| line_or(&call.location, input)),

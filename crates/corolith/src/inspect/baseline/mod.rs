@@ -99,7 +99,7 @@ impl Options {
             let CallSite { call, input, .. } = site;
             let size = new_frames.callee(site).map(|callee| new.frames[callee].coroutine.size);
             let size = size.map(|size| format!(" of {size} bytes")).unwrap_or_default();
-            let reason = call.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+            let reason = call.explanation().map(|reason| format!(": {reason}")).unwrap_or_default();
             let (callee, caller) = (&call.callee, &call.caller);
             let message =
                 format!("'{callee}' {verb} its frame{size} in '{caller}' ({before}){reason} [--baseline]");

@@ -178,11 +178,16 @@ function slots(frame) {
     table(headings("Offset", "Size", "Name", "Type", "Live at", "Why"), frame.slots.map(row)));
 }
 
+function why(call) {
+  const notes = call.notes.map(note => `${note.message} (${note.location.file.split("/").pop()}:${note.location.line})`);
+  return [call.reason ?? call.not_fused, ...notes, call.advice].filter(Boolean).join("; ");
+}
+
 function calls(frame) {
   const row = call => element("tr", {},
     cell(call.outcome === "embedded" ? "embedded-call" : call.outcome, call.outcome),
     cell("code faint", `${place(call)}${call.location?.column ? `:${call.location.column}` : ""}`),
-    cell("code", element("span", { title: call.caller }, call.caller_label)), cell("", call.reason));
+    cell("code", element("span", { title: call.caller }, call.caller_label)), cell("", why(call)));
   return frame.calls.length ? card("Calls", table(headings("Frame is", "Called at", "In", "Why"), rowsOf(frame.calls, row))) : null;
 }
 
