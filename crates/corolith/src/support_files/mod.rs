@@ -9,9 +9,10 @@ use clap_complete::{Generator, Shell};
 
 use crate::{llvm, output, plugin_file};
 
-const TEMPLATES: [(&str, &str); 3] = [
+const TEMPLATES: [(&str, &str); 4] = [
     ("lib/cmake/Corolith/CorolithConfig.cmake", include_str!("CorolithConfig.cmake.in")),
     ("lib/cmake/Corolith/CorolithConfigVersion.cmake", include_str!("CorolithConfigVersion.cmake.in")),
+    ("lib/cmake/Corolith/CorolithPlugin.cmake", include_str!("../../../../cmake/CorolithPlugin.cmake")),
     ("lib/pkgconfig/corolith.pc", include_str!("corolith.pc.in")),
 ];
 

@@ -1,8 +1,7 @@
-//! Build systems, compiler caches, distcc and LTO, each on `tests/project`.
+//! Meson, Make, compiler caches, distcc and LTO, each on `tests/project`.
 
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::os::unix::fs::symlink;
-use std::path::PathBuf;
 use std::process::{Child, Command};
 use std::thread;
 use std::time::Duration;
@@ -10,7 +9,7 @@ use std::time::Duration;
 use libtest_mimic::Trial;
 use xshell::{Shell, cmd};
 
-use crate::project::{self, CLANG, OBJECTS, assert_runs, build_with_cmake, build_with_make};
+use crate::project::{self, CLANG, OBJECTS, assert_runs, build_with_make, install};
 use crate::support::{Outcome, assert_contains};
 
 const FLAGS: &str = "CXXFLAGS=$(shell corolith flags $(OPTIONS))";
@@ -19,8 +18,6 @@ const KEEP_INDEX: &str = "OPTIONS=--option keep-index";
 pub fn trials() -> Vec<Trial> {
     trials![
         stock_clang_cannot_build_the_project,
-        cmake_follows_options_and_a_new_plugin,
-        cmake_explains_another_compiler,
         meson_uses_pkg_config,
         make_builds(FLAGS),
         make_builds("CXXFLAGS=$(shell pkg-config --cflags corolith)"),
@@ -35,35 +32,10 @@ pub fn trials() -> Vec<Trial> {
     ]
 }
 
-/// The prefix has a space in its name, which must survive each tool's quoting.
-fn install(sh: &Shell) -> PathBuf {
-    let prefix = project::prepare_with_own_copy(sh, "my prefix");
-    cmd!(sh, "corolith support-files {prefix}").succeeds();
-    prefix
-}
-
 fn stock_clang_cannot_build_the_project(sh: &Shell) {
     install(sh);
     let printed = cmd!(sh, "make count.o CXXFLAGS=-fno-crash-diagnostics").exits_with(2);
     assert_contains(&printed.stderr, "Coroutines cannot handle non static allocas");
-}
-
-fn cmake_follows_options_and_a_new_plugin(sh: &Shell) {
-    let prefix = install(sh);
-    build_with_cmake(sh, &["-DCorolith_OPTIONS=keep-index;alloca-allocator=valloc"]);
-    assert_contains(&cmd!(sh, "nm build/app").succeeds().stdout, "valloc");
-    let compiles = || cmd!(sh, "cmake --build build").succeeds().stdout.matches("Building CXX").count();
-    assert_eq!(compiles(), 0);
-    project::replace_plugin(sh, &prefix);
-    assert_eq!(compiles(), OBJECTS.len());
-}
-
-fn cmake_explains_another_compiler(sh: &Shell) {
-    install(sh);
-    let printed = cmd!(sh, "cmake -G Ninja -S . -B build").env("CXX", "g++").exits_with(1);
-    let message = printed.stderr.split_whitespace().collect::<Vec<_>>().join(" ");
-    assert_contains(&message, "g++ is GNU ");
-    assert_contains(&message, &format!("-DCMAKE_CXX_COMPILER={CLANG}"));
 }
 
 fn meson_uses_pkg_config(sh: &Shell) {

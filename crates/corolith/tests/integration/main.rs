@@ -16,6 +16,8 @@ mod analyses;
 mod builds;
 mod cache;
 mod cases;
+mod cmake;
+mod cmake_subproject;
 mod command;
 mod debugger;
 mod expectations;
@@ -62,6 +64,8 @@ fn main() -> ExitCode {
         inspect_saved::trials(),
         install::trials(),
         builds::trials(),
+        cmake::trials(),
+        cmake_subproject::trials(),
         command::trials(),
         lower::trials(),
         library::trials(),

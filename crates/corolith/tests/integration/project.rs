@@ -27,7 +27,14 @@ pub fn prepare_with_own_copy(sh: &Shell, name: &str) -> PathBuf {
     prefix
 }
 
-fn put_on_path(sh: &Shell, directory: &Path) {
+/// The same, with the support files. The prefix has a space in its name, which must survive each tool's quoting.
+pub fn install(sh: &Shell) -> PathBuf {
+    let prefix = prepare_with_own_copy(sh, "my prefix");
+    cmd!(sh, "corolith support-files {prefix}").succeeds();
+    prefix
+}
+
+pub fn put_on_path(sh: &Shell, directory: &Path) {
     let rest = sh.var_os("PATH").unwrap();
     let path = [directory.to_owned()].into_iter().chain(env::split_paths(&rest));
     sh.set_var("PATH", env::join_paths(path).unwrap());
@@ -49,6 +56,16 @@ pub fn build_with_cmake(sh: &Shell, arguments: &[&str]) {
     assert_runs(sh, "build/app");
 }
 
+/// Builds what is configured in `build`, and counts the files that this compiles.
+pub fn recompiled_by_cmake(sh: &Shell) -> usize {
+    cmd!(sh, "cmake --build build").succeeds().stdout.matches("Building CXX").count()
+}
+
+/// CMake breaks the lines of its messages.
+pub fn unwrapped(message: &str) -> String {
+    Vec::from_iter(message.split_whitespace()).join(" ")
+}
+
 #[track_caller]
 pub fn assert_runs(sh: &Shell, program: &str) {
     assert_eq!(cmd!(sh, "timeout 120 {program}").succeeds().stdout, "ok\n");
@@ -56,4 +73,13 @@ pub fn assert_runs(sh: &Shell, program: &str) {
 
 pub fn objects(sh: &Shell) -> [Vec<u8>; 3] {
     OBJECTS.map(|object| sh.read_binary_file(object).unwrap())
+}
+
+/// The one block of code in `docs/build-systems.md` that has these words.
+pub fn from_the_guide(sh: &Shell, words: &str) -> String {
+    let guide = sh.read_file(fixture("../docs/build-systems.md")).unwrap();
+    let blocks = guide.split("```").skip(1).step_by(2).filter(|block| block.contains(words));
+    let [block] = Vec::from_iter(blocks)[..] else { panic!("not exactly one block has `{words}`") };
+    let (_language, code) = block.split_once('\n').unwrap();
+    code.to_owned()
 }
