@@ -1,7 +1,8 @@
 /* Corolith's C API: lowers LLVM coroutines in process. See docs/front-ends.md.
  *
- * Link with -lcorolith_plugin -lLLVM-22. Threads may lower at the same time, each in a context of its
- * own. No pointer may be NULL unless its comment says so.
+ * Link with -lcorolith, which brings LLVM along. pkg-config knows it as libcorolith, and CMake as
+ * Corolith::library. Threads may lower at the same time, each in a context of its own. No pointer may be
+ * NULL unless its comment says so.
  */
 #ifndef COROLITH_H
 #define COROLITH_H

@@ -36,10 +36,7 @@ fn each_package_works_where_it_is_unpacked(sh: &Shell) {
     let printed = package.succeeds().stdout;
     let (deb, tarball) = printed.trim_end().split_once('\n').unwrap();
 
-    assert_contains(
-        &cmd!(sh, "dpkg-deb --field {deb} Depends").succeeds().stdout,
-        &format!("clang-{MAJOR},"),
-    );
+    assert_keeps_to_debians_policy(sh, deb);
     cmd!(sh, "dpkg-deb --extract {deb} root").succeeds();
     let unpacked = sh.create_dir("unpacked").unwrap();
     cmd!(sh, "tar --extract --strip-components=1 --file {tarball} --directory {unpacked}").succeeds();
@@ -61,7 +58,18 @@ fn each_package_works_where_it_is_unpacked(sh: &Shell) {
     assert_aids_work(&sh, &unpacked);
 }
 
-/// The client names no library of LLVM's.
+fn assert_keeps_to_debians_policy(sh: &Shell, deb: &str) {
+    cmd!(sh, "lintian --fail-on error {deb}").succeeds();
+    let depends = cmd!(sh, "dpkg-deb --field {deb} Depends").succeeds().stdout;
+    assert!(depends.split(',').all(|dependency| dependency.contains(" (>= ")), "{depends}");
+    for package in [&format!("clang-{MAJOR}"), &format!("libllvm{MAJOR}"), "libc6", "libstdc++6"] {
+        assert_contains(&depends, &format!("{package} ("));
+    }
+    // The packages of the system that has built it are new enough.
+    cmd!(sh, "dpkg-checkbuilddeps -I -d {depends} /dev/stdin").stdin("Source: corolith\n").succeeds();
+}
+
+/// With CMake, with pkg-config, and with the flags that the header gives. None names a library of LLVM's.
 fn assert_library_works(sh: &Shell) {
     let client = fixture("programs/library/installed");
     cmd!(sh, "cmake -G Ninja -S {client} -B client").succeeds();
@@ -72,6 +80,13 @@ fn assert_library_works(sh: &Shell) {
     let directory = cmd!(sh, "pkg-config --variable=libdir libcorolith").succeeds().stdout;
     let (flags, directory) = (flags.split_whitespace(), directory.trim_end());
     cmd!(sh, "cc {client}/client.c {flags...} -Wl,-rpath,{directory}").succeeds();
+    project::assert_runs(sh, "./a.out");
+
+    let include = Path::new(directory).with_file_name("include");
+    let header = sh.read_file(include.join("corolith.h")).unwrap();
+    let libraries = header.split([' ', ',']).filter(|word| word.starts_with("-l"));
+    cmd!(sh, "cc {client}/client.c -I{include} -L{directory} {libraries...} -Wl,-rpath,{directory}")
+        .succeeds();
     project::assert_runs(sh, "./a.out");
 }
 
