@@ -194,6 +194,11 @@ void bridge_register(PassBuilder *builder, const ForeignPasses *passes) {
   hookIn(*builder, std::make_shared<Registration>(*passes, Runner::Compiler));
 }
 
+bool bridge_knows_pass(PassBuilder *builder, Text name) {
+  ModulePassManager unused;
+  return !errorToBool(builder->parsePassPipeline(unused, name));
+}
+
 void bridge_invalidate(Host *host, Function *function) {
   host->analyses.invalidate(*function, PreservedAnalyses::none());
 }

@@ -210,6 +210,7 @@ unsafe extern "C" {
 
     // passes.cpp
     pub fn bridge_register(builder: Object, passes: *const c_void);
+    pub fn bridge_knows_pass(builder: Object, name: Text) -> bool;
     pub fn bridge_invalidate(host: Object, function: LLVMValueRef);
     pub fn bridge_cached_dominates(host: Object, first: LLVMValueRef, second: LLVMValueRef) -> bool;
     pub fn bridge_is_in_cycle(host: Object, block: LLVMBasicBlockRef) -> bool;
@@ -247,6 +248,7 @@ unsafe extern "C" {
         setting: *const c_void,
         accept: extern "C" fn(*const c_void, Object, *const u8, usize) -> bool,
     );
+    pub fn bridge_option_value(name: Text) -> *const std::ffi::c_char;
     pub fn bridge_option_error(option: Object, message: Text);
     pub fn bridge_set_upgrade_on_parse(upgrade: bool) -> bool;
 }

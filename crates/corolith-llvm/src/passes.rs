@@ -102,6 +102,11 @@ impl PassBuilder {
     pub fn register(self, passes: Vec<Pass>) {
         llvm!(bridge_register(self.0, std::ptr::from_ref(&Passes::from(passes)).cast()));
     }
+
+    /// Whether a pipeline may have a pass of this name.
+    pub fn knows_pass(self, name: &str) -> bool {
+        llvm!(bridge_knows_pass(self.0, Text::of(name)))
+    }
 }
 
 /// The pass manager's services, for the length of one run of a pass.

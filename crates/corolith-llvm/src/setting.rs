@@ -2,7 +2,7 @@
 
 use crate::bridge::*;
 use crate::lent_bytes;
-use std::ffi::c_void;
+use std::ffi::{CStr, c_void};
 
 pub struct Setting {
     pub name: String,
@@ -12,15 +12,22 @@ pub struct Setting {
     pub accept: Box<Accept>,
 }
 
-/// Takes each value that the command line gives, or says what is wrong with it. It must not panic.
+/// Says what is wrong with a value that the command line gives. It must not panic.
 type Accept = dyn Fn(&str) -> Result<(), String> + Sync;
 
 impl Setting {
-    /// Adds the option for good. LLVM ends the process if its name is taken.
+    /// Adds the option for good. It does nothing if another copy of this library has added it.
     pub fn register(self) {
         let setting: &Setting = Box::leak(Box::new(self));
         let (name, help) = (Text::of(&setting.name), Text::of(&setting.help));
         llvm!(bridge_option(name, help, setting.is_flag, std::ptr::from_ref(setting).cast(), receive));
+    }
+
+    /// The last value that the command line has given to the setting `name`.
+    pub fn value(name: &str) -> Option<String> {
+        let value = llvm!(bridge_option_value(Text::of(name)));
+        // SAFETY: it is a C string that the option owns, and options are never freed.
+        (!value.is_null()).then(|| unsafe { CStr::from_ptr(value) }.to_string_lossy().into_owned())
     }
 }
 

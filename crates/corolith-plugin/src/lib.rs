@@ -10,6 +10,7 @@ use corolith_llvm::version::{self, PluginInfo};
 use corolith_lower::pipeline::{self, Shared};
 use corolith_lower::{Options, options};
 use std::ffi::CStr;
+use std::fmt::Display;
 use std::rc::Rc;
 
 const VERSION: &CStr = match CStr::from_bytes_with_nul(concat!(env!("CARGO_PKG_VERSION"), "\0").as_bytes()) {
@@ -33,13 +34,21 @@ static ON_LOAD: extern "C" fn() = {
 #[unsafe(no_mangle)]
 pub extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
     extern "C" fn register(builder: PassBuilder) {
-        builder.register(pipeline::passes(&Rc::new(Shared::new(Options::of_command_line()))));
+        // A build may name the plugin twice, also by two paths. The first does the work.
+        if !builder.knows_pass("corolith") {
+            let options = Options::of_command_line().unwrap_or_else(|error| exit_with(&error));
+            builder.register(pipeline::passes(&Rc::new(Shared::new(options))));
+        }
     }
     if let Err(mismatch) = version::check() {
-        // This function has no way to fail, and another LLVM's diagnostics cannot be called.
-        eprintln!("error: {mismatch}");
-        std::process::exit(1);
+        exit_with(&mismatch);
     }
     options::register();
     PluginInfo::new(c"Corolith", VERSION, register)
+}
+
+/// Loading a plugin has no way to fail, and another LLVM's diagnostics cannot be called.
+fn exit_with(error: &dyn Display) -> ! {
+    eprintln!("error: {error}");
+    std::process::exit(1)
 }

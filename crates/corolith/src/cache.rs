@@ -1,9 +1,9 @@
 //! The user's cache directory. Files appear in it whole, so parallel compiles need no lock.
 
 use std::env;
-use std::fs::{self, Permissions};
+use std::fs::{self, DirBuilder, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -20,9 +20,12 @@ pub fn directory() -> Result<PathBuf> {
     Ok(caches.with_context(|| format!("there is no home directory; {MEND}"))?.join("corolith"))
 }
 
-/// Makes `path` hold `bytes`. A process that has the old file open keeps it.
+/// Makes `path`, which is in the cache, hold `bytes`. A process that has the old file open keeps it.
 pub fn store(path: &Path, bytes: &[u8]) -> Result<()> {
+    let cache = directory()?;
     let replace = || -> io::Result<()> {
+        // As XDG asks, a new cache is private. One that exists keeps its mode, and so may be shared.
+        DirBuilder::new().recursive(true).mode(0o700).create(cache)?;
         let directory = path.parent().unwrap_or(path);
         fs::create_dir_all(directory)?;
         let mut file =

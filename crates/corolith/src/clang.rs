@@ -9,7 +9,7 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result, bail};
 
 use crate::llvm::{self, CLANG_PACKAGE, MAJOR};
-use crate::{cache, flags};
+use crate::{cache, flags, linker};
 
 /// The ways to name the compiler of one language, the first choice first.
 pub struct Driver {
@@ -25,9 +25,10 @@ impl Driver {
     /// Replaces this process with the compiler, so that its output, status and signals are the caller's
     /// to see. Returns only on failure.
     pub fn exec(&self, args: Vec<OsString>) -> Result<ExitCode> {
-        // These come first because everything after a `--` is an input file.
-        let flags = flags::for_clang(&[], &args)?;
         let compiler = self.find()?;
+        let args = flags::with_options_for_compiler(args);
+        // These come first because everything after a `--` is an input file.
+        let flags = flags::for_clang(&[], &linker::flags_for(&compiler, &args)?)?;
         let error = Command::new(&compiler).args(flags).args(args).exec();
         Err(error).with_context(|| format!("cannot run {}", compiler.display()))
     }

@@ -7,37 +7,81 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use crate::plugin::Plugin;
-use crate::{llvm, output, plugin_file};
+use crate::{linker, llvm, output, plugin_file};
 
 /// What comes before an option's name on LLVM's command line.
 pub const OPTION_PREFIX: &str = "-corolith-";
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Set one of the options that `corolith lower --list-options` prints
+    /// Set one of the options that `corolith lower --list-options` prints. May be repeated
     #[arg(long = "option", value_name = "NAME=VALUE")]
     settings: Vec<String>,
 }
 
-/// Each of `settings` is `NAME=VALUE`, or the name of a switch. `others` are the rest of the command line.
-pub fn for_clang(settings: &[OsString], others: &[OsString]) -> Result<Vec<OsString>> {
+/// Each of `settings` is `NAME=VALUE`, or the name of a switch. `for_link` go to the driver as they are.
+pub fn for_clang(settings: &[OsString], for_link: &[OsString]) -> Result<Vec<OsString>> {
     let plugin = plugin_file::path()?;
-    // The brackets keep -Werror quiet in runs that compile nothing.
-    let mut flags = vec!["--start-no-unused-arguments".into(), joined("-fpass-plugin=", &plugin)];
-    let is_option =
-        |word: &[u8]| word.strip_prefix(b"-mllvm=").unwrap_or(word).starts_with(OPTION_PREFIX.as_bytes());
-    let has_options = !settings.is_empty() || others.iter().any(|word| is_option(word.as_bytes()));
-    // Only where it is needed, since distccd refuses it.
-    if has_options && llvm::READS_OPTIONS_BEFORE_PASS_PLUGINS {
-        flags.push(joined("-fplugin=", &plugin));
+    // The brackets keep -Werror quiet in runs that compile nothing, or link nothing.
+    let mut flags =
+        vec!["--start-no-unused-arguments".into(), for_compiler(joined("-fpass-plugin=", &plugin))];
+    if llvm::READS_OPTIONS_BEFORE_PASS_PLUGINS {
+        flags.extend([for_compiler("-load"), for_compiler(&plugin)]);
     }
-    flags.extend(settings.iter().flat_map(|setting| ["-mllvm".into(), joined(OPTION_PREFIX, setting)]));
+    flags.extend(settings.iter().flat_map(|setting| for_option(joined(OPTION_PREFIX, setting))));
+    flags.extend_from_slice(for_link);
     flags.push("--end-no-unused-arguments".into());
     Ok(flags)
 }
 
+/// Sends `word` past the driver. That would drop `-fpass-plugin=` as clang-cl, and give `-mllvm` to the assembler
+/// too, which loads no plugin and so knows none of its options.
+pub fn for_compiler(word: impl AsRef<OsStr>) -> OsString {
+    joined("-Xclang=", word)
+}
+
+/// `option` is `-corolith-NAME=VALUE`.
+fn for_option(option: impl AsRef<OsStr>) -> [OsString; 2] {
+    [for_compiler("-mllvm"), for_compiler(option)]
+}
+
+/// The `NAME=VALUE` of `-corolith-NAME=VALUE`. LLVM takes two dashes too.
+pub fn setting_in(word: &OsStr) -> Option<&OsStr> {
+    after(OPTION_PREFIX, word).or_else(|| after(OPTION_PREFIX, after("-", word)?))
+}
+
+/// Whether `settings` leave `defer-to-link` on.
+pub fn defers<'a>(settings: impl IntoIterator<Item = &'a OsStr>) -> bool {
+    let last = settings.into_iter().filter_map(|setting| after("defer-to-link", setting)).last();
+    last.is_some_and(|value| value != "=false" && value != "=0")
+}
+
+/// Spells each `-mllvm -corolith-NAME=VALUE` among `args` so that only the compiler gets it.
+pub fn with_options_for_compiler(args: Vec<OsString>) -> Vec<OsString> {
+    let is_option = |word: &OsStr| setting_in(word).is_some();
+    let mut args = args.into_iter().peekable();
+    let mut respelt = Vec::new();
+    while let Some(word) = args.next_if(|word| word != "--") {
+        let option = match after("-mllvm=", &word) {
+            Some(value) => is_option(value).then(|| value.to_owned()),
+            None => args.next_if(|value| word == "-mllvm" && is_option(value)),
+        };
+        match option {
+            Some(option) => respelt.extend(for_option(option)),
+            None => respelt.push(word),
+        }
+    }
+    respelt.extend(args);
+    respelt
+}
+
 pub fn joined(prefix: &str, rest: impl AsRef<OsStr>) -> OsString {
     OsString::from_iter([OsStr::new(prefix), rest.as_ref()])
+}
+
+/// What [`joined`] has put after `prefix`.
+pub fn after<'a>(prefix: &str, word: &'a OsStr) -> Option<&'a OsStr> {
+    word.as_bytes().strip_prefix(prefix.as_bytes()).map(OsStr::from_bytes)
 }
 
 pub fn run(Options { settings }: &Options) -> Result<ExitCode> {
@@ -45,7 +89,12 @@ pub fn run(Options { settings }: &Options) -> Result<ExitCode> {
     if !settings.is_empty() {
         Plugin::load()?.options("0", settings)?;
     }
-    let words = for_clang(&Vec::from_iter(settings.iter().map(OsString::from)), &[])?
+    let settings = Vec::from_iter(settings.iter().map(OsString::from));
+    let mut for_link = Vec::new();
+    if defers(settings.iter().map(OsString::as_os_str)) {
+        for_link = vec![linker::CHOOSE_LLD.into(), linker::load_plugin()?];
+    }
+    let words = for_clang(&settings, &for_link)?
         .iter()
         .map(|flag| quoted(flag.as_bytes()))
         .collect::<Result<Vec<_>>>()?;

@@ -5,6 +5,8 @@ mod clang;
 mod doctor;
 mod flags;
 mod inspect;
+mod jobs;
+mod linker;
 mod llvm;
 mod lower;
 mod messages;
@@ -31,7 +33,7 @@ struct Cli {
 enum Command {
     /// Print the plugin's absolute path, for -fpass-plugin= and -load-pass-plugin=
     PluginPath,
-    /// Print the flags that make clang use the plugin
+    /// Print the flags that make clang use the plugin, for both the compile step and the link
     Flags(flags::Options),
     #[command(name = "c++", about = runs(llvm::CXX))]
     Cxx { args: Vec<OsString> },

@@ -1,12 +1,15 @@
 //! Loads the plugin and calls its C API.
 
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::fs::File;
 use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::slice;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use corolith_report::Report;
+use elf::ElfStream;
+use elf::endian::AnyEndian;
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY, RTLD_NOW};
 
 use crate::llvm::{LIBRARY, LIBRARY_DIRECTORY, LIBRARY_PACKAGE, MAJOR};
@@ -70,6 +73,11 @@ impl Plugin {
             .with_context(|| {
                 format!("cannot load LLVM {MAJOR}; install it with `apt install {LIBRARY_PACKAGE}`")
             })?;
+        // The loader would die of SIGBUS in a file that is cut short. The table of sections is at the end.
+        let file = File::open(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        ElfStream::<AnyEndian, _>::open_stream(file).ok().context(
+            "cannot load the plugin; rebuild it or install Corolith again, since the file is cut short or damaged",
+        )?;
         // SAFETY: the plugin's initialisers need only LLVM, which is loaded.
         let plugin =
             unsafe { Library::open(Some(&path), RTLD_NOW) }.map(ManuallyDrop::new).with_context(|| {

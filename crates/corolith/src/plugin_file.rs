@@ -44,12 +44,19 @@ fn cached_copy(holder: &Path, contents: impl Fn() -> Result<Cow<'static, [u8]>>)
     let place = |digest: &str| directory.join(digest).join(FILE_NAME);
     let copy = || {
         let contents = contents()?;
-        let digest = format!("{:016x}", xxh3_64(&contents));
+        let digest = digest_of(&contents);
         if !fs::read(place(&digest)).is_ok_and(|present| present == *contents) {
             cache::store(&place(&digest), &contents)?;
         }
         Ok(digest)
     };
-    let known = place(&cache::remembered("digest", holder, copy)?);
-    if known.is_file() { Ok(known) } else { Ok(place(&copy()?)) }
+    let digest = cache::remembered("digest", holder, copy)?;
+    let known = place(&digest);
+    // The copy is read again only if it has changed.
+    let present = cache::remembered("digest", &known, || Ok(digest_of(&fs::read(&known)?)));
+    if present.is_ok_and(|present| present == digest) { Ok(known) } else { Ok(place(&copy()?)) }
+}
+
+fn digest_of(contents: &[u8]) -> String {
+    format!("{:016x}", xxh3_64(contents))
 }

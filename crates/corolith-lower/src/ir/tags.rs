@@ -114,6 +114,8 @@ pub const REFUSED: &str = "corolith-refused";
 pub const ORIGIN: Tag<usize> = Tag::named("corolith-origin");
 /// On a claim marker: what the program prints if the claim is false.
 pub const MESSAGE: Tag<String> = Tag::named("corolith-message");
+/// On a coroutine that the option `leave-to-stock` names. A ThinLTO link, which has no options, leaves it too.
+pub const LEFT_TO_STOCK: &str = "corolith-left-to-stock";
 /// On a suspend: it is the one before the body.
 pub const INITIAL: &str = "corolith-initial";
 /// On a suspend that Corolith has added: what the report calls it.

@@ -7,7 +7,7 @@ pub use level::Level;
 use corolith_llvm::Setting;
 use std::fmt;
 use std::path::PathBuf;
-use std::sync::{LazyLock, Mutex, MutexGuard, Once, PoisonError};
+use std::sync::Once;
 
 /// Makes [`Options`] and [`DEFINITIONS`] of rows `"name" field: Type = "default", "help";`.
 macro_rules! options {
@@ -67,6 +67,12 @@ pub struct Definition {
     pub help: &'static str,
     is_flag: bool,
     store: fn(&mut Options, &str) -> Result<(), OptionError>,
+}
+
+impl Definition {
+    fn setting_name(&self) -> String {
+        format!("corolith-{}", self.name)
+    }
 }
 
 /// A type that an option may have.
@@ -172,11 +178,6 @@ pub(crate) type Changes = serde_json::Map<String, serde_json::Value>;
 
 const LEVEL: &str = "level";
 
-fn command_line() -> MutexGuard<'static, Options> {
-    static OPTIONS: LazyLock<Mutex<Options>> = LazyLock::new(Mutex::default);
-    OPTIONS.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Options {
     /// Sets `level`, or one of [`DEFINITIONS`], from text. An empty value turns a boolean option on.
     pub fn set(&mut self, name: &str, value: &str) -> Result<(), OptionError> {
@@ -211,8 +212,17 @@ impl Options {
     }
 
     /// Those that LLVM's command line has set.
-    pub fn of_command_line() -> Options {
-        command_line().clone()
+    ///
+    /// LLVM holds the values, since another copy of the plugin may have registered the options. If that copy is of
+    /// another version, it may have accepted a value that this one refuses.
+    pub fn of_command_line() -> Result<Options, OptionError> {
+        let mut options = Options::default();
+        for definition in DEFINITIONS {
+            if let Some(value) = Setting::value(&definition.setting_name()) {
+                (definition.store)(&mut options, &value)?;
+            }
+        }
+        Ok(options)
     }
 }
 
@@ -223,11 +233,13 @@ pub fn register() {
 }
 
 fn setting(definition: &'static Definition) -> Setting {
-    let Definition { name, default, help, is_flag, store } = definition;
+    let Definition { default, help, is_flag, store, .. } = definition;
     Setting {
-        name: format!("corolith-{name}"),
+        name: definition.setting_name(),
         help: format!("{help} (default: {default})"),
         is_flag: *is_flag,
-        accept: Box::new(move |value| store(&mut command_line(), value).map_err(|error| error.to_string())),
+        accept: Box::new(move |value| {
+            store(&mut Options::default(), value).map_err(|error| error.to_string())
+        }),
     }
 }

@@ -27,7 +27,7 @@ use crate::ir::dialect;
 use crate::ir::graph::is_in_loop;
 use crate::ir::intrinsic::{self, Calls, Intrinsic, OUTSIDE_FRAME, UNSPLIT, flag, id_of};
 use crate::ir::memory::erase_scope_markers;
-use crate::ir::tags::{ACTIVE, HELD, INITIAL, OWN_LOCAL, PREPARED, Prepared};
+use crate::ir::tags::{ACTIVE, HELD, INITIAL, LEFT_TO_STOCK, OWN_LOCAL, PREPARED, Prepared};
 use crate::prepare::contracts::{asynchronous, retcon};
 use crate::report::diagnostics::{self, Malformed, Result};
 use corolith_llvm::{Builder, Call, Function, Module, Opcode};
@@ -124,6 +124,7 @@ fn prepare(cx: Context, function: Function) -> Result<()> {
         // Its ramp keeps LLVM's intrinsics, which must not get into another coroutine.
         function.attributes().remove("alwaysinline");
         function.attributes().add("noinline");
+        function.attributes().add(LEFT_TO_STOCK);
         leave_alone(cx, function, "the option leave-to-stock names it");
         return Ok(());
     }
@@ -197,7 +198,8 @@ fn is_left_to_stock(cx: Context, function: Function) -> bool {
             || function.demangled_name().split_once('(').is_some_and(|(own, _)| own == name)
             || *name == function.short_name()
     };
-    cx.options().leave_to_stock.iter().any(names) && Calls::of(function).first(Intrinsic::Begin).is_some()
+    let is_named = function.attributes().has(LEFT_TO_STOCK) || cx.options().leave_to_stock.iter().any(names);
+    is_named && Calls::of(function).first(Intrinsic::Begin).is_some()
 }
 
 fn leave_alone(cx: Context, coroutine: Function, reason: &str) {

@@ -3,12 +3,13 @@
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::Path;
 
 use libtest_mimic::Trial;
 use xshell::{Shell, cmd};
 
+use crate::project;
 use crate::support::{COROLITH, Outcome, assert_contains, plugin, write_script};
 
 pub fn trials() -> Vec<Trial> {
@@ -19,6 +20,9 @@ pub fn trials() -> Vec<Trial> {
         finds_the_plugin_through_a_symlink,
         explains_a_missing_plugin,
         explains_a_missing_clang,
+        keeps_a_new_cache_private,
+        repairs_the_plugin_in_the_cache,
+        explains_a_plugin_that_is_cut_short,
         passes_arguments_on_untouched("c++", "clang++-22"),
         passes_arguments_on_untouched("cc", "clang-22"),
         passes_on_output_and_status,
@@ -69,6 +73,38 @@ fn explains_a_missing_plugin(sh: &Shell) {
 fn explains_a_missing_clang(sh: &Shell) {
     let without_clang = cmd!(sh, "{COROLITH} c++ app.cpp").env("PATH", sh.current_dir());
     assert_contains(&without_clang.exits_with(1).stderr, "apt install clang-22");
+}
+
+fn keeps_a_new_cache_private(sh: &Shell) {
+    let mode = |path: &str| fs::metadata(sh.current_dir().join(path)).unwrap().mode() & 0o777;
+    let fill =
+        || cmd!(sh, "sh -c 'umask 022; exec \"$0\" plugin-path' {COROLITH}").env("COROLITH_CACHE_DIR", "");
+    fill().env("XDG_CACHE_HOME", sh.current_dir().join("caches")).succeeds();
+    assert_eq!([mode("caches"), mode("caches/corolith")], [0o700; 2]);
+
+    cmd!(sh, "mkdir --mode=755 shared").succeeds();
+    let plugin = fill().env("COROLITH_CACHE_DIR", "shared").succeeds().stdout;
+    let (directory, _) = plugin.rsplit_once('/').unwrap();
+    assert_eq!([mode("shared"), mode(directory), mode(plugin.trim_end())], [0o755, 0o755, 0o644]);
+}
+
+fn repairs_the_plugin_in_the_cache(sh: &Shell) {
+    sh.set_var("COROLITH_CACHE_DIR", sh.current_dir().join("cache"));
+    let path = || cmd!(sh, "{COROLITH} plugin-path").succeeds().stdout.trim_end().to_owned();
+    let cached = path();
+    cmd!(sh, "truncate --size=100000 {cached}").succeeds();
+    cmd!(sh, "{COROLITH} doctor").succeeds();
+    // Damage need not change the size.
+    cmd!(sh, "dd if=/dev/zero of={cached} count=1 conv=notrunc").succeeds();
+    assert_eq!(path(), cached);
+    cmd!(sh, "cmp {cached}").arg(plugin()).succeeds();
+}
+
+fn explains_a_plugin_that_is_cut_short(sh: &Shell) {
+    project::prepare_with_own_copy(sh, "prefix");
+    cmd!(sh, "truncate --size=100000 prefix/bin/libcorolith_plugin.so").succeeds();
+    assert_contains(&cmd!(sh, "corolith doctor").exits_with(1).stdout, "cut short");
+    assert_contains(&cmd!(sh, "corolith lower").stdin("").exits_with(1).stderr, "cut short");
 }
 
 fn passes_arguments_on_untouched(sh: &Shell, subcommand: &str, driver: &str) {

@@ -21,6 +21,7 @@ mod cmake_subproject;
 mod command;
 mod debugger;
 mod expectations;
+mod flags;
 mod fusion;
 mod inspect;
 mod inspect_across;
@@ -67,6 +68,7 @@ fn main() -> ExitCode {
         cmake::trials(),
         cmake_subproject::trials(),
         command::trials(),
+        flags::trials(),
         lower::trials(),
         library::trials(),
         malformed::trials(),

@@ -4,7 +4,7 @@ use libtest_mimic::Trial;
 use xshell::{Cmd, Shell, cmd};
 
 use crate::support::Compiler::{self, Corolith, Stock};
-use crate::support::{Outcome, assert_contains, assert_program_passes, fixture, plugin};
+use crate::support::{Outcome, assert_contains, assert_program_passes, fixture};
 
 const DEFER: &str = "-flto=thin -mllvm -corolith-defer-to-link";
 
@@ -68,10 +68,6 @@ fn link<'a>(sh: &'a Shell, flags: &str) -> Cmd<'a> {
     Corolith.cxx(sh, &format!("-O2 -flto=thin {flags}"))
 }
 
-fn load_plugin() -> String {
-    format!("-Wl,--load-pass-plugin={}", plugin())
-}
-
 fn compile_deferred(sh: &Shell, flags: &str) {
     let sources = ["main", "tasks"].map(|name| fixture(&format!("programs/deferred/{name}.cpp")));
     Corolith.cxx(sh, &format!("-O2 -fPIC -c {DEFER} {flags}")).args(sources).succeeds();
@@ -79,7 +75,7 @@ fn compile_deferred(sh: &Shell, flags: &str) {
 
 fn fuses_across_files_when_deferred(sh: &Shell) {
     compile_deferred(sh, "");
-    let remarks = link(sh, "main.o tasks.o -Rpass=corolith").arg(load_plugin()).succeeds();
+    let remarks = link(sh, "main.o tasks.o -Rpass=corolith").succeeds();
     for callee in ["_Z14sum_of_squaresll", "_Z8count_tol"] {
         assert_contains(&(remarks.stdout.clone() + &remarks.stderr), &format!("'{callee}' fused into"));
     }
@@ -88,7 +84,7 @@ fn fuses_across_files_when_deferred(sh: &Shell) {
 
 fn passes_options_on_to_the_link(sh: &Shell) {
     compile_deferred(sh, "-mllvm -corolith-fuse=false -mllvm -corolith-leave-to-stock=_ZL6squarel");
-    let printed = link(sh, "main.o tasks.o -Rpass=corolith").arg(load_plugin()).succeeds();
+    let printed = link(sh, "main.o tasks.o -Rpass=corolith").succeeds();
     let remarks = printed.stdout + &printed.stderr;
     assert_contains(&remarks, "'_Z8count_tol' elided in");
     assert!(!remarks.contains("fused into") && !remarks.contains("Split '_ZL6squarel"), "{remarks}");
@@ -96,10 +92,8 @@ fn passes_options_on_to_the_link(sh: &Shell) {
 
 fn says_that_a_link_lacks_the_plugin(sh: &Shell, flags: &str) {
     compile_deferred(sh, "");
-    assert_contains(
-        &link(sh, &format!("main.o tasks.o {flags}")).exits_with(1).stderr,
-        "needs -Wl,--load-pass-plugin",
-    );
+    let link = Stock.cxx(sh, &format!("-O2 -flto=thin main.o tasks.o {flags}"));
+    assert_contains(&link.exits_with(1).stderr, "needs -Wl,--load-pass-plugin");
 }
 
 fn passes_when_deferred(sh: &Shell, case: &str, flags: &str) {
@@ -107,7 +101,7 @@ fn passes_when_deferred(sh: &Shell, case: &str, flags: &str) {
         .cxx(sh, &format!("-O2 -c -o a.o {DEFER} {flags}"))
         .arg(fixture(&format!("cases/{case}.cpp")))
         .succeeds();
-    link(sh, &format!("a.o {flags}")).arg(load_plugin()).succeeds();
+    link(sh, &format!("a.o {flags}")).succeeds();
     assert_program_passes(sh);
 }
 
@@ -117,12 +111,12 @@ fn links_two_files(sh: &Shell, name: &str, compiler: Compiler) {
     Corolith.cxx(sh, &format!("-O2 -c -o callee.o -DCALLEE {DEFER}")).arg(&source).succeeds();
     let flags = if matches!(compiler, Corolith) { DEFER } else { "-flto=thin" };
     compiler.cxx(sh, &format!("-O2 -c -o caller.o {flags}")).arg(&source).succeeds();
-    link(sh, "caller.o callee.o").arg(load_plugin()).succeeds();
+    link(sh, "caller.o callee.o").succeeds();
     assert_program_passes(sh);
 }
 
 fn lowers_stock_bitcode_in_the_link(sh: &Shell, case: &str) {
     Stock.cxx(sh, "-O2 -flto=thin -c -o a.o").arg(fixture(&format!("cases/{case}.cpp"))).succeeds();
-    link(sh, "a.o").arg(load_plugin()).succeeds();
+    link(sh, "a.o").succeeds();
     assert_program_passes(sh);
 }
