@@ -11,13 +11,20 @@ function(_corolith_import_plugin command problem)
     set(${problem} "`${command} flags` failed (${status}). ${error}" PARENT_SCOPE)
     return()
   endif()
+  execute_process(COMMAND ${run} plugin-path OUTPUT_VARIABLE plugin OUTPUT_STRIP_TRAILING_WHITESPACE)
+
   add_library(Corolith::plugin INTERFACE IMPORTED)
   string(REPLACE ">" "$<ANGLE-R>" flags "${flags}")
   set_property(TARGET Corolith::plugin PROPERTY
     INTERFACE_COMPILE_OPTIONS "$<$<COMPILE_LANGUAGE:CXX>:SHELL:${flags}>")
+  # Under defer-to-link the linker needs the plugin too. Link options would not get past a static library that
+  # links to this target privately, unless the project has policy CMP0099.
+  if(flags MATCHES "--load-pass-plugin=")
+    set_property(TARGET Corolith::plugin PROPERTY
+      INTERFACE_LINK_LIBRARIES -fuse-ld=lld "--for-linker=--load-pass-plugin=\"${plugin}\"")
+  endif()
 
   # A new plugin has a new path, so the flags must be asked for again when any of these is newer or is gone.
-  execute_process(COMMAND ${run} plugin-path OUTPUT_VARIABLE plugin OUTPUT_STRIP_TRAILING_WHITESPACE)
   get_filename_component(command "${command}" REALPATH)
   get_filename_component(beside "${command}/../libcorolith_plugin.so" ABSOLUTE)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${command}" "${plugin}")

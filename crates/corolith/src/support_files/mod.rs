@@ -1,5 +1,6 @@
 //! `corolith support-files`: what CMake, pkg-config, man, the shells and the debuggers need to know of Corolith.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -7,7 +8,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap_complete::{Generator, Shell};
 
-use crate::{llvm, output, plugin_file};
+use crate::{flags, llvm, output, plugin_file};
 
 const TEMPLATES: [(&str, &str); 4] = [
     ("lib/cmake/Corolith/CorolithConfig.cmake", include_str!("CorolithConfig.cmake.in")),
@@ -73,6 +74,7 @@ pub fn run(Options { prefix }: &Options, mut interface: clap::Command) -> Result
     }
 
     let plugin = plugin_for_pkg_config(prefix)?;
+    let flags = flags_for_pkg_config()?;
     let values = [
         ("@VERSION@", env!("CARGO_PKG_VERSION")),
         ("@LLVM_MAJOR@", llvm::MAJOR),
@@ -80,6 +82,7 @@ pub fn run(Options { prefix }: &Options, mut interface: clap::Command) -> Result
         ("@CXX@", llvm::CXX),
         ("@CLANG_PACKAGE@", llvm::CLANG_PACKAGE),
         ("@LIBRARY_PACKAGE@", llvm::LIBRARY_PACKAGE),
+        ("@FLAGS@", &flags),
         ("@PLUGIN@", &plugin),
     ];
     for (file, template) in TEMPLATES {
@@ -94,6 +97,12 @@ fn plugin_for_pkg_config(prefix: &Path) -> Result<String> {
     let plugin = plugin_file::path()?;
     let inside = plugin.strip_prefix(fs::canonicalize(prefix)?).map(|rest| Path::new("${prefix}").join(rest));
     Ok(inside.as_ref().unwrap_or(&plugin).display().to_string().replace(' ', "\\ "))
+}
+
+/// Those of `corolith flags`, with the file's variable for the plugin.
+fn flags_for_pkg_config() -> Result<String> {
+    let line = flags::for_clang(&[], &[])?.join(OsStr::new(" "));
+    Ok(line.to_string_lossy().replace(&*plugin_file::path()?.to_string_lossy(), "${plugin}"))
 }
 
 fn write(file: &Path, bytes: &[u8]) -> Result<()> {

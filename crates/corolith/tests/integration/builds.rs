@@ -22,6 +22,7 @@ pub fn trials() -> Vec<Trial> {
         make_builds(FLAGS),
         make_builds("CXXFLAGS=$(shell pkg-config --cflags corolith)"),
         make_builds("CXX=corolith c++"),
+        options_beside_pkg_config_suit_assembly_and_saved_temporaries,
         flags_rejects_a_bad_option,
         ccache_is_never_stale(Ccache::BeforeClang),
         ccache_is_never_stale(Ccache::BeforeCorolith),
@@ -48,6 +49,15 @@ fn meson_uses_pkg_config(sh: &Shell) {
 fn make_builds(sh: &Shell, variable: &str) {
     install(sh);
     build_with_make(sh, &[variable, KEEP_INDEX]);
+}
+
+fn options_beside_pkg_config_suit_assembly_and_saved_temporaries(sh: &Shell) {
+    install(sh);
+    project::write_assembly(sh);
+    let option = "-Xclang=-mllvm -Xclang=-corolith-alloca-allocator=valloc";
+    let flags = format!("CXXFLAGS=$(shell pkg-config --cflags corolith) {option} -save-temps");
+    build_with_make(sh, &[&flags, "LDFLAGS=plain.s preprocessed.S"]);
+    assert_contains(&sh.read_file("count.s").unwrap(), "valloc");
 }
 
 fn flags_rejects_a_bad_option(sh: &Shell) {

@@ -3,13 +3,18 @@
 use libtest_mimic::Trial;
 use xshell::{Shell, cmd};
 
-use crate::project::{self, CLANG, OBJECTS, build_with_cmake, install, recompiled_by_cmake, unwrapped};
+use crate::llvm::tool;
+use crate::project::{
+    self, CLANG, OBJECTS, build_with_cmake, from_the_guide, install, recompiled_by_cmake, unwrapped,
+};
 use crate::support::{Outcome, assert_contains};
 
 pub fn trials() -> Vec<Trial> {
     trials![
         follows_options_and_a_new_plugin,
         refills_a_deleted_cache,
+        gives_the_linker_the_plugin_for_a_deferred_split,
+        options_suit_assembly_and_saved_temporaries,
         explains_another_compiler,
         honours_versions_and_ranges,
     ]
@@ -31,6 +36,36 @@ fn refills_a_deleted_cache(sh: &Shell) {
     cmd!(sh, "cmake -G Ninja -S . -B build").succeeds();
     sh.remove_path(prefix.join("cache")).unwrap();
     assert_eq!(recompiled_by_cmake(sh), OBJECTS.len());
+}
+
+/// The program itself does not name Corolith: only its static library does.
+fn gives_the_linker_the_plugin_for_a_deferred_split(sh: &Shell) {
+    install(sh);
+    let project = "cmake_minimum_required(VERSION 3.16)
+        project(numbers CXX)
+        set(CMAKE_CXX_STANDARD 20)
+        find_package(Corolith REQUIRED)
+        add_library(numbers STATIC count.cpp squares.cpp)
+        target_link_libraries(numbers PRIVATE Corolith::plugin)
+        add_executable(app main.cpp)
+        target_link_libraries(app PRIVATE numbers)";
+    sh.write_file("CMakeLists.txt", project).unwrap();
+    let settings = from_the_guide(sh, "-DCorolith_OPTIONS=defer-to-link");
+    build_with_cmake(sh, &Vec::from_iter(settings.split_whitespace().filter(|word| word.starts_with("-D"))));
+    let symbols = sh.cmd(tool("llvm-nm")).arg("build/libnumbers.a").succeeds().stdout;
+    assert_contains(&symbols, "defer-to-link");
+}
+
+fn options_suit_assembly_and_saved_temporaries(sh: &Shell) {
+    install(sh);
+    project::write_assembly(sh);
+    let more = "enable_language(ASM)\ntarget_sources(app PRIVATE plain.s preprocessed.S)";
+    sh.write_file("CMakeLists.txt", sh.read_file("CMakeLists.txt").unwrap() + more).unwrap();
+    build_with_cmake(
+        sh,
+        &["-DCorolith_OPTIONS=alloca-allocator=valloc", "-DCMAKE_CXX_FLAGS=-save-temps -Werror"],
+    );
+    assert_contains(&sh.read_file("build/count.s").unwrap(), "valloc");
 }
 
 fn explains_another_compiler(sh: &Shell) {

@@ -45,6 +45,13 @@ pub fn replace_plugin(sh: &Shell, prefix: &Path) {
     cmd!(sh, "truncate --size=+1 {prefix}/bin/libcorolith_plugin.so").succeeds();
 }
 
+/// Writes `plain.s` and `preprocessed.S`.
+pub fn write_assembly(sh: &Shell) {
+    for file in ["plain.s", "preprocessed.S"] {
+        sh.write_file(file, ".section .note.GNU-stack, \"\", %progbits\n").unwrap();
+    }
+}
+
 pub fn build_with_make(sh: &Shell, variables: &[&str]) {
     cmd!(sh, "make --always-make {variables...}").succeeds();
     assert_runs(sh, "./app");
