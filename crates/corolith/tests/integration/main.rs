@@ -37,6 +37,7 @@ mod malformed;
 mod nests;
 mod optimiser;
 mod options;
+mod package_managers;
 mod plugin;
 mod profiles;
 mod project;
@@ -67,6 +68,7 @@ fn main() -> ExitCode {
         builds::trials(),
         cmake::trials(),
         cmake_subproject::trials(),
+        package_managers::trials(),
         command::trials(),
         flags::trials(),
         lower::trials(),
