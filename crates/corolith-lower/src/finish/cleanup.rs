@@ -104,7 +104,7 @@ fn lower_allocated(calls: Vec<Call>) {
     for call in calls {
         let (frame, cleanup, builder) = (call.operand(0), call.operand(2), Builder::before(*call));
         let installed = kinds[&[call.operand(1), cleanup]];
-        retire::frame(call, installed[1]);
+        retire::keep_stores(call);
         call.replace_with(match installed {
             [_, false] => frame,
             [false, true] => frame.ty().null(),

@@ -2,7 +2,7 @@
 
 use super::intrinsic::id_of;
 use super::marker::{Marker, continuation_type};
-use corolith_llvm::{Builder, Call, Convention, Instruction, Module, Value};
+use corolith_llvm::{Builder, Call, Convention, Module, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Slot {
@@ -70,8 +70,18 @@ pub fn absent(module: Module) -> Value {
 
 /// Records that the coroutine sleeps no more. An allocator may leave the header of a freed frame as it is, and a
 /// debugger that scans memory must not take that for a sleeper.
-pub fn retire(builder: &Builder, frame: Value) -> Instruction {
-    builder.store(absent(builder.module()), address(builder, frame, Slot::Resume))
+pub fn retire(builder: &Builder, frame: Value) {
+    store(builder, frame, Slot::Resume, absent(builder.module()));
+}
+
+pub fn retire_unless_done(builder: &Builder, frame: Value) {
+    let held = load(builder, frame, Slot::Resume);
+    store(
+        builder,
+        frame,
+        Slot::Resume,
+        builder.select(builder.is_null(held), held, absent(builder.module())),
+    );
 }
 
 /// What the resume slot of a dead frame holds under the option `verify`. No function has this address.

@@ -105,7 +105,7 @@ pub fn comes_back(call: Instruction) -> bool {
 }
 
 /// Not a replacement that is in sight, which may be inlined.
-pub fn is_global_delete(call: Instruction) -> bool {
+fn is_global_delete(call: Instruction) -> bool {
     calls_any(call, &DELETE)
         && call.as_call().and_then(Call::called_function).is_some_and(|callee| callee.is_declaration())
 }

@@ -4,7 +4,6 @@ use crate::analysis::paths::{frameless_blocks, late_blocks, returning_blocks};
 use crate::ir::graph::{closure, reverse_postorder};
 use crate::ir::intrinsic::{Calls, Intrinsic, flag, funclet_of, id_of, save_of};
 use crate::ir::marker::transfer_before;
-use crate::ir::runtime::is_global_delete;
 use crate::report::diagnostics::{Result, malformed};
 use crate::{Map, Set};
 use corolith_llvm::{Block, Call, Function, Instruction, Opcode, Use, Value};
@@ -149,12 +148,6 @@ impl Shape {
         };
         self.suspends.values().all(|suspend| suspend.is_final || suspend.transfer.is_none())
             && !self.begin.uses().into_iter().any(hands_on)
-    }
-
-    /// Whether its frame goes straight to the global `operator delete`.
-    pub fn frees_to_heap(&self) -> bool {
-        let frees = || self.calls.to(Intrinsic::Free);
-        frees().next().is_some() && frees().all(|free| free.users().any(is_global_delete))
     }
 
     pub fn ending(&self, block: Block) -> Option<Ending> {

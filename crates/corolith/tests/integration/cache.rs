@@ -45,6 +45,8 @@ pub fn trials() -> Vec<Trial> {
         is_off_if_the_program_replaces("NEW", "malloc"),
         is_off_if_the_program_replaces("DELETE", "free"),
         is_off_with_a_hidden_replacement,
+        leaves_a_released_arena_alone("-O0"),
+        leaves_a_released_arena_alone("-O2"),
         is_off_if_the_linker_wraps("_Znwm"),
         is_off_if_the_linker_wraps("malloc"),
         is_shared_by_the_files_of_a_program,
@@ -163,6 +165,12 @@ fn is_off_with_a_hidden_replacement(sh: &Shell) {
     build_library(sh, "replacement.o");
     build_host(sh);
     assert_prints(program(sh), OFF);
+}
+
+fn leaves_a_released_arena_alone(sh: &Shell, level: &str) {
+    Stock.cxx(sh, "-DOPERATORS -c -o operators.o").arg(source("arena")).succeeds();
+    compile(sh, "arena", &format!("{level} operators.o")).succeeds();
+    assert_prints(program(sh), "ok\n");
 }
 
 fn is_off_if_the_linker_wraps(sh: &Shell, symbol: &str) {

@@ -51,21 +51,19 @@ miss:
 ;; each
 $.{DELETE} = comdat any
 define linkonce_odr hidden void @.{DELETE}(ptr %block, i64 %size) noinline nounwind comdat {
+  %distance = load volatile i64, ptr @.distance, align 8
+  %is_off = icmp eq i64 %distance, 0
+  br i1 %is_off, label %off, label %check
+check:
   %is_null = icmp eq ptr %block, null
   br i1 %is_null, label %off, label %sort, !prof !1
 sort:
   {CHECK_SIZE}
-mark:
-  ; Wherever the block goes, the mark also tells a debugger that it is no sleeper.
-  %first = load volatile i64, ptr %block, align 8
-  %word = freeze i64 %first
-  store volatile i64 {MARK}, ptr %block, align 8
-  %distance = load volatile i64, ptr @.distance, align 8
-  %is_off = icmp eq i64 %distance, 0
-  br i1 %is_off, label %off, label %on
 on:
   {FIND_SLOT}
   %table = load volatile ptr, {SLOT}, align 8
+  %first = load volatile i64, ptr %block, align 8
+  %word = freeze i64 %first
   %is_marked = icmp eq i64 %word, {MARK}
   br i1 %is_marked, label %refuse, label %measure, !prof !1
 measure:
@@ -78,13 +76,14 @@ keep:
   %list = getelementptr i8, ptr %table, i64 %size
   %next = load volatile ptr, ptr %list, align 8
   %link = getelementptr i8, ptr %block, i64 8
+  store volatile i64 {MARK}, ptr %block, align 8
   store volatile ptr %next, ptr %link, align 8
   store volatile ptr %block, ptr %list, align 8
   ; The next owner uses the same bytes with other types.
   fence syncscope("singlethread") seq_cst
   ret void
 refuse:
-  tail call void @.refuse(ptr %block, i64 %size, ptr %table, i64 %word)
+  tail call void @.refuse(ptr %block, i64 %size, ptr %table)
   ret void
 off:
   tail call void {CALL}
@@ -92,9 +91,11 @@ off:
 }
 ;; each
 
-; Frees a block that found no room, or whose first `word` was the mark. The cache is on, so `operator delete` is `free`.
-define linkonce_odr hidden void @.refuse(ptr %block, i64 %size, ptr %table, i64 %word) noinline nounwind optsize comdat($.group) {
+; Frees a block that found no room, or that has the mark. The cache is on, so `operator delete` is `free`.
+define linkonce_odr hidden void @.refuse(ptr %block, i64 %size, ptr %table) noinline nounwind optsize comdat($.group) {
 entry:
+  %first = load volatile i64, ptr %block, align 8
+  %word = freeze i64 %first
   %is_marked = icmp eq i64 %word, {MARK}
   br i1 %is_marked, label %suspect, label %sort, !prof !1
 suspect:

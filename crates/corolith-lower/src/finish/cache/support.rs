@@ -177,14 +177,14 @@ pub fn add(target: Target, user: Function, used: &Set<Operator>) {
 const CHECK_SIZE: &str = "%excess = sub i64 %size, 16
     %words = call i64 @llvm.fshr.i64(i64 %excess, i64 %excess, i64 3)
     %has_list = icmp ult i64 %words, {LISTS}
-    br i1 %has_list, label %mark, label %off";
+    br i1 %has_list, label %on, label %off";
 
 fn text(target: Target, deletes: &[Operator]) -> String {
     let lists: Vec<_> = include_str!("lists.ll").split(";; each").collect();
     let [before, delete, after] = lists[..] else { panic!("one part is repeated") };
     let delete = |&operator: &Operator| {
         let size = if operator == Operator::Delete { "" } else { ", i64 %size" };
-        let check = if operator == Operator::AnySizeDelete { CHECK_SIZE } else { "br label %mark" };
+        let check = if operator == Operator::AnySizeDelete { CHECK_SIZE } else { "br label %on" };
         delete
             .replace("{DELETE}", operator.stand_in_name())
             .replace("{CALL}", &format!("@{}(ptr %block{size})", operator.symbol()))

@@ -8,6 +8,7 @@ mod state;
 pub mod switch;
 mod tail_calls;
 
+use super::run_off::RunOff;
 use super::shape::StateId;
 use crate::ir::intrinsic::{Intrinsic, RESUMED};
 use crate::report::diagnostics::Result;
@@ -105,7 +106,7 @@ pub trait Abi {
     fn publish(&self, _builder: &Builder, _frame: Value, _state: Option<StateId>) {}
 
     /// Records that the coroutine is bound to end with no further suspend.
-    fn run_off(&self, _builder: &Builder, _frame: Value) {}
+    fn run_off(&self, _builder: &Builder, _frame: Value, _how: RunOff) {}
 
     /// Passes control on from the suspend for `state`, and tells whether that has ended the block.
     /// `operands` are those of the suspend's transfer.

@@ -20,6 +20,7 @@ use crate::limits::RELOCATED_BYTES;
 use crate::prepare::awaits::between;
 use crate::report::diagnostics::{self, Result};
 use crate::split::describe;
+use crate::split::run_off::RunOff;
 use crate::split::shape::{Shape, StateId};
 use crate::{Map, Set, prepare};
 use corolith_llvm::Instruction;
@@ -36,6 +37,7 @@ pub struct Switch<'a> {
     optimizing: bool,
     promise: Option<Extent>,
     assured_alignment: u64,
+    calls_setjmp: bool,
     /// Whether the coroutine can go on running after it has recorded a new state.
     may_call_off_suspend: bool,
     states: States,
@@ -54,8 +56,10 @@ pub struct Switch<'a> {
 
 impl<'a> Switch<'a> {
     pub fn new(cx: Context<'a>, shape: &'a Shape, optimizing: bool) -> Self {
+        let calls_setjmp = calls_setjmp(shape.function);
         Switch {
-            may_call_off_suspend: shape.may_call_off_suspend() || calls_setjmp(shape.function),
+            calls_setjmp,
+            may_call_off_suspend: shape.may_call_off_suspend() || calls_setjmp,
             assured_alignment: header::assured_alignment(shape.begin),
             cx,
             shape,
@@ -408,9 +412,7 @@ impl Abi for Switch<'_> {
     }
 
     fn dispatch(&self, builder: &Builder, frame: Value, entries: &[(StateId, Block)]) {
-        // `finish::retire` does it at less cost, where a marker will show it the place.
-        let is_retired_later = self.cleanup.is_some() && self.shape.frees_to_heap();
-        let retires = Some(builder.block().function()) == self.destroy && !is_retired_later;
+        let retires = Some(builder.block().function()) == self.destroy;
         self.states.dispatch(builder, frame, entries, retires);
     }
 
@@ -432,16 +434,28 @@ impl Abi for Switch<'_> {
     }
 
     fn publish(&self, builder: &Builder, frame: Value, state: Option<StateId>) {
+        let part = builder.block().function();
         let resumer = state.and_then(|state| self.states.resumers.get(&state));
-        if resumer != Some(&builder.block().function()) || self.may_call_off_suspend {
+        // A retired frame can sleep again: a destructor may throw into the body, or `longjmp` lead back to it.
+        let may_be_retired = Some(part) == self.destroy || self.calls_setjmp;
+        let sleeps = state.is_some_and(|state| !self.is_final(state));
+        if let Some(resume) = self.resume.filter(|_| may_be_retired && sleeps && resumer.is_none()) {
+            header::store(builder, frame, Slot::Resume, resume.value());
+        }
+        if resumer != Some(&part) || self.may_call_off_suspend {
             self.states.store(builder, frame, state);
         }
         state.into_iter().for_each(|state| self.mark_window(builder, frame, state));
     }
 
-    fn run_off(&self, builder: &Builder, frame: Value) {
+    fn run_off(&self, builder: &Builder, frame: Value, how: RunOff) {
         // The destroy function has its own way. See `dispatch`.
-        if self.destroy.is_some_and(|destroy| destroy != builder.block().function()) {
+        if self.destroy.is_none_or(|destroy| destroy == builder.block().function()) {
+            return;
+        }
+        if how.may_be_done {
+            header::retire_unless_done(builder, frame);
+        } else {
             header::retire(builder, frame);
         }
     }

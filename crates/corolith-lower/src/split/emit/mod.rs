@@ -11,7 +11,7 @@ use super::counts::Counts;
 use super::read::regions::{Part, state_after};
 use super::read::values::is_settled;
 use super::read::{Node, Nodes, Reading, inputs, result_arriving_in};
-use super::run_off;
+use super::run_off::{self, RunOff};
 use super::shape::{Ending, Shape};
 use crate::ir::dialect::scope_object;
 use crate::ir::intrinsic::{Intrinsic, results_of};
@@ -90,7 +90,7 @@ struct Emitter<'a> {
     entry: Block,
     blocks: Map<BlockId, Block>,
     has_invariant_groups: bool,
-    run_offs: &'a Set<Instruction>,
+    run_offs: &'a Map<Instruction, RunOff>,
     frame: Option<Value>,
     given: Map<Value, Value>,
     variables: &'a Variables,
@@ -188,8 +188,8 @@ impl<'a> Emitter<'a> {
                 steps = &steps[due..];
                 debug_assert!(!steps.iter().any(is_due), "a step waits behind one that is not due");
             }
-            if self.run_offs.contains(&instruction) && self.holds_frame() {
-                self.abi.run_off(&builder, self.frame());
+            if let Some(&run_off) = self.run_offs.get(&instruction).filter(|_| self.holds_frame()) {
+                self.abi.run_off(&builder, self.frame(), run_off);
             }
             if instruction.is_terminator() {
                 self.take_snapshots(&builder);
