@@ -13,7 +13,7 @@ from typing import NamedTuple
 from .debugger import Image
 
 # A link may add a number or a hash to the name of a local function.
-PART = re.compile(rb"\.(destroy|cleanup|resume)(?:\.(\d+))?(?:\.[\w.]*)?\0")
+PART = re.compile(rb"\.(destroy|cleanup|resume)(?:\.(\d+))?(?:\.[\w.]*)?\0|__corolith_trampoline_\w+\0")
 SYMBOL_TABLE = 2
 FUNCTION = 2
 
@@ -95,7 +95,8 @@ class Symbols:
             part = parts.get(names.find(0, name)) if info & 0xF == FUNCTION and address else None
             if part is None:
                 continue
-            if part[1] == b"resume":
+            # The trampoline stands in a header for the resume function of any coroutine.
+            if part[1] in (b"resume", None):
                 self.resumers[shift + address] = int(part[2]) if part[2] else None
             else:
                 self.destroyers.add(shift + address)

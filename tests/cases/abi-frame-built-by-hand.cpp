@@ -2,7 +2,7 @@
 // transferred to, also where the optimiser sees what its header holds.
 // flags:
 // flags: -flto
-// targets: x86_64 aarch64
+// targets: x86_64 aarch64 armv7 riscv64 powerpc
 #include "coroutines.hpp"
 
 struct Header {

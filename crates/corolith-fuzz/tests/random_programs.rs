@@ -9,6 +9,7 @@ use std::process::Command;
 
 const SEEDS_PER_PROFILE: u64 = 500;
 const SEEDS_WITH_CACHE: u64 = 150;
+const SEEDS_WITH_TRAMPOLINE: u64 = 60;
 const SEEDS_PER_IR_ABI: u64 = 100;
 /// They share a build, to keep the test quick.
 const BULKY_PROGRAMS: usize = 40;
@@ -67,6 +68,17 @@ fn programs_that_use_the_cache_of_frames_agree_with_the_oracle() {
     let tally = campaign(with_library_new(), SEEDS_WITH_CACHE, vec![clang(Some(plugin()), "2")])
         .run(|finding| eprintln!("{finding}"));
     assert_eq!(tally.unwrap(), Tally { programs: SEEDS_WITH_CACHE as usize, ..Tally::default() });
+}
+
+#[test]
+fn programs_that_transfer_through_the_trampoline_agree_with_the_oracle() {
+    let forced = |level| Compiler {
+        flags: vec!["-mllvm".into(), "-corolith-trampoline".into()],
+        ..clang(Some(plugin()), level)
+    };
+    let tally = campaign(Recipe::default(), SEEDS_WITH_TRAMPOLINE, ["2", "2", "0"].map(forced).into())
+        .run(|finding| eprintln!("{finding}"));
+    assert_eq!(tally.unwrap(), Tally { programs: SEEDS_WITH_TRAMPOLINE as usize, ..Tally::default() });
 }
 
 #[test]

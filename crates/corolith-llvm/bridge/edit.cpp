@@ -191,6 +191,12 @@ void bridge_set_initial_field(GlobalVariable *variable, unsigned index, Constant
   variable->setInitializer(ConstantFoldInsertValueInstruction(variable->getInitializer(), value, index));
 }
 
+void bridge_make_link_once(Function *function) {
+  function->setLinkage(GlobalValue::LinkOnceODRLinkage);
+  if (Triple(function->getParent()->getTargetTriple()).supportsCOMDAT())
+    function->setComdat(function->getParent()->getOrInsertComdat(function->getName()));
+}
+
 void bridge_set_swift_error(AllocaInst *alloca) { alloca->setSwiftError(true); }
 
 void bridge_erase_named_metadata(NamedMDNode *node) { node->eraseFromParent(); }

@@ -301,8 +301,8 @@ bool bridge_is_library_function(Host *host, Function *caller, Function *callee) 
   return host->analyses.getResult<TargetLibraryAnalysis>(*caller).getLibFunc(*callee, known);
 }
 
-bool bridge_supports_tail_call(Host *host, Function *like, CallBase *call) {
-  return host->analyses.getResult<TargetIRAnalysis>(*like).supportsTailCallFor(call);
+bool bridge_supports_tail_calls(Host *host, Function *function) {
+  return host->analyses.getResult<TargetIRAnalysis>(*function).supportsTailCalls();
 }
 
 // A pipeline cannot be stopped, and its required passes must not see half-edited IR. So every body goes.

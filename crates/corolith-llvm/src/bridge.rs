@@ -230,7 +230,8 @@ unsafe extern "C" {
     pub fn bridge_run_passes(host: Object, function: Value, description: Text) -> bool;
     pub fn bridge_can_inline(host: Object, caller: Value, callee: Value) -> bool;
     pub fn bridge_is_library_function(host: Object, caller: Value, callee: Value) -> bool;
-    pub fn bridge_supports_tail_call(host: Object, like: Value, call: Value) -> bool;
+    pub fn bridge_supports_tail_calls(host: Object, function: Value) -> bool;
+    pub fn bridge_make_link_once(function: Value);
     pub fn bridge_give_up(host: Object, message: Text);
     pub fn bridge_initialize_targets();
 

@@ -89,6 +89,11 @@ impl Function {
         matches!(llvm!(LLVMGetLinkage(self.raw())), LLVMLinkOnceAnyLinkage | LLVMLinkOnceODRLinkage)
     }
 
+    /// Has the linker keep one module's copy, as of an inline function.
+    pub fn make_link_once(self) {
+        llvm!(bridge_make_link_once(self.raw()));
+    }
+
     pub fn hide(self) {
         llvm!(LLVMSetVisibility(self.raw(), llvm_sys::LLVMVisibility::LLVMHiddenVisibility));
     }

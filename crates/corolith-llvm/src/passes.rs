@@ -2,7 +2,7 @@
 
 use crate::bridge::*;
 use crate::handle::Scope;
-use crate::{Block, Call, Function, Instruction, Location, Module, Value};
+use crate::{Block, Function, Instruction, Location, Module, Value};
 use llvm_sys::prelude::LLVMValueRef;
 use std::ffi::CStr;
 
@@ -225,9 +225,9 @@ impl Host {
         llvm!(bridge_is_library_function(self.raw(), caller.raw(), callee.raw()))
     }
 
-    /// Whether `call` may be `musttail` in a function with the target features of `like`.
-    pub fn supports_tail_call(self, like: Function, call: Call) -> bool {
-        llvm!(bridge_supports_tail_call(self.raw(), like.raw(), call.raw()))
+    /// Whether the target says that it has tail calls, with the features of `function`. Some say so wrongly.
+    pub fn supports_tail_calls(self, function: Function) -> bool {
+        llvm!(bridge_supports_tail_calls(self.raw(), function.raw()))
     }
 
     /// Whether such remarks of `pass` are shown or recorded.

@@ -19,4 +19,5 @@ pub mod short_circuit;
 pub mod sleeps;
 pub mod stack;
 pub mod stored;
+pub mod tail_calls;
 pub mod ways;

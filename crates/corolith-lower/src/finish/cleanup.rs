@@ -3,7 +3,7 @@
 //! Assumes that a frame's destroy slot holds what its ramp stored there, and that no ramp is inlined after
 //! this stage with a marker still in it.
 
-use super::{cache, claims, helpers, idle, nests, retire};
+use super::{cache, claims, helpers, idle, nests, retire, trampoline};
 use crate::Map;
 use crate::analysis::frames::{Known, Site};
 use crate::context::Context;
@@ -27,8 +27,7 @@ pub fn module(cx: Context, module: Module) -> bool {
     module.set_flagged(ACTIVE, false);
     helpers::inline(cx, module);
     let intrinsics = intrinsic::declarations(module);
-    let markers: Vec<_> = Marker::ALL.iter().filter_map(|marker| marker.declaration(module)).collect();
-    let touched = marker::callers(module);
+    let mut touched = marker::callers(module);
     let sites = |marker: Marker| marker.call_sites(module);
 
     calls::allocations(cx, module);
@@ -49,12 +48,14 @@ pub fn module(cx: Context, module: Module) -> bool {
     sites(Marker::Frame).into_iter().map(Site).for_each(|site| embed::settle(site, site.memory(), false));
     sites(Marker::Allocates).into_iter().for_each(|call| call.replace_with(module.boolean(true)));
     lower_allocated(sites(Marker::Allocated));
+    for call in [Marker::Resume, Marker::Destroy].into_iter().flat_map(sites) {
+        if prepare::is_noop_frame(call.operand(0), module) {
+            call.without_handler().erase();
+        }
+    }
+    trampoline::module(cx, module, &mut touched);
     for slot in [Slot::Resume, Slot::Destroy] {
         for call in sites(slot.marker()) {
-            if prepare::is_noop_frame(call.operand(0), module) {
-                call.without_handler().erase();
-                continue;
-            }
             call.set_callee(header::callee(&Builder::before(*call), call.operand(0), slot));
             if slot == Slot::Resume && cx.may_optimize(call.function()) {
                 cx.rewrite(
@@ -78,6 +79,7 @@ pub fn module(cx: Context, module: Module) -> bool {
         fill_if_empty(function);
         keep_from_merging(function);
     }
+    let markers = Marker::ALL.iter().filter_map(|marker| marker.declaration(module));
     for unused in intrinsics.into_iter().map(|(_, declaration)| declaration).chain(markers) {
         if !unused.is_used() {
             cx.erase(unused);

@@ -7,3 +7,4 @@ pub mod helpers;
 mod idle;
 mod nests;
 mod retire;
+mod trampoline;

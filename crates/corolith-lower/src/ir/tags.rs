@@ -59,6 +59,8 @@ pub const RAMP: &str = "corolith-ramp";
 pub const REPEATED: &str = "corolith-repeated";
 /// On a continuation: the symbol of its coroutine.
 pub const PART_OF: Tag<String> = Tag::named("corolith-part-of");
+/// On the destroy and cleanup functions of a coroutine that transfers through the trampoline: its resume function.
+pub const RESUMED_BY: Tag<String> = Tag::named("corolith-resumed-by");
 /// On a function that is `noinline` only so that LLVM does not bring its stack into a recursive caller.
 pub const CONFINED: &str = "corolith-confined";
 
@@ -169,7 +171,7 @@ pub const LOCAL_TAGS: [&str; 5] = [OWN_LOCAL, FRAME_OBJECT, NUMBERED, SPANNING, 
 
 /// Removes all tags from a function and its code.
 pub fn remove_all(function: Function) {
-    [ON_STACK, RAMP, REPEATED, PART_OF.name, CONFINED, SUMMARY.name, HOLDINGS.name]
+    [ON_STACK, RAMP, REPEATED, PART_OF.name, RESUMED_BY.name, CONFINED, SUMMARY.name, HOLDINGS.name]
         .iter()
         .for_each(|name| function.attributes().remove(name));
     for instruction in function.instructions() {

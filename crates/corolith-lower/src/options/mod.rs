@@ -54,6 +54,7 @@ options! {
         "Function that allocates dynamic allocas that live across a suspend";
     "alloca-deallocator" alloca_deallocator: String = "free", "Function that frees dynamic allocas";
     "keep-index" keep_index: bool = "false", "Keep the state's index in every frame, for debuggers";
+    "trampoline" trampoline: bool = "false", "Transfer through the trampoline even where the target has tail calls";
     "verify" verify: bool = "false", "Have the program check what elision and fusion rely on";
     "rewrite-limit" rewrite_limit: Option<u64> = "", "Make only this many optional rewrites, and list them";
     "dump-rewrite" dump_rewrite: Option<u64> = "", "Print the function before and after the rewrite of this number";

@@ -8,7 +8,7 @@
 mod account;
 pub mod apply;
 mod counts;
-mod excerpt;
+pub mod excerpt;
 pub mod expose;
 mod fusing;
 mod read;

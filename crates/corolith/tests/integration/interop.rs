@@ -1,10 +1,11 @@
 //! Objects built with and without Corolith resume and destroy each other's coroutines.
 
 use libtest_mimic::Trial;
-use xshell::Shell;
+use xshell::{Shell, cmd};
 
 use crate::support::Compiler::{self, Corolith, Gcc, Stock};
 use crate::support::{Outcome, assert_program_passes_under, fixture, plugin};
+use crate::targets::X86_32;
 
 pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
@@ -12,6 +13,7 @@ pub fn trials() -> Vec<Trial> {
         trials.extend(trials![
             links_with(Stock, level),
             links_with(Gcc, level),
+            shares_only_the_layout_with_gcc_on_32_bit_x86(level),
             shares_a_table_of_labels(level),
             links_under_lto(Stock, level, "-flto"),
             links_under_lto(Stock, level, "-flto=thin"),
@@ -25,6 +27,13 @@ pub fn trials() -> Vec<Trial> {
 fn links_with(sh: &Shell, other: Compiler, level: &str) {
     compile_sides(sh, other, level);
     check_both_link_orders(sh, level, None, "");
+}
+
+fn shares_only_the_layout_with_gcc_on_32_bit_x86(sh: &Shell, level: &str) {
+    let (source, support) = (fixture("programs/interop/x86-32.cpp"), fixture("support"));
+    Corolith.cxx(sh, &X86_32.flags(&format!("{level} -c -DFIRST -o first.o"))).arg(&source).succeeds();
+    cmd!(sh, "i686-linux-gnu-g++ -std=c++20 {level} -I {support} -c {source} -o second.o").succeeds();
+    check_both_link_orders(sh, &X86_32.flags(level), None, &X86_32.emulator());
 }
 
 fn shares_a_table_of_labels(sh: &Shell, level: &str) {

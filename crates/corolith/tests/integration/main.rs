@@ -22,6 +22,7 @@ mod command;
 mod debugger;
 mod expectations;
 mod flags;
+mod freestanding;
 mod fusion;
 mod inspect;
 mod inspect_across;
@@ -49,6 +50,7 @@ mod short_circuits;
 mod sleepers;
 mod support;
 mod targets;
+mod transfers;
 mod verify;
 mod windows;
 
@@ -89,6 +91,7 @@ fn main() -> ExitCode {
         sleepers::trials(),
         interop::trials(),
         targets::trials(),
+        transfers::trials(),
         windows::trials(),
         abis::trials(),
         scale::trials(),

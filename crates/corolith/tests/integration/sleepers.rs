@@ -16,6 +16,7 @@ pub fn trials() -> Vec<Trial> {
         lists_exactly_the_sleepers("-O0"),
         lists_exactly_the_sleepers("-O2"),
         lists_exactly_the_sleepers("-O2 -flto -mllvm -corolith-cache=false -no-pie"),
+        lists_exactly_the_sleepers("-O2 -mllvm -corolith-trampoline"),
         lists_the_sleepers_of_a_live_process,
         lists_no_coroutine_that_has_aborted,
         tells_apart_coroutines_with_the_same_code,

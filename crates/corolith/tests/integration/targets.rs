@@ -1,4 +1,4 @@
-//! Targets other than the host. Two are run under an emulator, and the rest compiled for. `windows` runs a third.
+//! Targets other than the host. Some are run under an emulator, and the rest compiled for. `windows` and `transfers` run more.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -12,15 +12,35 @@ use crate::support::{
 };
 use crate::{cases, interop};
 
-/// An architecture that runs Linux, and its name in QEMU.
+/// An architecture that runs Linux.
 #[derive(Clone, Copy)]
-pub struct Emulated(&'static str, &'static str);
+pub struct Emulated {
+    /// As a case's `targets:` line has it.
+    name: &'static str,
+    /// Debian's, under which it installs the libraries.
+    triple: &'static str,
+    qemu: &'static str,
+    flags: &'static str,
+}
 
-pub const AARCH64: Emulated = Emulated("aarch64", "aarch64");
-const EMULATED: [Emulated; 2] = [AARCH64, Emulated("i686", "i386")];
+pub const AARCH64: Emulated =
+    Emulated { name: "aarch64", triple: "aarch64-linux-gnu", qemu: "aarch64", flags: "" };
+pub const X86_32: Emulated = Emulated { name: "i686", triple: "i686-linux-gnu", qemu: "i386", flags: "" };
+const ARMV7: Emulated =
+    Emulated { name: "armv7", triple: "arm-linux-gnueabihf", qemu: "arm", flags: "-march=armv7-a -mthumb" };
+const RISCV64: Emulated =
+    Emulated { name: "riscv64", triple: "riscv64-linux-gnu", qemu: "riscv64", flags: "" };
+/// It has no tail calls. lld makes only the secure kind of PLT, and clang would pick the host's 32-bit libraries.
+pub const POWERPC: Emulated = Emulated {
+    name: "powerpc",
+    triple: "powerpc-linux-gnu",
+    qemu: "ppc",
+    flags: "-msecure-plt -L/usr/powerpc-linux-gnu/lib",
+};
+const EMULATED: [Emulated; 5] = [AARCH64, X86_32, ARMV7, RISCV64, POWERPC];
 
 /// The cases that depend most on sizes, alignments and calling conventions.
-const REPRESENTATIVE: [&str; 10] = [
+const REPRESENTATIVE: [&str; 11] = [
     "align-promise-64",
     "alloca-dynamic-across-suspends",
     "await-suspend-forms",
@@ -31,6 +51,7 @@ const REPRESENTATIVE: [&str; 10] = [
     "relay-pipeline",
     "rethrow-then-destroy",
     "symmetric-transfer-deep-recursion",
+    "symmetric-transfer-through-trampoline",
 ];
 
 const WINDOWS_32: &str = "i686-pc-windows-msvc";
@@ -43,7 +64,7 @@ pub fn trials() -> Vec<Trial> {
     ];
     for level in ["-O0", "-O2"] {
         for target in EMULATED {
-            let name = format!("links_with_stock {} {level}", target.0);
+            let name = format!("links_with_stock {} {level}", target.name);
             trials.push(trial(module_path!(), &name, move |sh| target.links_with_stock(sh, level)));
             trials.extend(target.cases(level));
         }
@@ -69,29 +90,43 @@ pub fn trials() -> Vec<Trial> {
     trials
 }
 
+/// How many of a case's variants are run on another target.
+pub fn most_variants() -> usize {
+    if exhaustive() { usize::MAX } else { 1 }
+}
+
+/// Whether `case` is C++, and is not meant only for other targets than the one called `target`.
+pub fn suits(case: &Path, target: &str) -> bool {
+    let names_it = |line: &String| line.split_whitespace().any(|name| name == target);
+    !cases::is_ir(case) && cases::header_lines(case, "targets").iter().all(names_it)
+}
+
 impl Emulated {
     pub fn flags(self, others: &str) -> String {
-        format!("--target={}-linux-gnu {others}", self.0)
+        format!("--target={} {} {others}", self.triple, self.flags)
     }
 
     pub fn emulator(self) -> String {
-        let root = format!("/usr/{}-linux-gnu", self.0);
+        let root = format!("/usr/{}", self.triple);
         // Otherwise the loader may find the host's own 32-bit libc, with which threads hang.
-        format!("qemu-{} -L {root} -E LD_LIBRARY_PATH={root}/lib", self.1)
+        format!("qemu-{} -L {root} -E LD_LIBRARY_PATH={root}/lib", self.qemu)
     }
 
     fn runs(self, case: &Path) -> bool {
-        let names_this = |line: &String| line.split_whitespace().any(|name| name == self.0);
         let is_chosen = exhaustive() || REPRESENTATIVE.iter().any(|&name| case.file_stem().unwrap() == name);
-        is_chosen && !cases::is_ir(case) && cases::header_lines(case, "targets").iter().all(names_this)
+        is_chosen && suits(case, self.name)
     }
 
     fn cases(self, level: &str) -> Vec<Trial> {
         let mut trials = Vec::new();
         for case in cases::all().into_iter().filter(|case| self.runs(case)) {
-            for variant in cases::variants(&case).into_iter().filter(|flags| !cases::needs_runtime(flags)) {
+            for variant in cases::variants(&case)
+                .into_iter()
+                .filter(|flags| !cases::needs_runtime(flags))
+                .take(most_variants())
+            {
                 let (case, flags) = (case.clone(), format!("{level} {variant}"));
-                let name = format!("{} {} {flags}", case.file_name().unwrap().display(), self.0);
+                let name = format!("{} {} {flags}", case.file_name().unwrap().display(), self.name);
                 trials.push(trial(module_path!(), &name, move |sh| {
                     Corolith.cxx(sh, &self.flags(&flags)).arg(case).succeeds();
                     assert_program_passes_under(sh, &self.emulator());
@@ -116,11 +151,10 @@ fn freestanding<'a>(sh: &'a Shell, program: &str, flags: &str) -> Cmd<'a> {
 
 fn compiles(sh: &Shell, target: &str, level: &str, debug: &str, has_tail_calls: bool) {
     let flags = format!("--target={target} {level} {debug}");
-    let printed = freestanding(sh, "freestanding.cpp", &format!("{flags} -Rpass-missed=coro")).succeeds();
-    let ir = printed.stdout;
+    let ir = freestanding(sh, "freestanding.cpp", &flags).succeeds().stdout;
     assert_lowered(&ir);
     assert_eq!(ir.contains("musttail call"), has_tail_calls);
-    assert_eq!(printed.stderr.contains("the target has no tail calls"), !has_tail_calls);
+    assert_eq!(ir.contains("__corolith_trampoline"), !has_tail_calls);
     assert_eq!(
         ir.contains("= catchswitch"),
         target.contains("windows") || target.contains("wasm-exceptions")

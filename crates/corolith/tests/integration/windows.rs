@@ -1,50 +1,61 @@
-//! Runs cases that are built for Windows under Wine, with `support/windows` for a C++ library.
+//! Runs cases that are built for Windows under Wine, with `support/freestanding` for a C++ library.
+
+use std::path::Path;
 
 use libtest_mimic::Trial;
 use xshell::{Shell, cmd};
 
-use crate::cases;
 use crate::llvm::tool;
 use crate::support::Compiler::Corolith;
-use crate::support::{Outcome, assert_program_passes_under, fixture, trial};
+use crate::support::{Outcome, assert_program_passes_under, exhaustive, trial};
+use crate::targets::suits;
+use crate::{cases, freestanding};
 
 /// Debian's `wine64` puts nothing on the `PATH`.
 const WINE: &str = "/usr/lib/wine";
 
-/// The cases that throw or have funclets, and need no more of the library than there is.
-const CASES: [&str; 8] = [
+/// The cases that depend most on funclets. All that need no C++ library are run if the tests are exhaustive.
+const REPRESENTATIVE: [&str; 11] = [
     "await-suspend-forms",
     "converted-return-object-destroyed-once",
+    "detour-exceptions",
     "elide-wrong-escape-by-exception",
     "finished-by-exception",
     "fusion-eager-parent-rethrows",
+    "fusion-exception-two-levels-down",
+    "relay-exception",
     "rethrow-destroys-frame-before-handler",
     "rethrow-then-destroy",
     "symmetric-transfer-deep-recursion",
 ];
 
-/// These are left empty: `libc.hpp` has what the cases use of them.
-const HEADERS: &str =
-    "cstddef cstdint cstdio cstdlib cstring initializer_list pthread.h sys/mman.h type_traits utility";
-
-const IMPORTS: [(&str, &str); 3] = [
+const IMPORTS: [(&str, &str); 4] = [
     (
-        "msvcrt",
-        "_CxxThrowException __CxxFrameHandler3 abort exit fflush free malloc memcpy memset printf puts strcmp",
+        "msvcr120",
+        "_CxxThrowException __CxxFrameHandler3 _msize _setjmp abort exit fflush free longjmp malloc memcmp \
+         memcpy memmove memset printf puts strcmp strlen",
     ),
-    ("kernel32", "VirtualAlloc VirtualProtect"),
+    (
+        "msvcp140",
+        "?__ExceptionPtrAssign@@YAXPEAXPEBX@Z ?__ExceptionPtrCopy@@YAXPEAXPEBX@Z ?__ExceptionPtrDestroy@@YAXPEAX@Z \
+         ?__ExceptionPtrCurrentException@@YAXPEAX@Z ?__ExceptionPtrRethrow@@YAXPEBX@Z",
+    ),
+    (
+        "kernel32",
+        "CreateSemaphoreA CreateThread ReleaseSemaphore VirtualAlloc VirtualProtect WaitForSingleObject",
+    ),
     ("ntdll", "__chkstk"),
 ];
 
 pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
-    for name in CASES {
-        let case = fixture(&format!("cases/{name}.cpp"));
-        for variant in cases::variants(&case).into_iter().filter(|flags| !cases::needs_runtime(flags)) {
+    for case in cases::all().into_iter().filter(|case| runs(case)) {
+        for variant in cases::variants(&case).into_iter().filter(|flags| suits_windows(flags)) {
             for level in ["-O0", "-O2"] {
                 let (case, flags) = (case.clone(), format!("{level} {variant}"));
-                trials.push(trial(module_path!(), &format!("{name}.cpp {flags}"), move |sh| {
-                    build(sh, case.to_str().unwrap(), &flags);
+                let name = format!("{} {flags}", case.file_name().unwrap().display());
+                trials.push(trial(module_path!(), &name, move |sh| {
+                    build(sh, &case, &flags);
                     run(sh);
                 }));
             }
@@ -53,19 +64,27 @@ pub fn trials() -> Vec<Trial> {
     trials
 }
 
-fn build(sh: &Shell, case: &str, flags: &str) {
-    HEADERS.split(' ').for_each(|header| sh.write_file(header, "").unwrap());
+fn runs(case: &Path) -> bool {
+    let is_chosen = exhaustive() || REPRESENTATIVE.iter().any(|&name| case.file_stem().unwrap() == name);
+    is_chosen && suits(case, "windows") && freestanding::suffices_for(case)
+}
+
+/// The linker for Windows has options of its own.
+fn suits_windows(flags: &str) -> bool {
+    !cases::needs_runtime(flags) && !flags.contains("-Wl,")
+}
+
+fn build(sh: &Shell, case: &Path, flags: &str) {
     let dlltool = tool("llvm-dlltool");
     for (library, names) in IMPORTS {
         sh.write_file("imports.def", format!("LIBRARY {library}.dll\nEXPORTS {names}\n")).unwrap();
         cmd!(sh, "{dlltool} -m i386:x86-64 -d imports.def -l {library}.lib").succeeds();
     }
-    let bare = "--target=x86_64-pc-windows-msvc -nostdinc -nostdlib -fno-threadsafe-statics -I.";
-    let clang = Corolith
-        .cxx(sh, &format!("{bare} {flags} -o a.out {}", IMPORTS.map(|it| format!("{}.lib", it.0)).join(" ")));
-    let clang = clang.arg("-I").arg(fixture("support/freestanding"));
-    let clang = clang.arg("-include").arg(fixture("support/windows/libc.hpp"));
-    clang.arg(case).arg(fixture("support/windows/runtime.cpp")).succeeds();
+    // The cases count on Linux's 8 MB of stack.
+    let target = "--target=x86_64-pc-windows-msvc -Wl,/stack:8388608";
+    let clang =
+        Corolith.cxx(sh, &format!("{target} {} {flags} -o a.out windows.cpp", freestanding::prepare(sh)));
+    clang.args(IMPORTS.map(|(library, _)| format!("{library}.lib"))).arg(case).succeeds();
 }
 
 /// Setting up a prefix would copy hundreds of megabytes. Wine loads its own libraries in place if it is told

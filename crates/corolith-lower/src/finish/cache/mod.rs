@@ -22,6 +22,7 @@ use crate::limits::SEARCHED_FUNCTIONS;
 use crate::{Map, Set};
 use blocks::Exchange;
 use corolith_llvm::{Call, Function, Module};
+pub use support::INHERITED;
 use support::{Operator, Target};
 
 const SANITIZED: [&str; 8] = [

@@ -13,7 +13,7 @@ const PREFIX: &str = "corolith.cache.3.";
 const MARK: u64 = 0xcac;
 
 /// The attributes that all code of a program must have, or else its hardening or its profiler fails.
-const INHERITED: [&str; 8] = [
+pub const INHERITED: [&str; 8] = [
     "uwtable",
     "frame-pointer",
     "sign-return-address",

@@ -5,6 +5,7 @@
 use super::claims;
 use crate::analysis::frames::{Known, known_calls};
 use crate::analysis::stack;
+use crate::analysis::tail_calls::Transfer;
 use crate::context::Context;
 use crate::ir::header::Slot;
 use crate::ir::intrinsic::UNSPLIT;
@@ -50,7 +51,10 @@ fn pays(frame: Known, slot: Slot) -> bool {
 
 /// [`call`], as a rewrite of its own, where it pays.
 pub fn rewrite(cx: Context, marker: Call, frame: Known, slot: Slot) -> bool {
+    // The trampoline reads the header, whose stores LLVM may drop before a direct call.
+    let needs_header = marker.is_must_tail() && Transfer::of(cx, marker.function()) != Transfer::TailCall;
     pays(frame, slot)
+        && !needs_header
         && cx.rewrite(
             marker.function(),
             || format!("call '{}' directly", frame.function(slot).name()),

@@ -10,7 +10,7 @@ mod step;
 pub use detour::{Detour, SLOT_BYTES};
 pub use ending::Ending;
 pub use signs::Signs;
-pub use step::{Hearing, StepCode, StepKind};
+pub use step::{Hearing, StepCode, StepKind, returning_form};
 
 use super::account::Account;
 use crate::Map;

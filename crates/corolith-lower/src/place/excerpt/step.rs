@@ -13,7 +13,7 @@ use crate::ir::marker::Marker;
 use crate::place::account::Account;
 use crate::place::apply::embed::skip_frees;
 use crate::{Map, Set};
-use corolith_llvm::{Block, Builder, Function, Host, Instruction, Opcode};
+use corolith_llvm::{Block, Builder, Function, Host, Instruction, Opcode, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct StepKind {
@@ -54,7 +54,7 @@ impl StepCode {
         let resume = frame.function(Slot::Resume);
         let signs = frame.summary()?.signs_of_starting.filter(|_| kind.is_first);
         let signs = signs.and_then(|signs| Signs::of(resume.module(), signs));
-        let function = returning_form(resume);
+        let function = returning_form(resume, &[resume.module().pointer()]);
         let mut code =
             StepCode { host: *account.cx, function, signs, detour: None, reliance: Set::default() };
         let has_freed = skip_frees(function, |freed| freed == function.parameter(0));
@@ -89,9 +89,10 @@ impl StepCode {
     }
 }
 
-fn returning_form(resume: Function) -> Function {
+/// A copy of `resume` with `more` parameters, which returns the handle that it would transfer to, or null.
+pub fn returning_form(resume: Function, more: &[Type]) -> Function {
     let pointer = resume.module().pointer();
-    let step = resume.duplicate_as(pointer, &[pointer]);
+    let step = resume.duplicate_as(pointer, more);
     // What it was found to do with memory leaves out the slots, and includes what follows a transfer.
     step.attributes().remove("memory");
     step.parameter_attributes(0).remove("initializes");

@@ -10,6 +10,7 @@
 
 use super::continuations::{self, PerState};
 use super::{Abi, Continuation, Entry, tail_calls};
+use crate::analysis::tail_calls::are_guaranteed;
 use crate::context::Context;
 use crate::ir::header;
 use crate::ir::intrinsic::{Intrinsic, UNSPLIT};
@@ -213,8 +214,10 @@ impl Abi for Async<'_> {
         for call in self.helpers.take() {
             let (caller, callee) = (call.function(), call.called_function().expect("a direct call"));
             // The tail calls that an inlined helper makes stay tail calls only if it is one itself.
-            if call.ty().is_void() && self.cx.supports_tail_call(self.shape.function, call) {
+            if call.ty().is_void() && are_guaranteed(self.cx, self.shape.function) {
                 call.set_must_tail();
+            } else if call.ty().is_void() {
+                call.set_tail_hint();
             }
             let is_known = !callee.is_declaration() && !callee.is_interposable();
             if is_known && callee != caller && !callee.attributes().has(UNSPLIT) {

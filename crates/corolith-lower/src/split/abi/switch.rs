@@ -10,12 +10,13 @@ use super::state::{Index, States};
 use super::{Abi, Continuation, Division, Entry, continuations, identity};
 use crate::analysis::code_size::weight;
 use crate::analysis::effects::{calls_setjmp, is_quiet};
+use crate::analysis::tail_calls::Transfer;
 use crate::analysis::{heat, sleeps, stack};
 use crate::context::Context;
 use crate::ir::header::{self, Slot};
 use crate::ir::intrinsic::{Intrinsic, RESUMED, save_of};
 use crate::ir::marker::{Marker, continuation_type, is_transfer};
-use crate::ir::tags::{HAS_OWNER, HOLDINGS, INITIAL, ON_STACK, RAMP, SUMMARY, Summary};
+use crate::ir::tags::{HAS_OWNER, HOLDINGS, INITIAL, ON_STACK, RAMP, RESUMED_BY, SUMMARY, Summary};
 use crate::limits::RELOCATED_BYTES;
 use crate::prepare::awaits::between;
 use crate::report::diagnostics::{self, Result};
@@ -35,6 +36,7 @@ pub struct Switch<'a> {
     shape: &'a Shape,
     module: Module,
     optimizing: bool,
+    transfer: Transfer,
     promise: Option<Extent>,
     assured_alignment: u64,
     calls_setjmp: bool,
@@ -65,6 +67,7 @@ impl<'a> Switch<'a> {
             shape,
             module: shape.function.module(),
             optimizing,
+            transfer: Transfer::of(cx, shape.function),
             promise: prepare::promise_extent(shape.function),
             states: States::default(),
             index: None,
@@ -83,9 +86,18 @@ impl<'a> Switch<'a> {
         self.shape.suspends[state].is_final
     }
 
+    fn transfers(&self) -> bool {
+        self.shape.suspends.values().any(|suspend| suspend.transfer.is_some())
+    }
+
+    /// Whether its resume slot is to hold the trampoline, and so cannot tell its states apart.
+    fn needs_trampoline(&self) -> bool {
+        self.transfer == Transfer::Trampoline && self.transfers()
+    }
+
     /// Whether it is a generator that a caller may fuse. LLVM makes better loops of states that are numbers.
     fn may_become_loop(&self) -> bool {
-        self.shape.suspends.values().all(|suspend| suspend.transfer.is_none()) && self.is_fusable_loop()
+        !self.transfers() && self.is_fusable_loop()
     }
 
     fn is_fusable_loop(&self) -> bool {
@@ -187,9 +199,10 @@ impl<'a> Switch<'a> {
 
     /// Outside the ramp, this ends the block.
     fn resume_next(&self, builder: &Builder, next: Value, known: Option<Function>, in_ramp: bool) {
+        let known = known.filter(|_| in_ramp || !self.needs_trampoline());
         let call = match known {
             Some(resume) => builder.call(resume, &[next]),
-            None if self.optimizing => Marker::Resume.call(builder, &[next]),
+            None if self.optimizing || self.needs_trampoline() => Marker::Resume.call(builder, &[next]),
             None => header::call(builder, next, Slot::Resume),
         };
         if known.is_some() {
@@ -200,7 +213,7 @@ impl<'a> Switch<'a> {
             return;
         }
         let ramp = self.shape.function;
-        if self.cx.supports_tail_call(ramp, call) {
+        if self.transfer != Transfer::Call {
             call.set_must_tail();
         } else {
             let parts = [
@@ -244,7 +257,7 @@ impl<'a> Switch<'a> {
             embedded: holdings.embedded.min(most),
             slack: holdings.slack.min(most),
             may_sleep: sleeps::may_sleep(&self.shape.calls),
-            transfers: self.shape.suspends.values().any(|suspend| suspend.transfer.is_some()),
+            transfers: self.transfers(),
             signs_of_starting: initial.and_then(|(state, _)| self.states.signs_of(state)),
             repeated: None,
             private_slots: self.private_slots(coroutine),
@@ -313,7 +326,8 @@ impl<'a> Switch<'a> {
 
 impl Abi for Switch<'_> {
     fn division(&self) -> Division {
-        match self.optimizing && !self.shape.function.attributes().has("optsize") {
+        match self.optimizing && !self.shape.function.attributes().has("optsize") && !self.needs_trampoline()
+        {
             true => Division::Both { room: self.room_to_repeat() },
             false => Division::Outcomes,
         }
@@ -397,6 +411,9 @@ impl Abi for Switch<'_> {
         }
         for part in [destroy].into_iter().chain(self.cleanup) {
             identity::keep_apart(part, self.shape.function, self.frame.size);
+            if self.needs_trampoline() {
+                RESUMED_BY.set(part.attributes(), &resume.name().to_string());
+            }
         }
         self.shape.function.attributes().add(RAMP);
         Ok([resume, destroy].into_iter().chain(self.states.resumers.values().copied()).collect())
