@@ -20,12 +20,23 @@ pub fn directory() -> Result<PathBuf> {
     Ok(caches.with_context(|| format!("there is no home directory; {MEND}"))?.join("corolith"))
 }
 
+/// As XDG asks, a new cache is private. One that exists keeps its mode, and so may be shared.
+fn create(cache: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(cache)
+}
+
+/// A place in the cache for another program to make and fill.
+pub fn subdirectory(name: &str) -> Result<PathBuf> {
+    let cache = directory()?;
+    create(&cache).with_context(|| format!("cannot make {}; {MEND}", cache.display()))?;
+    Ok(cache.join(name))
+}
+
 /// Makes `path`, which is in the cache, hold `bytes`. A process that has the old file open keeps it.
 pub fn store(path: &Path, bytes: &[u8]) -> Result<()> {
     let cache = directory()?;
     let replace = || -> io::Result<()> {
-        // As XDG asks, a new cache is private. One that exists keeps its mode, and so may be shared.
-        DirBuilder::new().recursive(true).mode(0o700).create(cache)?;
+        create(&cache)?;
         let directory = path.parent().unwrap_or(path);
         fs::create_dir_all(directory)?;
         let mut file =

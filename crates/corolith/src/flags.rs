@@ -10,7 +10,8 @@ use crate::plugin::Plugin;
 use crate::{linker, llvm, output, plugin_file};
 
 /// What comes before an option's name on LLVM's command line.
-pub const OPTION_PREFIX: &str = "-corolith-";
+const OPTION_PREFIX: &str = "-corolith-";
+pub const PAST_DRIVER: &str = "-Xclang=";
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -21,28 +22,29 @@ pub struct Options {
 
 /// Each of `settings` is `NAME=VALUE`, or the name of a switch. `for_link` go to the driver as they are.
 pub fn for_clang(settings: &[OsString], for_link: &[OsString]) -> Result<Vec<OsString>> {
-    let plugin = plugin_file::path()?;
     // The brackets keep -Werror quiet in runs that compile nothing, or link nothing.
-    let mut flags =
-        vec!["--start-no-unused-arguments".into(), for_compiler(joined("-fpass-plugin=", &plugin))];
-    if llvm::READS_OPTIONS_BEFORE_PASS_PLUGINS {
-        flags.extend([for_compiler("-load"), for_compiler(&plugin)]);
-    }
-    flags.extend(settings.iter().flat_map(|setting| for_option(joined(OPTION_PREFIX, setting))));
+    let mut flags = vec!["--start-no-unused-arguments".into()];
+    flags.extend(for_compile_job(settings)?.iter().map(past_driver));
     flags.extend_from_slice(for_link);
     flags.push("--end-no-unused-arguments".into());
     Ok(flags)
 }
 
-/// Sends `word` past the driver. That would drop `-fpass-plugin=` as clang-cl, and give `-mllvm` to the assembler
-/// too, which loads no plugin and so knows none of its options.
-pub fn for_compiler(word: impl AsRef<OsStr>) -> OsString {
-    joined("-Xclang=", word)
+/// The flags for `clang -cc1`.
+pub fn for_compile_job(settings: &[OsString]) -> Result<Vec<OsString>> {
+    let plugin = plugin_file::path()?;
+    let mut flags = vec![joined("-fpass-plugin=", &plugin)];
+    if llvm::READS_OPTIONS_BEFORE_PASS_PLUGINS {
+        flags.extend(["-load".into(), plugin.into()]);
+    }
+    flags.extend(settings.iter().flat_map(|setting| ["-mllvm".into(), joined(OPTION_PREFIX, setting)]));
+    Ok(flags)
 }
 
-/// `option` is `-corolith-NAME=VALUE`.
-fn for_option(option: impl AsRef<OsStr>) -> [OsString; 2] {
-    [for_compiler("-mllvm"), for_compiler(option)]
+/// Sends `word` straight to the compile job. The driver would drop `-fpass-plugin=` as clang-cl, and give `-mllvm`
+/// to the assembler too, which loads no plugin and so knows none of its options.
+pub fn past_driver(word: impl AsRef<OsStr>) -> OsString {
+    joined(PAST_DRIVER, word)
 }
 
 /// The `NAME=VALUE` of `-corolith-NAME=VALUE`. LLVM takes two dashes too.
@@ -67,7 +69,7 @@ pub fn with_options_for_compiler(args: Vec<OsString>) -> Vec<OsString> {
             None => args.next_if(|value| word == "-mllvm" && is_option(value)),
         };
         match option {
-            Some(option) => respelt.extend(for_option(option)),
+            Some(option) => respelt.extend([past_driver("-mllvm"), past_driver(option)]),
             None => respelt.push(word),
         }
     }

@@ -28,7 +28,8 @@ pub fn flags_for(compiler: &Path, args: &[OsString]) -> Result<Vec<OsString>> {
     if !may_link_bitcode(args) {
         return Ok(flags);
     }
-    let settings = args.iter().filter_map(|word| flags::setting_in(after("-Xclang=", word).unwrap_or(word)));
+    let settings =
+        args.iter().filter_map(|word| flags::setting_in(after(flags::PAST_DRIVER, word).unwrap_or(word)));
     if flags::defers(settings) && args.iter().any(|word| word == "-flto=thin") {
         // A choice among `args` comes later, and wins.
         flags.push(CHOOSE_LLD.into());

@@ -5,6 +5,7 @@ mod clang;
 mod doctor;
 mod flags;
 mod inspect;
+mod interrupt;
 mod jobs;
 mod linker;
 mod llvm;

@@ -7,6 +7,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
+use crate::interrupt;
+
 /// On the command line, `-` stands for a standard stream.
 pub fn file_unless_dash(path: &Path) -> Option<&Path> {
     (path.as_os_str() != "-").then_some(path)
@@ -47,14 +49,16 @@ fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
         return write_file(&directory.join(target), bytes);
     }
 
-    let mut replacement = tempfile::Builder::new()
-        .permissions(Permissions::from_mode(0o666)) // Less the umask, as for any new file.
-        .tempfile_in(directory)?;
-    if let Some(existing) = existing {
-        let file = replacement.as_file();
-        file.set_permissions(existing.permissions())?;
-    }
-    replacement.write_all(bytes)?;
-    replacement.persist(path)?;
-    Ok(())
+    interrupt::postponed(|| {
+        let mut replacement = tempfile::Builder::new()
+            .permissions(Permissions::from_mode(0o666)) // Less the umask, as for any new file.
+            .tempfile_in(directory)?;
+        if let Some(existing) = existing {
+            let file = replacement.as_file();
+            file.set_permissions(existing.permissions())?;
+        }
+        replacement.write_all(bytes)?;
+        replacement.persist(path)?;
+        Ok(())
+    })
 }

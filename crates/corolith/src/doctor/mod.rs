@@ -6,6 +6,7 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::interrupt::{self, Scratch};
 use crate::llvm::{LIBRARY, MAJOR};
 use crate::plugin::Plugin;
 use crate::{clang, flags, output, plugin_file};
@@ -32,11 +33,12 @@ fn show<T>(check: &str, outcome: Result<T>, describe: impl FnOnce(&T) -> String)
 }
 
 fn try_a_coroutine(compiler: &Path) -> Result<()> {
-    let scratch = tempfile::tempdir().context("cannot make a temporary directory; check TMPDIR")?;
+    let scratch = Scratch::new()?;
     let (source, program) = (scratch.path().join("trial.cpp"), scratch.path().join("trial"));
     fs::write(&source, include_str!("trial.cpp")).context("cannot write the program; check TMPDIR")?;
     let compile = || {
         let mut command = Command::new(compiler);
+        command.env("TMPDIR", scratch.path());
         command.args(["-std=c++20", "-O2", "-fno-crash-diagnostics"]).arg(&source).arg("-o").arg(&program);
         command
     };
@@ -56,7 +58,7 @@ fn try_a_coroutine(compiler: &Path) -> Result<()> {
 
 /// The standard error of a command that must succeed.
 fn messages_of(command: &mut Command) -> Result<String> {
-    let output = command.output()?;
+    let output = interrupt::output(command)?;
     let messages = String::from_utf8_lossy(&output.stderr).into_owned();
     ensure!(output.status.success(), "{}\n{}", output.status, messages.trim_end());
     Ok(messages)

@@ -1,139 +1,148 @@
 //! Runs clang on one file, with the plugin for its report or without it for stock clang's remarks.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::Path;
-use std::process::Command;
-use std::sync::LazyLock;
 
 use anyhow::{Context, Result, ensure};
 use corolith_report::Report;
-use regex_lite::Regex;
-use tempfile::TempDir;
 
-use super::flags::{self, Flag};
-use super::inputs::{Inputs, Unit};
+use super::compile_job::{CompileJob, NO_OUTPUT};
+use super::driver::{self, Answer};
+use super::inputs::{CXX_EXTENSIONS, Inputs, Origin, Unit, has_extension};
 use super::link::Bitcode;
 use super::stock::{self, Stock};
-use super::tool::{self, Finished};
-use crate::clang;
-use crate::flags::{OPTION_PREFIX, for_clang, joined};
+use super::{database, foreign};
+use crate::flags::{defers, for_compile_job, joined};
+use crate::interrupt::Scratch;
 
-/// Its value is `FILE` or `MODULE=FILE`.
-pub const MODULE_FILE: &str = "-fmodule-file=";
-const OUTPUT: &str = "unit.bc";
+/// Without the second, a class whose constructor is in another file is named but not described.
+const DEBUG: [&str; 2] = ["-g", "-fstandalone-debug"];
+const NO_CODE: &str = "clang generates no code for it; for an unusual extension, add `-- -x c++`; \
+    LLVM IR must end in .ll or .bc, and a saved report in .json";
 
 pub struct Compilation<'a> {
     unit: &'a Unit,
-    flags: Vec<Flag>,
-    /// Whatever clang names after its output lands here.
-    scratch: TempDir,
+    inputs: &'a Inputs,
+    /// The unit's command up to any `--`, and then the user's flags.
+    words: Vec<OsString>,
+    /// The input files after a `--`.
+    files: Vec<OsString>,
+    /// The precompiled module whose source this is, if the command is that of an importer.
+    interface_of: Option<&'a Path>,
     /// The flags of another compiler that clang has refused.
     pub ignored: Vec<String>,
+    /// What [`Self::report`] has left for a link, if the flags defer the split to one.
+    pub bitcode: Option<Bitcode>,
 }
 
 impl<'a> Compilation<'a> {
-    pub fn new(unit: &'a Unit, inputs: &Inputs) -> Result<Self> {
+    pub fn new(unit: &'a Unit, inputs: &'a Inputs) -> Result<Self> {
         ensure!(unit.directory.is_dir(), "its directory {} does not exist", unit.directory.display());
-        let mut words = if unit.is_ir() { Vec::new() } else { [&unit.flags[..], &inputs.flags].concat() };
-        words.extend(inputs.level.iter().map(|level| format!("-O{level}")));
-        words.extend(
-            inputs.settings.iter().flat_map(|setting| ["-mllvm".into(), format!("{OPTION_PREFIX}{setting}")]),
-        );
-        let flags = flags::reduce(&words, &unit.directory, &unit.file)?;
-        let scratch = tempfile::tempdir().context("cannot make a temporary directory")?;
-        Ok(Self { unit, flags, scratch, ignored: Vec::new() })
-    }
-
-    pub fn report(&mut self) -> Result<Report> {
-        let path = self.scratch.path().join("report.json");
-        let own = for_clang(&[joined("report=", &path)], &[])?;
-        let mut finished = self.run(true, &own)?;
-        while !finished.status.success() && self.unit.is_foreign && self.drop_refused(&finished.messages) {
-            finished = self.run(true, &own)?;
+        let expand = |words: &[String]| {
+            let words = if unit.is_ir() { &[] } else { words };
+            driver::expand_response_files(words.iter().map(OsString::from).collect(), &unit.directory)
+        };
+        let mut words = expand(&unit.flags)?;
+        ensure!(!words.iter().any(|word| word == "--driver-mode=cl"), database::MSVC);
+        let mut files = words.split_off(words.iter().position(|word| word == "--").unwrap_or(words.len()));
+        files.retain(|word| word != "--");
+        if unit.origin == Origin::CommandLine {
+            files.push(unit.file.clone().into());
         }
-        finished.report(&path)?.context(
-            "clang generated no code for it; for a header or an unusual extension, add `-- -x c++`; \
-             LLVM IR must end in .ll or .bc, and a saved report in .json",
-        )
-    }
-
-    /// What [`Self::report`] has left for a link, if the flags defer the split to one.
-    pub fn into_bitcode(self) -> Option<Bitcode> {
-        let level = self.last_flag(|name| name.starts_with("-O")).map(String::from);
-        self.may_defer().then(|| Bitcode::new(self.scratch, OUTPUT, level.as_deref()))
-    }
-
-    /// The values of the flags that begin with `prefix`.
-    pub fn values(&self, prefix: &str) -> impl Iterator<Item = &str> {
-        self.flags.iter().filter_map(move |flag| flag.words[0].strip_prefix(prefix))
+        if unit.origin == Origin::OtherCompiler {
+            words.extend(foreign::equivalents(&words));
+        }
+        words.extend(expand(&inputs.flags)?);
+        words.extend(inputs.level.iter().map(|level| joined("-O", level)));
+        Ok(Self { unit, inputs, words, files, interface_of: None, ignored: Vec::new(), bitcode: None })
     }
 
     /// Makes an importer's flags fit for the source of the module `precompiled`.
-    pub fn for_interface_of(mut self, precompiled: &Path) -> Self {
-        let directory = &self.unit.directory;
-        let imports = |flag: &Flag| {
-            flag.words[0].strip_prefix(MODULE_FILE).is_some_and(|file| directory.join(file) == precompiled)
+    pub fn for_interface_of(mut self, precompiled: &'a Path) -> Self {
+        self.words.extend(["-fno-lto", "-xc++-module"].map(OsString::from));
+        Self { interface_of: Some(precompiled), ..self }
+    }
+
+    /// If clang cannot say, the extension decides whether the user is to hear why.
+    pub fn is_cxx(unit: &Unit, inputs: &Inputs) -> bool {
+        let verdict = |own: &Compilation| match own.job(&[]) {
+            Err(_) if own.ask(&[], None)?.has_other_language(&unit.file) => Ok(Some(false)),
+            job => Ok(job?.map(|job| job.compiles_cxx())),
         };
-        self.flags.retain(|flag| !imports(flag));
-        let own = ["-fno-lto", "-xc++-module"];
-        self.flags.extend(own.map(|word| Flag { words: vec![word.into()], needs_plugin: false }));
-        self
+        let verdict = Compilation::new(unit, inputs).and_then(|mut own| own.mending(verdict));
+        verdict.ok().flatten().unwrap_or_else(|| has_extension(&unit.file, CXX_EXTENSIONS))
+    }
+
+    pub fn report(&mut self) -> Result<Report> {
+        let (report, bitcode) = self.mending(Self::compile)?;
+        self.bitcode = bitcode;
+        Ok(report)
     }
 
     /// What LLVM's own lowering does.
     pub fn stock(&self) -> Result<Stock> {
         // Under ThinLTO it would leave the split to the linker.
-        let finished = self.run(false, &[stock::REMARKS, "-fno-lto"].map(OsString::from))?.checked()?;
+        let job = self.job(&["-fno-lto"])?.context(NO_CODE)?;
+        let finished = job.run(&[stock::REMARKS.into(), NO_OUTPUT.into()])?.checked()?;
         Ok(Stock::from_remarks(&finished.messages))
     }
 
-    fn run(&self, with_plugin: bool, own: &[OsString]) -> Result<Finished> {
-        let flags = self.flags.iter().filter(|flag| with_plugin || !flag.needs_plugin);
-        let keeps_bitcode = with_plugin && self.may_defer();
-        // -emit-llvm-only stops after the optimiser.
-        let output: &[_] =
-            if keeps_bitcode { &["-fno-fat-lto-objects"] } else { &["-Xclang", "-emit-llvm-only"] };
-        // Without the second, a class whose constructor is in another file is named but not described.
-        let debug: &[_] = if with_plugin { &["-g", "-fstandalone-debug"] } else { &[] };
-        tool::run(
-            Command::new(clang::CXX.find()?)
-                .current_dir(&self.unit.directory)
-                .args(flags.flat_map(|flag| &flag.words))
-                .args(own)
-                .args([debug, output].concat())
-                // -w disarms -Werror.
-                .args(["-w", "-fno-crash-diagnostics", "-c", "-emit-llvm", "-o"])
-                .arg(self.scratch.path().join(OUTPUT))
-                .arg(&self.unit.file),
-        )
+    /// The job that the command amounts to.
+    pub fn plain_job(&mut self) -> Result<CompileJob> {
+        self.mending(|own| own.job(&[])?.context(NO_CODE))
     }
 
-    fn may_defer(&self) -> bool {
-        let kinds = ["-flto", "-flto=full", "-flto=auto", "-flto=jobserver", "-flto=thin", "-fno-lto"];
-        let defers = |flag: &Flag| flag.needs_plugin && flag.words.concat().contains("defer-to-link");
-        self.last_flag(|name| kinds.contains(&name)) == Some("-flto=thin") && self.flags.iter().any(defers)
-    }
-
-    fn last_flag(&self, is_wanted: impl Fn(&str) -> bool) -> Option<&str> {
-        self.flags.iter().map(|flag| flag.words[0].as_str()).rfind(|name| is_wanted(name))
-    }
-
-    /// Drops the flags that `messages` complain of, and returns whether there were any.
-    fn drop_refused(&mut self, messages: &str) -> bool {
-        static REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
-            let unknown = "(?:unknown argument:?|unsupported option) '([^']+)'";
-            let bad_value = "unsupported argument '([^']+)' to option '([^']+)'";
-            Regex::new(&format!("error: (?:{unknown}|{bad_value})")).expect("it is valid")
-        });
-        let before = self.ignored.len();
-        for refusal in REFUSAL.captures_iter(messages) {
-            let name: String =
-                [1, 3, 2].iter().filter_map(|&group| Some(refusal.get(group)?.as_str())).collect();
-            let is_refused = |flag: &mut Flag| {
-                flag.words[0] == name || (name.ends_with('=') && flag.words[0].starts_with(&name))
-            };
-            self.ignored.extend(self.flags.extract_if(.., is_refused).map(|flag| flag.words.join(" ")));
+    /// If `attempt` fails on another compiler's command, it is made again without the flags that clang refuses.
+    fn mending<T>(&mut self, attempt: impl Fn(&Self) -> Result<T>) -> Result<T> {
+        let first = attempt(self);
+        if first.is_ok() || self.unit.origin != Origin::OtherCompiler {
+            return first;
         }
-        self.ignored.len() > before
+        self.ignored = foreign::take_refused(&mut self.words, &self.unit.directory)?;
+        if self.ignored.is_empty() { first } else { attempt(self) }
+    }
+
+    fn compile(&self) -> Result<(Report, Option<Bitcode>)> {
+        let mut job = self.job(&DEBUG)?.context(NO_CODE)?;
+        let scratch = Scratch::new()?;
+        let [report, bitcode] = ["report.json", "unit.bc"].map(|name| scratch.path().join(name));
+        let mut settings = job.settings.clone();
+        settings.extend(self.inputs.settings.iter().map(OsString::from));
+        settings.push(joined("report=", &report));
+        let may_defer = job.values("-flto=").last().is_some_and(|kind| kind == "thin")
+            && defers(settings.iter().map(OsString::as_os_str));
+
+        let mut own = for_compile_job(&settings)?;
+        if may_defer {
+            job.drop_flags(&["-ffat-lto-objects"]);
+            own.extend(["-emit-llvm-bc".into(), "-o".into(), bitcode.clone().into()]);
+        } else {
+            own.push(NO_OUTPUT.into());
+        }
+        let report = job.run(&own)?.report(&report)?.context(NO_CODE)?;
+        let level = job.values("-O").last().and_then(OsStr::to_str);
+        Ok((report, may_defer.then(|| Bitcode::new(scratch, bitcode, level))))
+    }
+
+    /// `own` are flags for the driver. `None` means that clang would not compile the file.
+    fn job(&self, own: &[&str]) -> Result<Option<CompileJob>> {
+        let file = &self.unit.file;
+        let mut job = self.ask(own, None)?.job_for(file)?;
+        if job.is_none() {
+            // The command names another file, or none.
+            job = self.ask(own, Some(file))?.job_for(file)?;
+        }
+        if let Some((job, precompiled)) = job.as_mut().zip(self.interface_of) {
+            job.drop_import_of(precompiled);
+        }
+        Ok(job)
+    }
+
+    fn ask(&self, own: &[&str], further_file: Option<&Path>) -> Result<Answer<'a>> {
+        let mut words = self.words.clone();
+        words.extend(own.iter().chain(&["--"]).map(OsString::from));
+        words.extend(self.files.iter().cloned().chain(further_file.map(OsString::from)));
+        let answer = driver::ask(&words, &self.unit.directory)?;
+        Ok(if self.unit.origin == Origin::CommandLine { answer } else { answer.without_absent_inputs() })
     }
 }

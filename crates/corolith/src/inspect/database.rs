@@ -8,9 +8,10 @@ use anyhow::{Context, Result, bail, ensure};
 use regex_lite::Regex;
 use serde::Deserialize;
 
-use super::flags::{CXX_EXTENSIONS, is_input};
-use super::inputs::{Unit, has_extension};
+use super::inputs::{CXX_EXTENSIONS, Origin, Unit, has_extension};
 use super::sources::read_text;
+
+pub const MSVC: &str = "it has MSVC's flags; only those of clang++ and g++ are understood";
 
 #[derive(Deserialize)]
 struct Entry {
@@ -20,7 +21,7 @@ struct Entry {
     command: Option<String>,
 }
 
-/// The entries that compile C++. `path` is the database or its directory.
+/// The entries, in whatever language. `path` is the database or its directory.
 pub fn read(path: &Path) -> Result<Vec<Unit>> {
     let path = if path.is_dir() { path.join("compile_commands.json") } else { path.to_owned() };
     let name = path.display();
@@ -33,7 +34,6 @@ pub fn read(path: &Path) -> Result<Vec<Unit>> {
         let place = || format!("{name}: entry {} ({})", index + 1, entry.file.display());
         units.extend(entry.unit(&home).with_context(place)?);
     }
-    ensure!(!units.is_empty(), "{name} has no entry that compiles C++");
     Ok(units)
 }
 
@@ -46,40 +46,32 @@ impl Entry {
             (None, None) => bail!("it has neither `command` nor `arguments`"),
         };
         // Whatever launches the compiler comes before it, as in `ccache g++` or `corolith c++`.
-        let is_program = |word: &&String| !word.starts_with(['-', '@']) && !is_input(word);
+        let is_program = |word: &&String| !word.starts_with(['-', '@']) && !self.is_input(word.as_ref());
         let programs = words.iter().take_while(is_program).count();
         let mut flags = words.split_off(programs);
         let compiler =
             words.last().and_then(|word| word.rsplit('/').next()).context("it names no compiler")?;
-        if !self.compiles_cxx(compiler, &flags) {
-            return Ok(None);
-        }
         // Its flags begin with a slash, and so have passed for programs.
         let is_msvc = |word: &String| {
             matches!(word.trim_end_matches(".exe").rsplit(['/', '\\']).next(), Some("cl" | "clang-cl"))
         };
-        ensure!(
-            !words.iter().any(is_msvc),
-            "it has MSVC's flags; only those of clang++ and g++ are understood"
-        );
-        flags.splice(0..0, cross_target(compiler).map(|triple| format!("--target={triple}")));
+        if words.iter().any(is_msvc) {
+            ensure!(!has_extension(&self.file, CXX_EXTENSIONS), MSVC);
+            return Ok(None);
+        }
+        // What the compiler's name says, the command's own flags may override.
+        let mode = format!("--driver-mode={}", if compiler.contains("++") { "g++" } else { "gcc" });
+        let target = cross_target(compiler).map(|triple| format!("--target={triple}"));
+        flags.splice(0..0, [mode].into_iter().chain(target));
         let directory = home.join(&self.directory);
-        let is_foreign = !compiler.contains("clang");
-        Ok(Some(Unit { file: directory.join(&self.file), directory, flags, is_foreign }))
+        let origin = if compiler.contains("clang") { Origin::Clang } else { Origin::OtherCompiler };
+        Ok(Some(Unit { file: directory.join(&self.file), directory, flags, origin }))
     }
 
-    /// A precompiled header does not count: its code is generated in the files that use it.
-    fn compiles_cxx(&self, compiler: &str, flags: &[String]) -> bool {
-        let language =
-            flags.iter().enumerate().rev().find_map(|(index, flag)| match flag.strip_prefix("-x")? {
-                "" => flags.get(index + 1).map(String::as_str),
-                joined => Some(joined),
-            });
-        match language.filter(|&language| language != "none") {
-            Some(language) => language.contains("c++") && !language.ends_with("header"),
-            None if has_extension(&self.file, &["c"]) => compiler.contains("++"),
-            None => has_extension(&self.file, CXX_EXTENSIONS),
-        }
+    fn is_input(&self, word: &Path) -> bool {
+        word.file_name() == self.file.file_name()
+            || has_extension(word, CXX_EXTENSIONS)
+            || has_extension(word, &["c", "s", "S", "o", "a", "so"])
     }
 }
 

@@ -117,8 +117,7 @@ fn examine<'a>(
     let stock = compare.then(|| if has_frames { compilation.stock() } else { Ok(Stock::default()) });
     // A link could inline a ramp that is split already, and its allocation would then go unreported.
     let is_linkable = report.coroutines.is_empty() && !report.diagnostics.iter().any(Diagnostic::is_error);
-    let ignored_flags = compilation.ignored.clone();
-    let bitcode = compilation.into_bitcode().filter(|_| is_linkable);
+    let (ignored_flags, bitcode) = (compilation.ignored, compilation.bitcode.filter(|_| is_linkable));
     Ok(Examined { unit, file: FileReport::of(unit, report), stock, ignored_flags, bitcode })
 }
 

@@ -7,9 +7,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use super::compile::Compilation;
 use super::sources::shown_path;
+use super::workers::in_parallel;
 use super::{database, unity};
+use crate::clang;
 use crate::plugin::LEVELS;
+
+pub const CXX_EXTENSIONS: &[&str] =
+    &["cpp", "cc", "cxx", "c++", "cp", "C", "CC", "CPP", "ii", "mm", "cppm", "ccm", "cxxm", "ixx"];
 
 #[derive(clap::Args)]
 pub struct Inputs {
@@ -50,8 +56,17 @@ pub struct Unit {
     pub directory: PathBuf,
     /// As they were given, less the compiler's name.
     pub flags: Vec<String>,
-    /// Whether the flags were meant for another compiler than clang.
-    pub is_foreign: bool,
+    pub origin: Origin,
+}
+
+/// Where a unit's flags come from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    CommandLine,
+    /// An entry of a database that runs clang.
+    Clang,
+    /// An entry whose compiler is not called clang.
+    OtherCompiler,
 }
 
 impl Unit {
@@ -71,7 +86,9 @@ impl Inputs {
 
     pub fn work(&self) -> Result<Work> {
         if let Some(path) = &self.database {
-            return self.select(database::read(path)?);
+            let work = self.select(database::read(path)?)?;
+            ensure!(!work.units.is_empty(), "{} has no entry that compiles C++", path.display());
+            return Ok(work);
         }
         let directory = std::env::current_dir().context("cannot find the working directory")?;
         let units = self.files.iter().filter(|file| !is_report(file)).map(|file| {
@@ -82,7 +99,12 @@ impl Inputs {
             );
             // Clang's default standard has no coroutines. A later -std= wins.
             let flags = vec!["-std=gnu++20".into()];
-            Ok(Unit { file: directory.join(file), directory: directory.clone(), flags, is_foreign: false })
+            Ok(Unit {
+                file: directory.join(file),
+                directory: directory.clone(),
+                flags,
+                origin: Origin::CommandLine,
+            })
         });
         let units = units.collect::<Result<Vec<_>>>()?;
         ensure!(
@@ -96,40 +118,48 @@ impl Inputs {
         Ok(Work { units, ..Work::default() })
     }
 
-    /// Those of a database's units that compile what the command line names, or all if it names nothing.
+    /// Those of a database's units that compile C++ and what the command line names, or all if it names nothing.
     fn select(&self, units: Vec<Unit>) -> Result<Work> {
         if self.files.is_empty() {
-            return Ok(Work { units, ..Work::default() });
+            return Ok(Work { units: self.keep_cxx(units, |unit| unit)?, ..Work::default() });
         }
-        let own_files = Vec::from_iter(units.iter().map(|unit| fs::canonicalize(&unit.file).ok()));
+        let canonical = |file: &PathBuf| {
+            fs::canonicalize(file).with_context(|| format!("cannot read {}", file.display()))
+        };
+        let wanted = self.files.iter().map(canonical).collect::<Result<Vec<_>>>()?;
+        let is_wanted = |source: &PathBuf| wanted.iter().any(|path| source.starts_with(path));
         // A source that has an entry of its own is compiled by that, whoever includes it too.
-        let entries = HashSet::<_>::from_iter(own_files.iter().flatten());
-        let members =
-            |unit| Vec::from_iter(unity::members(unit).into_iter().filter(|file| !entries.contains(file)));
-        let sources = Vec::from_iter(own_files.iter().zip(units.iter().map(members)));
-        let mut wanted = Vec::new();
-        for file in &self.files {
-            let path = fs::canonicalize(file).with_context(|| format!("cannot read {}", file.display()))?;
-            let mut compiled = sources.iter().flat_map(|(own, members)| own.iter().chain(members));
+        let entries = HashSet::<_>::from_iter(units.iter().flat_map(|unit| canonical(&unit.file)));
+        let with_sources = |unit: Unit| {
+            let members = unity::members(&unit).into_iter().filter(|file| !entries.contains(file));
+            let sources = Vec::from_iter(canonical(&unit.file).into_iter().chain(members));
+            sources.iter().any(is_wanted).then_some((unit, sources))
+        };
+        let chosen = self.keep_cxx(units.into_iter().filter_map(with_sources).collect(), |(unit, _)| unit)?;
+        for (file, path) in self.files.iter().zip(&wanted) {
             ensure!(
-                compiled.any(|source| source.starts_with(&path)),
+                chosen.iter().flat_map(|(_, sources)| sources).any(|source| source.starts_with(path)),
                 "the compilation database has no C++ entry for {}",
                 file.display()
             );
-            wanted.push(path);
         }
-        let is_wanted = |source: &PathBuf| wanted.iter().any(|path| source.starts_with(path));
         let mut work = Work::default();
-        for (unit, (own, members)) in units.into_iter().zip(&sources) {
-            if own.iter().any(is_wanted) {
-                work.units.push(unit);
-            } else if members.iter().any(is_wanted) {
-                let others = own.iter().chain(members).filter(|source| !is_wanted(source));
+        for (unit, sources) in chosen {
+            // The first source is the unit's own file.
+            if !is_wanted(&sources[0]) {
+                let others = sources.iter().filter(|source| !is_wanted(source));
                 work.bystanders.extend(others.map(|source| shown_path(source)));
-                work.units.push(unit);
             }
+            work.units.push(unit);
         }
         Ok(work)
+    }
+
+    fn keep_cxx<Item: Sync>(&self, items: Vec<Item>, unit_of: fn(&Item) -> &Unit) -> Result<Vec<Item>> {
+        // Without clang every unit would fail alike.
+        clang::CXX.find()?;
+        let verdicts = in_parallel(&items, unit_of, self, |item| Compilation::is_cxx(unit_of(item), self))?;
+        Ok(items.into_iter().zip(verdicts).filter_map(|(item, is_cxx)| is_cxx.then_some(item)).collect())
     }
 }
 

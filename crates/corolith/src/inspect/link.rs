@@ -11,29 +11,29 @@ use std::sync::LazyLock;
 use anyhow::{Context, Result};
 use corolith_report::{LINK_REPORT_VARIABLE, Linkage, Report};
 use regex_lite::Regex;
-use tempfile::TempDir;
 
 use super::tool;
 use crate::flags::joined;
+use crate::interrupt::Scratch;
 use crate::{clang, llvm, plugin_file};
 
 /// What a compile step has left for the link.
 pub struct Bitcode {
-    scratch: TempDir,
+    scratch: Scratch,
     file: PathBuf,
     /// The link's optimisation level.
     level: u8,
 }
 
 impl Bitcode {
-    /// `flag` is the compile step's `-O`, which the link is taken to have too.
-    pub fn new(scratch: TempDir, name: &str, flag: Option<&str>) -> Self {
-        let level = match flag {
-            Some("-O" | "-O1" | "-Og") => 1,
-            Some("-O3" | "-O4" | "-Ofast") => 3,
+    /// `level` follows the compile step's `-O`, which the link is taken to have too.
+    pub fn new(scratch: Scratch, file: PathBuf, level: Option<&str>) -> Self {
+        let level = match level {
+            Some("1" | "g") => 1,
+            Some("3" | "fast") => 3,
             _ => 2,
         };
-        Self { file: scratch.path().join(name), scratch, level }
+        Self { scratch, file, level }
     }
 }
 

@@ -11,7 +11,8 @@ use anyhow::{Context, Result};
 use corolith_report::Report;
 use regex_lite::Regex;
 
-use super::compile::{Compilation, MODULE_FILE};
+use super::compile::Compilation;
+use super::compile_job::MODULE_FILE;
 use super::inputs::{Inputs, Unit, has_extension};
 use super::sources::shown_path;
 use super::tool;
@@ -56,13 +57,12 @@ pub fn interfaces(wanted: &[(&Unit, &str)], units: &[Unit], inputs: &Inputs) -> 
 }
 
 fn precompiled_modules(importer: &Unit, inputs: &Inputs) -> Result<BTreeSet<PathBuf>> {
-    let compilation = Compilation::new(importer, inputs)?;
-    let named =
-        compilation.values(MODULE_FILE).map(|value| value.split_once('=').map_or(value, |(_, file)| file));
-    let directories = compilation.values("-fprebuilt-module-path=").map(|path| importer.directory.join(path));
+    let job = Compilation::new(importer, inputs)?.plain_job()?;
+    let named = job.values(MODULE_FILE).filter_map(|value| value.to_str()?.splitn(2, '=').last());
+    let directories = job.values("-fprebuilt-module-path=").map(|path| job.resolve(path));
     let listed = directories.flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path());
     let found = listed.filter(|file| has_extension(file, &["pcm"]));
-    Ok(named.map(|file| importer.directory.join(file)).chain(found).collect())
+    Ok(named.map(|file| job.resolve(file)).chain(found).collect())
 }
 
 /// The module that `precompiled` belongs to, and its source.

@@ -4,8 +4,10 @@ use std::fs;
 use std::path::Path;
 use std::process::{Command, ExitStatus};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use corolith_report::{Diagnostic, Report};
+
+use crate::interrupt;
 
 pub struct Finished {
     program: String,
@@ -16,7 +18,7 @@ pub struct Finished {
 
 pub fn run(command: &mut Command) -> Result<Finished> {
     let path = Path::new(command.get_program()).to_owned();
-    let output = command.output().with_context(|| format!("cannot run {}", path.display()))?;
+    let output = interrupt::output(command)?;
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     Ok(Finished {
         program: path.file_name().unwrap_or_default().display().to_string(),

@@ -9,8 +9,7 @@ use corolith_report::Location;
 use regex_lite::Regex;
 
 use super::directory::Directory;
-use super::flags::CXX_EXTENSIONS;
-use super::inputs::{Unit, has_extension};
+use super::inputs::{CXX_EXTENSIONS, Unit, has_extension};
 use super::sources::read_text;
 use super::survey::Survey;
 

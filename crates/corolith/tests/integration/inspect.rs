@@ -280,7 +280,9 @@ fn names_what_is_wrong_with_its_input(sh: &Shell) {
     fails("check bad.ll -- -O2", "use -O and --option");
     fails("check .", "use `-p .`");
     fails("check -p .", "CMAKE_EXPORT_COMPILE_COMMANDS");
-    fails("check a.cpp -- @loop.rsp", "loop.rsp includes itself");
+    fails("check a.cpp -- @loop.rsp", "recursive expansion of");
+    fails("check a.cpp -- @absent.rsp", "there is no response file");
+    fails("check a.cpp -- typo", "no such file or directory: 'typo'");
     fails("check a.cpp -- -fno-such-flag", "unknown argument");
     fails("check a.cpp --deny-alloc '('", "not a regular expression");
     fails("explain a.cpp --coroutine nothing", "no coroutine matches 'nothing'");
@@ -291,6 +293,9 @@ fn names_what_is_wrong_with_its_input(sh: &Shell) {
         (r#"[{"directory": ".", "file": "a.cpp"}]"#, "entry 1 (a.cpp): it has neither"),
         (r#"[{"directory": ".", "file": "a.cpp", "command": "c++ 'a.cpp"}]"#, "unclosed quote"),
         (r#"[{"directory": ".", "file": "a.cpp", "command": "cl.exe /O2 /c a.cpp"}]"#, "MSVC"),
+        (r#"[{"directory": ".", "file": "a.cpp", "command": "clang --driver-mode=cl /c a.cpp"}]"#, "MSVC"),
+        (r#"[{"directory": ".", "file": "a.cpp", "command": "clang++ -mtune=intel a.cpp"}]"#, "'intel'"),
+        (r#"[{"directory": ".", "file": "a.cpp", "command": "no-such-chip-g++ a.cpp"}]"#, "no-such-chip"),
     ] {
         sh.write_file("compile_commands.json", database).unwrap();
         fails("check -p .", expected);

@@ -27,9 +27,11 @@ mod fusion;
 mod inspect;
 mod inspect_across;
 mod inspect_chains;
+mod inspect_commands;
 mod inspect_saved;
 mod install;
 mod interop;
+mod interrupts;
 mod library;
 mod limits;
 mod llvm;
@@ -65,7 +67,9 @@ fn main() -> ExitCode {
         inspect::trials(),
         inspect_across::trials(),
         inspect_chains::trials(),
+        inspect_commands::trials(),
         inspect_saved::trials(),
+        interrupts::trials(),
         install::trials(),
         builds::trials(),
         cmake::trials(),
