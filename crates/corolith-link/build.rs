@@ -1,6 +1,9 @@
-//! Links the LLVM that `corolith-llvm` was built for.
+//! Links the LLVM that `corolith-version` has found.
 
-fn main() {
-    let major = std::env::var("DEP_COROLITH_BRIDGE_MAJOR").expect("corolith-llvm's build script sets it");
-    println!("cargo::rustc-link-lib=dylib=LLVM-{major}");
+use std::env::{self, VarError};
+
+fn main() -> Result<(), VarError> {
+    println!("cargo::rustc-link-search=native={}", env::var("DEP_COROLITH_VERSION_LIBRARIES")?);
+    println!("cargo::rustc-link-lib=dylib=LLVM-{}", env::var("DEP_COROLITH_VERSION_MAJOR")?);
+    Ok(())
 }

@@ -5,26 +5,17 @@ use std::process::Command;
 use std::{env, fs, io};
 
 fn main() {
-    if let Err(cause) = describe_llvm().and_then(|()| provide_plugin()) {
+    describe_llvm();
+    if let Err(cause) = provide_plugin() {
         println!("cargo::error={cause}");
     }
 }
 
-fn describe_llvm() -> Result<(), String> {
-    let program = setting("LLVM_CONFIG").unwrap_or("llvm-config-22".into());
-    let mend = "run `scripts/setup`, or set LLVM_CONFIG to the llvm-config of your LLVM";
-    let ask = |question: &str| match Command::new(&program).arg(question).output() {
-        Ok(answer) => Ok(String::from_utf8_lossy(&answer.stdout).trim().to_owned()),
-        Err(error) => Err(format!("cannot run {program}: {error}; {mend}")),
-    };
-    let version = ask("--version")?;
-    let [major, minor, ..] = version.split('.').collect::<Vec<_>>()[..] else {
-        return Err(format!("{program} reports version '{version}'; {mend}"));
-    };
-    println!("cargo::rustc-env=LLVM_MAJOR={major}");
-    println!("cargo::rustc-env=LLVM_MINOR={minor}");
-    println!("cargo::rustc-env=LLVM_LIBDIR={}", ask("--libdir")?);
-    Ok(())
+/// Passes on what `corolith-version` has found, in a form that `concat!` takes.
+fn describe_llvm() {
+    for (name, key) in [("MAJOR", "MAJOR"), ("MINOR", "MINOR"), ("LIBDIR", "LIBRARIES")] {
+        println!("cargo::rustc-env=LLVM_{name}={}", from_cargo(&format!("DEP_COROLITH_VERSION_{key}")));
+    }
 }
 
 /// Leaves the bytes to carry in `OUT_DIR`: none in the dev profile, whose plugin lies beside the command.

@@ -1,6 +1,6 @@
 // An awaited child whose frame is embedded in its parent must not pass that storage
 // to operator delete when it flows off its end.
-// elided: child in parent
+// since 20: elided: child in parent
 #include "check.hpp"
 
 static void* blocks[8];

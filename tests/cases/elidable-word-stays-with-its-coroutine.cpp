@@ -1,6 +1,6 @@
 // [[clang::coro_await_elidable]] says that a child nests in the coroutine that awaits it, and not in
 // whichever coroutine that one's ramp is inlined into.
-// elided: even in odd
+// since 20: elided: even in odd
 // allocated: even in launch: stored in a global variable
 // allocated: odd in even: it is recursive
 #include <utility>

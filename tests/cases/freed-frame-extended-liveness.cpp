@@ -1,6 +1,6 @@
 // With variable liveness extended for debugging, a parameter must not be reloaded
 // from the frame after the frame is freed.
-// flags: -fextend-variable-liveness
+// since 20: flags: -fextend-variable-liveness
 #include "coroutines.hpp"
 
 static long total;

@@ -1,5 +1,5 @@
 // TypeSanitizer reports nothing for locals of different types in consecutive scopes.
-// flags: -fsanitize=type
+// since 20: flags: -fsanitize=type
 // targets: x86_64
 #include <unistd.h>
 

@@ -3,7 +3,7 @@
 // fused when finished: count in count
 // flags:
 // flags: -DELIDABLE
-// elided: count in root
+// since 20: elided: count in root
 #include "owners.hpp"
 #include "room.hpp"
 #include "self-freeing-task.hpp"

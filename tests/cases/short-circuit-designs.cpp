@@ -137,12 +137,14 @@ template <class Promise> void check(const char* before, const char* ending, cons
 }
 
 int main() {
-  check<Converting<Plainly>>("F", "PpC", "cdzaCPp");
-  check<Converting<GoingOn>>("F", "PpA#C", "cdzaCPp");
-  check<Converting<Deciding>>("F", "PpC", "cdzaCPp");
-  check<Converting<Transferring>>("F", "PpC", "cdzaCPp");
-  check<Converting<Checking>>("F", "PpC", "cdzaCPp");
-  check<Converting<ByPromise>>("F", "PpC", "cdzaCPp");
+  // An older clang converts the return object only once the frame is gone.
+  const char* converted = __clang_major__ < 22 ? "cdzaPpC" : "cdzaCPp";
+  check<Converting<Plainly>>("F", "PpC", converted);
+  check<Converting<GoingOn>>("F", "PpA#C", converted);
+  check<Converting<Deciding>>("F", "PpC", converted);
+  check<Converting<Transferring>>("F", "PpC", converted);
+  check<Converting<Checking>>("F", "PpC", converted);
+  check<Converting<ByPromise>>("F", "PpC", converted);
   check<Keeping<true>>("FC", "Pp", "cdzaDPp");
   check<Keeping<false>>("FC", "Pp", "cdzaDPp");
   std::puts("ok");

@@ -4,6 +4,7 @@ use crate::case::Case;
 use crate::source::Source;
 use crate::style::{Linking, Style};
 use anyhow::{Context, Result, bail, ensure};
+use corolith_version::{CAN_DEFER_SPLIT, PARSES_OPTIONS_FIRST};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -135,7 +136,9 @@ impl Compiler {
     ) -> Result<Output> {
         let flags = if self.is_clang() { style.flags() } else { Vec::new() };
         let plugin = |option: &str| self.plugin.as_ref().map(|path| format!("{option}={}", path.display()));
-        let defers = style.linking == Linking::Deferred && self.plugin.is_some();
+        let early = plugin("-fplugin").filter(|_| PARSES_OPTIONS_FIRST);
+        let load = Vec::from_iter(plugin("-fpass-plugin").into_iter().chain(early));
+        let defers = style.linking == Linking::Deferred && self.plugin.is_some() && CAN_DEFER_SPLIT;
         if style.linking != Linking::OneFile {
             let sources = std::mem::take(&mut files);
             // The linker keeps the first copy of an inline function, so a stock one wins.
@@ -152,7 +155,7 @@ impl Compiler {
                     if is_stock {
                         command.arg("-O0");
                     } else {
-                        command.args(plugin("-fpass-plugin"));
+                        command.args(&load);
                     }
                     if defers {
                         command.args(["-mllvm", "-corolith-defer-to-link"]);
@@ -165,7 +168,7 @@ impl Compiler {
             }
         }
         self.invoke(&files, cases, |command| {
-            command.args(&flags).args(plugin("-fpass-plugin")).args(["-pthread", "-o"]).arg(executable);
+            command.args(&flags).args(&load).args(["-pthread", "-o"]).arg(executable);
             // Not for all builds: lld loses the unwind table of a function that follows an empty one.
             if self.is_clang() && style.linking == Linking::Deferred {
                 command.args(["-fuse-ld=lld", "-Wl,--threads=1,--thinlto-jobs=1"]);

@@ -59,7 +59,7 @@ struct Options {
     #[arg(long, value_enum, value_delimiter = ',')]
     without: Vec<Feature>,
     /// The C++ compiler
-    #[arg(long, default_value = "clang++-22")]
+    #[arg(long, default_value_t = corolith_version::tool("clang++"))]
     compiler: String,
     /// A further flag for the compiler; may be repeated
     #[arg(long = "flag", value_name = "FLAG", allow_hyphen_values = true)]

@@ -14,8 +14,9 @@ fn plugin() -> PathBuf {
 
 /// A judge whose clang gets `flags`, in shell syntax, in each build with the plugin.
 fn judge_with(flags: &str, directory: &Path) -> Judge {
+    let clang = corolith_version::tool("clang++");
     let script = format!(
-        "#!/bin/sh\ncase \"$*\" in *-fpass-plugin=*) exec clang++-22 \"$@\" {flags};; esac\nexec clang++-22 \"$@\"\n"
+        "#!/bin/sh\ncase \"$*\" in *-fpass-plugin=*) exec {clang} \"$@\" {flags};; esac\nexec {clang} \"$@\"\n"
     );
     let (text, compiler) = (directory.join("script"), directory.join("clang"));
     fs::write(&text, script).unwrap();

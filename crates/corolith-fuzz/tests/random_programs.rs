@@ -23,7 +23,7 @@ fn plugin() -> PathBuf {
 }
 
 fn clang(plugin: Option<PathBuf>, level: &str) -> Compiler {
-    Compiler { command: "clang++-22".into(), plugin, level: level.into(), flags: Vec::new() }
+    Compiler { command: corolith_version::tool("clang++"), plugin, level: level.into(), flags: Vec::new() }
 }
 
 fn campaign(recipe: Recipe, seeds: u64, compilers: Vec<Compiler>) -> Campaign {
@@ -264,7 +264,7 @@ fn rewrites_with(feature: Feature) -> String {
         (0..).step_by(SAME_STYLE).take(30).map(|seed| Case::generate(seed, &recipe)).collect();
     let directory = tempfile::tempdir().unwrap();
     std::fs::write(directory.path().join("cases.cpp"), translation_unit(&cases)).unwrap();
-    let output = Command::new("clang++-22")
+    let output = Command::new(corolith_version::tool("clang++"))
         .current_dir(&directory)
         .args("-std=c++20 -w -O2 -S -emit-llvm cases.cpp -Rpass=corolith -fno-caret-diagnostics".split(' '))
         .args(["-fplugin", "-fpass-plugin"].map(|option| format!("{option}={}", plugin().display())))

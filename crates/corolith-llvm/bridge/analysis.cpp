@@ -1,5 +1,7 @@
 // Questions about IR that LLVM's C API cannot ask.
 
+#include "version.h"
+
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -23,7 +25,7 @@ unsigned bits(ModRefInfo effect) { return isRefSet(effect) | isModSet(effect) <<
 
 struct IntegerRanges {
   Function &function;
-  TargetLibraryInfoImpl known{function.getParent()->getTargetTriple()};
+  TargetLibraryInfoImpl known{version::tripleOf(*function.getParent())};
   TargetLibraryInfo library{known};
   AssumptionCache assumptions{function};
   DominatorTree dominators{function};
@@ -57,7 +59,7 @@ bool bridge_fixed_size(Module *module, Type *type, uint64_t *stored, uint64_t *a
   return true;
 }
 
-// The C API has these only from LLVM 20, and an older one must get as far as the check of its version.
+// The C API has these only from LLVM 20.
 Function *bridge_named_function(Module *module, const char *name, size_t length) {
   return module->getFunction({name, length});
 }
@@ -92,6 +94,7 @@ bool bridge_is_flag_attribute(Attribute::AttrKind kind) { return Attribute::isEn
 bool bridge_is_number_attribute(Attribute::AttrKind kind) { return Attribute::isIntAttrKind(kind); }
 bool bridge_is_type_attribute(Attribute::AttrKind kind) { return Attribute::isTypeAttrKind(kind); }
 
+LLVMTypeKind bridge_type_kind(Type *type) { return version::kindOf(type); }
 bool bridge_is_array_element(Type *type) { return ArrayType::isValidElementType(type); }
 bool bridge_is_vector_element(Type *type) { return VectorType::isValidElementType(type); }
 bool bridge_is_parameter_type(Type *type) { return FunctionType::isValidArgumentType(type); }
@@ -136,7 +139,7 @@ bool bridge_only_writes(CallBase *call) { return call->onlyWritesMemory(); }
 
 // Bits 0 and 1 as above, bit 2 if the result may carry the pointer, bit 3 if anything else may.
 unsigned bridge_argument_effects(CallBase *call, unsigned index) {
-  CaptureInfo captures = call->getCaptureInfo(index);
+  version::Captures captures = version::capturesOf(*call, index);
   unsigned access = bits(call->getMemoryEffects().getModRef(IRMemLocation::ArgMem));
   if (call->onlyReadsMemory(index))
     access &= 1;
@@ -144,8 +147,7 @@ unsigned bridge_argument_effects(CallBase *call, unsigned index) {
     access &= 2;
   if (isIntrinsicReturningPointerAliasingArgumentWithoutCapturing(call, false))
     return access | 4;
-  return access | capturesAnything(captures.getRetComponents()) << 2 |
-         capturesAnything(captures.getOtherComponents()) << 3;
+  return access | captures.byResult << 2 | captures.otherwise << 3;
 }
 
 Constant *bridge_fold(Instruction *instruction, Constant **operands, size_t count) {
@@ -172,19 +174,19 @@ unsigned bridge_significant_bits(IntegerRanges *ranges, Value *integer, bool isS
   const SCEV *expression = ranges->evolution.getSCEV(integer);
   ConstantRange range =
       isSigned ? ranges->evolution.getSignedRange(expression) : ranges->evolution.getUnsignedRange(expression);
-  // In LLVM 21, scalar evolution puts no bound on a remainder.
+  // Before LLVM 22, scalar evolution puts no bound on a remainder.
   range = range.intersectWith(computeConstantRange(integer, isSigned),
                               isSigned ? ConstantRange::Signed : ConstantRange::Unsigned);
   return isSigned ? range.getMinSignedBits() : range.getActiveBits();
 }
 
 bool bridge_has_prefix_data(Module *module) {
-  const Triple &target = module->getTargetTriple();
+  Triple target = version::tripleOf(*module);
   return target.isX86() || target.isAArch64() || target.isRISCV();
 }
 
-bool bridge_is_for_windows(Module *module) { return module->getTargetTriple().isOSWindows(); }
-bool bridge_is_for_x86_64(Module *module) { return module->getTargetTriple().getArch() == Triple::x86_64; }
+bool bridge_is_for_windows(Module *module) { return version::tripleOf(*module).isOSWindows(); }
+bool bridge_is_for_x86_64(Module *module) { return version::tripleOf(*module).getArch() == Triple::x86_64; }
 
 DominatorTree *bridge_dominators(Function *function) { return new DominatorTree(*function); }
 void bridge_dominators_free(DominatorTree *tree) { delete tree; }

@@ -11,7 +11,11 @@ using namespace llvm;
 struct Copier {
   ValueToValueMapTy map;
   DISubprogram *source = nullptr;
-  MetadataPredicate isShared = [this](const Metadata *node) {
+  ValueMapper mapper{map, RF_IgnoreMissingLocals};
+  SmallPtrSet<MDNode *, 32> seen;
+  bool sameFunction = false;
+
+  bool isShared(const MDNode *node) const {
     if (auto *scope = dyn_cast<DILocalScope>(node))
       return scope->getSubprogram() != source;
     if (auto *variable = dyn_cast<DILocalVariable>(node))
@@ -19,9 +23,45 @@ struct Copier {
     // An empty tuple is an access group.
     auto *tuple = dyn_cast<MDTuple>(node);
     return isa<DICompileUnit, DIType>(node) || (tuple && !tuple->getNumOperands());
-  };
-  ValueMapper mapper{map, RF_IgnoreMissingLocals, nullptr, nullptr, &isShared};
-  bool sameFunction = false;
+  }
+
+  // Maps to itself each node below `root` that both functions are to share. The mapper would copy it.
+  void share(Metadata *root) {
+    for (SmallVector<Metadata *> pending{root}; !pending.empty();) {
+      auto *node = dyn_cast_or_null<MDNode>(pending.pop_back_val());
+      if (!node || !seen.insert(node).second)
+        continue;
+      if (isShared(node))
+        map.MD()[node].reset(node);
+      else
+        pending.append(node->op_begin(), node->op_end());
+    }
+  }
+
+  MDNode *copyOf(MDNode *node) {
+    share(node);
+    return mapper.mapMDNode(*node);
+  }
+
+  void remap(Instruction &instruction) {
+    SmallVector<std::pair<unsigned, MDNode *>> attached;
+    instruction.getAllMetadata(attached);
+    for (auto [kind, node] : attached)
+      share(node);
+    for (Value *operand : instruction.operands())
+      if (auto *wrapped = dyn_cast<MetadataAsValue>(operand))
+        share(wrapped->getMetadata());
+    mapper.remapInstruction(instruction);
+  }
+
+  void remap(DbgRecord &record, Module *module) {
+    share(record.getDebugLoc().get());
+    if (auto *label = dyn_cast<DbgLabelRecord>(&record))
+      share(label->getLabel());
+    else
+      share(cast<DbgVariableRecord>(record).getVariable());
+    mapper.remapDbgRecord(module, record);
+  }
 };
 
 extern "C" {
@@ -31,7 +71,7 @@ Copier *bridge_copier(Function *from, Function *to) {
   copier->sameFunction = from == to;
   copier->source = from->getSubprogram();
   if (copier->source && from != to) {
-    auto *copy = cast<DISubprogram>(copier->mapper.mapMDNode(*copier->source));
+    auto *copy = cast<DISubprogram>(copier->copyOf(copier->source));
     auto *name = MDString::get(to->getContext(), to->getName());
     copy->replaceLinkageName(name);
     // A member needs a declaration, and the original's would give a debugger the original's linkage name.
@@ -51,7 +91,7 @@ Instruction *bridge_copy_instruction(Copier *copier, Instruction *original, Basi
   copy->insertInto(block, block->end());
   copy->setName(original->getName());
   if (!copier->sameFunction)
-    copier->mapper.remapInstruction(*copy);
+    copier->remap(*copy);
   return copy;
 }
 
@@ -59,12 +99,12 @@ DbgRecord *bridge_copy_record(Copier *copier, DbgRecord *original, BasicBlock *b
   DbgRecord *copy = original->clone();
   block->insertDbgRecordBefore(copy, block->end());
   if (!copier->sameFunction)
-    copier->mapper.remapDbgRecord(block->getModule(), *copy);
+    copier->remap(*copy, block->getModule());
   return copy;
 }
 
 Metadata *bridge_copy_location(Copier *copier, Instruction *original) {
   DILocation *location = original->getDebugLoc();
-  return location && !copier->sameFunction ? copier->mapper.mapMDNode(*location) : location;
+  return location && !copier->sameFunction ? copier->copyOf(location) : location;
 }
 }

@@ -1,5 +1,7 @@
 // Source types, variables and labels in debug information.
 
+#include "version.h"
+
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/DIBuilder.h"
@@ -129,8 +131,7 @@ DbgRecord *bridge_declare(DILocalVariable *variable, Value *address, uint64_t of
 DILabel *bridge_label(DISubprogram *subprogram, const char *name, size_t length, unsigned number, DILocation *at,
                       unsigned line, Instruction *place) {
   LLVMContext &context = place->getContext();
-  auto *label = DILabel::get(context, subprogram, StringRef(name, length), at->getFile(), line,
-                             at->getColumn(), true, number);
+  DILabel *label = version::suspendLabel(subprogram, {name, length}, at, line, number);
   auto *record = new DbgLabelRecord(label, DebugLoc(DILocation::get(context, line, at->getColumn(), subprogram)));
   place->getParent()->insertDbgRecordBefore(record, place->getIterator());
   return label;

@@ -50,7 +50,9 @@ Instruction *bridge_copy_before(Instruction *original, Instruction *place) {
   return copy;
 }
 
-void bridge_move_before(Instruction *moved, Instruction *place) { moved->moveBefore(place->getIterator()); }
+void bridge_move_before(Instruction *moved, Instruction *place) {
+  moved->moveBefore(*place->getParent(), place->getIterator());
+}
 
 void bridge_delete_blocks(BasicBlock **blocks, size_t count) {
   for (BasicBlock *block : ArrayRef(blocks, count))

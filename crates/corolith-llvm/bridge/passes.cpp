@@ -1,6 +1,7 @@
 // LLVM's pass manager: running foreign passes in it, and its services for them.
 
 #include "text.h"
+#include "version.h"
 
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"
@@ -143,13 +144,6 @@ void hookIn(PassBuilder &builder, const ForeignPass &pass, std::shared_ptr<Regis
   auto inModule = [&pass, pipelines](ModulePassManager &manager, OptimizationLevel level) {
     manager.addPass(CorolithModulePass{{}, &pass, pipelines(level)});
   };
-  auto inPhase = [&](ThinOrFullLTOPhase wanted) {
-    builder.registerPipelineEarlySimplificationEPCallback(
-        [inModule, wanted](ModulePassManager &manager, OptimizationLevel level, ThinOrFullLTOPhase phase) {
-          if (phase == wanted)
-            inModule(manager, level);
-        });
-  };
   switch (pass.hook) {
   case Hook::ByName:
     return builder.registerPipelineParsingCallback(
@@ -161,9 +155,9 @@ void hookIn(PassBuilder &builder, const ForeignPass &pass, std::shared_ptr<Regis
   case Hook::ModuleStart:
     builder.registerPipelineStartEPCallback(inModule);
     // A ThinLTO link has no start callback.
-    return inPhase(ThinOrFullLTOPhase::ThinLTOPostLink);
+    return version::inThinStep(builder, ThinOrFullLTOPhase::ThinLTOPostLink, inModule);
   case Hook::BeforeThinLink:
-    return inPhase(ThinOrFullLTOPhase::ThinLTOPreLink);
+    return version::inThinStep(builder, ThinOrFullLTOPhase::ThinLTOPreLink, inModule);
   case Hook::AfterInlining:
     return builder.registerCGSCCOptimizerLateEPCallback(
         [&pass, pipelines](CGSCCPassManager &manager, OptimizationLevel level) {
@@ -175,9 +169,7 @@ void hookIn(PassBuilder &builder, const ForeignPass &pass, std::shared_ptr<Regis
     });
   case Hook::ModuleEnd:
     return builder.registerOptimizerEarlyEPCallback(
-        [inModule](ModulePassManager &manager, OptimizationLevel level, ThinOrFullLTOPhase) {
-          inModule(manager, level);
-        });
+        [inModule](ModulePassManager &manager, OptimizationLevel level, auto...) { inModule(manager, level); });
   }
 }
 
@@ -297,8 +289,7 @@ bool bridge_can_inline(Host *host, Function *caller, Function *callee) {
 }
 
 bool bridge_is_library_function(Host *host, Function *caller, Function *callee) {
-  LibFunc known;
-  return host->analyses.getResult<TargetLibraryAnalysis>(*caller).getLibFunc(*callee, known);
+  return version::isLibraryFunction(host->analyses.getResult<TargetLibraryAnalysis>(*caller), *callee);
 }
 
 bool bridge_supports_tail_calls(Host *host, Function *function) {
@@ -309,7 +300,7 @@ bool bridge_supports_tail_calls(Host *host, Function *function) {
 void bridge_give_up(Host *host, Text message) {
   Runner &runner = host->pipelines.shared->runner;
   if (runner == Runner::Compiler)
-    reportFatalUsageError(StringRef(message));
+    version::failCompilation(message);
   runner = Runner::Abandoned;
   LLVMContext &context = host->module.getContext();
   context.emitError(StringRef(message));

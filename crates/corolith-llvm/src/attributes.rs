@@ -1,5 +1,6 @@
 use crate::bridge::*;
 use crate::{Type, Value, lent_bytes, non_null};
+use corolith_version::HAS_CAPTURES;
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 
@@ -10,6 +11,9 @@ pub struct Attributes {
     holder: Value,
     index: u32,
 }
+
+/// What says whether a pointer is captured. Its name and its form depend on the version of LLVM.
+const CAPTURES: &str = if HAS_CAPTURES { "captures" } else { "nocapture" };
 
 fn kind(name: &str) -> Option<u32> {
     Some(llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()))).filter(|&kind| kind != 0)
@@ -71,7 +75,11 @@ impl Attributes {
 
     /// Adds one that has no value.
     pub fn add(self, name: &str) {
-        let Some(kind) = kind(name) else { return self.set_text(name, "") };
+        let Some(kind) = kind(name) else {
+            // One of LLVM's own that this version lacks would be added as a string, and mean nothing.
+            assert!(name.contains(['-', '.']), "this LLVM has no attribute {name}");
+            return self.set_text(name, "");
+        };
         assert!(llvm!(bridge_is_flag_attribute(kind)), "the attribute {name} needs a value");
         self.attach(llvm!(LLVMCreateEnumAttribute(self.context(), kind, 0)));
     }
@@ -124,6 +132,20 @@ impl Attributes {
     /// Declares that only memory which the module cannot name is read or written.
     pub fn restrict_to_hidden_memory(self) {
         self.set_number("memory", 0b11 << 2);
+    }
+
+    /// Whether a pointer is declared not to be captured in any way.
+    pub fn is_uncaptured(self) -> bool {
+        if HAS_CAPTURES { self.number(CAPTURES) == Some(0) } else { self.has(CAPTURES) }
+    }
+
+    pub fn set_uncaptured(self) {
+        if HAS_CAPTURES { self.set_number(CAPTURES, 0) } else { self.add(CAPTURES) }
+    }
+
+    /// Withdraws any limit on how a pointer is captured.
+    pub fn allow_capture(self) {
+        self.remove(CAPTURES);
     }
 
     fn attach(self, attribute: LLVMAttributeRef) {

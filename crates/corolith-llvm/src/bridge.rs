@@ -48,6 +48,7 @@ unsafe extern "C" {
     pub fn bridge_is_flag_attribute(kind: u32) -> bool;
     pub fn bridge_is_number_attribute(kind: u32) -> bool;
     pub fn bridge_is_type_attribute(kind: u32) -> bool;
+    pub fn bridge_type_kind(ty: LLVMTypeRef) -> llvm_sys::LLVMTypeKind;
     pub fn bridge_is_array_element(ty: LLVMTypeRef) -> bool;
     pub fn bridge_is_vector_element(ty: LLVMTypeRef) -> bool;
     pub fn bridge_is_parameter_type(ty: LLVMTypeRef) -> bool;

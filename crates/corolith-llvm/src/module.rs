@@ -111,7 +111,7 @@ impl Module {
         let discards = llvm!(LLVMContextShouldDiscardValueNames(context));
         llvm!(LLVMContextSetDiscardValueNames(context, 0));
         // This takes over the buffer.
-        #[expect(deprecated, reason = "LLVM 21 lacks its successor")]
+        #[expect(deprecated, reason = "its successor came with LLVM 22")]
         let failed =
             llvm!(llvm_sys::ir_reader::LLVMParseIRInContext(context, buffer, &mut other, &mut complaint));
         llvm!(LLVMContextSetDiscardValueNames(context, discards));

@@ -38,7 +38,7 @@ impl Context {
         let _alone = UPGRADE_SWITCH.lock().unwrap_or_else(PoisonError::into_inner);
         let upgrade = llvm!(bridge_set_upgrade_on_parse(false));
         // This takes over the buffer.
-        #[expect(deprecated, reason = "LLVM 21 lacks its successor")]
+        #[expect(deprecated, reason = "its successor came with LLVM 22")]
         let failed =
             llvm!(llvm_sys::ir_reader::LLVMParseIRInContext(self.0, buffer, &mut module, &mut complaint))
                 != 0;

@@ -10,19 +10,19 @@ pub struct Type(pub(crate) LLVMTypeRef);
 
 impl Type {
     pub fn is_pointer(self) -> bool {
-        llvm!(LLVMGetTypeKind(self.0)) == LLVMPointerTypeKind
+        llvm!(bridge_type_kind(self.0)) == LLVMPointerTypeKind
     }
 
     pub fn is_token(self) -> bool {
-        llvm!(LLVMGetTypeKind(self.0)) == LLVMTokenTypeKind
+        llvm!(bridge_type_kind(self.0)) == LLVMTokenTypeKind
     }
 
     pub fn is_void(self) -> bool {
-        llvm!(LLVMGetTypeKind(self.0)) == LLVMVoidTypeKind
+        llvm!(bridge_type_kind(self.0)) == LLVMVoidTypeKind
     }
 
     pub(crate) fn is_integer(self) -> bool {
-        llvm!(LLVMGetTypeKind(self.0)) == LLVMIntegerTypeKind
+        llvm!(bridge_type_kind(self.0)) == LLVMIntegerTypeKind
     }
 
     pub(crate) fn is_boolean(self) -> bool {
@@ -30,7 +30,7 @@ impl Type {
     }
 
     pub(crate) fn is_function(self) -> bool {
-        llvm!(LLVMGetTypeKind(self.0)) == LLVMFunctionTypeKind
+        llvm!(bridge_type_kind(self.0)) == LLVMFunctionTypeKind
     }
 
     /// Whether memory can hold it.
@@ -40,7 +40,7 @@ impl Type {
 
     /// What a vector consists of. Any other type is its own lane.
     pub(crate) fn lane(self) -> Type {
-        match llvm!(LLVMGetTypeKind(self.0)) {
+        match llvm!(bridge_type_kind(self.0)) {
             LLVMVectorTypeKind | LLVMScalableVectorTypeKind => Type(llvm!(LLVMGetElementType(self.0))),
             _ => self,
         }
@@ -48,7 +48,7 @@ impl Type {
 
     /// Of a struct or an array.
     pub(crate) fn member(self, index: u32) -> Option<Type> {
-        match llvm!(LLVMGetTypeKind(self.0)) {
+        match llvm!(bridge_type_kind(self.0)) {
             LLVMStructTypeKind => (index < llvm!(LLVMCountStructElementTypes(self.0)))
                 .then(|| Type(llvm!(LLVMStructGetTypeAtIndex(self.0, index)))),
             _ => self.as_array().filter(|&(_, length)| u64::from(index) < length).map(|(element, _)| element),
@@ -83,7 +83,7 @@ impl Type {
 
     /// Of a struct.
     pub fn fields(self) -> Option<Vec<Type>> {
-        (llvm!(LLVMGetTypeKind(self.0)) == LLVMStructTypeKind).then(|| {
+        (llvm!(bridge_type_kind(self.0)) == LLVMStructTypeKind).then(|| {
             (0..llvm!(LLVMCountStructElementTypes(self.0)))
                 .map(|index| Type(llvm!(LLVMStructGetTypeAtIndex(self.0, index))))
                 .collect()
@@ -92,7 +92,7 @@ impl Type {
 
     /// The element type and the length.
     pub fn as_array(self) -> Option<(Type, u64)> {
-        (llvm!(LLVMGetTypeKind(self.0)) == LLVMArrayTypeKind)
+        (llvm!(bridge_type_kind(self.0)) == LLVMArrayTypeKind)
             .then(|| (Type(llvm!(LLVMGetElementType(self.0))), llvm!(LLVMGetArrayLength2(self.0))))
     }
 
@@ -136,7 +136,7 @@ impl Type {
 
     /// Zero, the null pointer, or the token `none`.
     pub fn null(self) -> Value {
-        let is_tile = llvm!(LLVMGetTypeKind(self.0)) == LLVMX86_AMXTypeKind;
+        let is_tile = llvm!(bridge_type_kind(self.0)) == LLVMX86_AMXTypeKind;
         assert!(self.is_token() || self.is_sized() && !is_tile, "the type has no null value");
         Value::of(llvm!(LLVMConstNull(self.0)))
     }

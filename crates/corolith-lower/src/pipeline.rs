@@ -7,7 +7,7 @@ use crate::ir::tags::ACTIVE;
 use crate::place;
 use crate::place::apply::registration;
 use crate::place::expose::{cold_calls, wrappers};
-use crate::prepare::{self, deferral, hidden, numbered_addresses, old_facts, thread_identity};
+use crate::prepare::{self, deferral, hidden, numbered_addresses, old_facts, setjmp, thread_identity};
 use crate::report::bugs::{catch_panic, internal_error};
 use crate::report::diagnostics::{Malformed, Result};
 use crate::report::{file, outline};
@@ -81,7 +81,7 @@ fn visit(cx: Context, function: Function) -> bool {
         return false;
     }
     let optimizing = cx.may_optimize(function);
-    let inlined = optimizing && cold_calls::inline(cx, function);
+    let changed = optimizing && cold_calls::inline(cx, function) | setjmp::let_blocks_escape(function);
     if !prepare::is_prepared(function) {
         let revealed = hidden::reveal(function);
         if revealed {
@@ -89,7 +89,7 @@ fn visit(cx: Context, function: Function) -> bool {
         }
         // A coroutine of a custom ABI keeps to its own passes.
         let unpinned = cx.speed_level() > 0 && thread_identity::unpin(function);
-        return inlined
+        return changed
             | revealed
             | unpinned
             | (optimizing && !function.attributes().has(UNSPLIT) && place::function(cx, function));

@@ -1,5 +1,7 @@
 //! The modules of `corolith-lower` import one way only.
 
+mod files;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -21,13 +23,6 @@ const LAYERS: [&str; 15] = [
     "pipeline",
     "api",
 ];
-
-fn sources(path: &Path) -> Vec<PathBuf> {
-    match fs::read_dir(path) {
-        Ok(entries) => entries.flat_map(|entry| sources(&entry.unwrap().path())).collect(),
-        Err(_) => vec![path.to_owned()],
-    }
-}
 
 /// What is wrong with the imports of the file at `path` below `src`.
 fn faults(path: &Path, code: &str) -> Vec<String> {
@@ -54,7 +49,7 @@ fn faults(path: &Path, code: &str) -> Vec<String> {
 #[test]
 fn imports_go_one_way() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../corolith-lower/src");
-    let files: Vec<_> = sources(&root).into_iter().filter(|file| !file.ends_with("lib.rs")).collect();
+    let files: Vec<_> = files::below(&root).into_iter().filter(|file| !file.ends_with("lib.rs")).collect();
     assert!(files.len() > 50);
     let of_file =
         |file: &PathBuf| faults(file.strip_prefix(&root).unwrap(), &fs::read_to_string(file).unwrap());

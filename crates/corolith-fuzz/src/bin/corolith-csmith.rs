@@ -32,7 +32,7 @@ struct Options {
     #[arg(long, value_name = "DIRECTORY")]
     keep: Option<PathBuf>,
     /// The C++ compiler, a clang
-    #[arg(long, default_value = "clang++-22")]
+    #[arg(long, default_value_t = corolith_version::tool("clang++"))]
     compiler: String,
     /// The number of compilers to run at once [default: one per core]
     #[arg(long)]

@@ -5,8 +5,8 @@ use std::io::{Seek, Write};
 use std::path::PathBuf;
 use std::process::{Command, Output};
 
-const OPT: &str = "opt-22";
-const CLANG: &str = "clang-22";
+const OPT: &str = "opt";
+const CLANG: &str = "clang";
 /// Seconds after which a tool counts as hung.
 const TIME_LIMIT: &str = "20";
 /// The status with which `timeout` reports that.
@@ -81,7 +81,7 @@ fn run(tool: &str, arguments: &[&str], ir: &str) -> Result<Output> {
     input.write_all(ir.as_bytes())?;
     input.rewind()?;
     let mut command = Command::new("timeout");
-    command.args([TIME_LIMIT, tool]).args(arguments).stdin(input);
+    command.args([TIME_LIMIT, &corolith_version::tool(tool)]).args(arguments).stdin(input);
     command.env("LLVM_DISABLE_SYMBOLIZATION", "1").env("RUST_BACKTRACE", "0");
     command.output().context("cannot run `timeout`")
 }

@@ -79,7 +79,12 @@ mod tests {
 
     /// At -O0, stock clang puts every frame on the heap, and every local in its frame.
     fn plain_clang() -> Compiler {
-        Compiler { command: "clang++-22".into(), plugin: None, level: "0".into(), flags: Vec::new() }
+        Compiler {
+            command: corolith_version::tool("clang++"),
+            plugin: None,
+            level: "0".into(),
+            flags: Vec::new(),
+        }
     }
 
     /// Bulky cases that share a build, and that stock clang gets right.

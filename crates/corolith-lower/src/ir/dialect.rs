@@ -1,24 +1,24 @@
-//! All that differs between the IR of LLVM 21 and 22. The stages are written for 22's.
+//! Hides the differences in intrinsics. The stages are written for those of LLVM 22.
 //!
-//! | | 21 | 22 |
+//! | | 19 to 21 | 22 |
 //! |---|---|---|
 //! | Whether the ramp is running | the negated result of `coro.end` | `coro.is_in_ramp` |
 //! | A scope marker takes | a size, and any pointer | an alloca |
 
 use super::intrinsic::{Calls, Intrinsic};
-use corolith_llvm::{Builder, Function, Instruction, Module, Opcode, Value, version};
+use corolith_llvm::{Builder, Function, Instruction, Module, Opcode, Value};
+use corolith_version::{HAS_IN_RAMP, HAS_SIZED_SCOPES};
 
-pub const IS_21: bool = version::MAJOR == 21;
 const IN_RAMP: &str = "llvm.coro.is_in_ramp";
 
 /// Asks whether the ramp is running.
 pub fn in_ramp(builder: &Builder) -> Value {
     let module = builder.module();
-    let query = if IS_21 { declare_in_ramp(module) } else { module.intrinsic(IN_RAMP, &[]) };
+    let query = if HAS_IN_RAMP { module.intrinsic(IN_RAMP, &[]) } else { declare_in_ramp(module) };
     builder.call(query, &[]).value()
 }
 
-/// To LLVM 21 this is an intrinsic that it knows only by its attributes. The split leaves no call of it.
+/// To an older LLVM this is an intrinsic that it knows only by its attributes. The split leaves no call of it.
 fn declare_in_ramp(module: Module) -> Function {
     module.function(IN_RAMP).unwrap_or_else(|| {
         let query = module.add_function(IN_RAMP, module.integer(1).function(&[]));
@@ -49,12 +49,12 @@ pub fn replace_results_of_ends(calls: &Calls) {
 
 /// Calls `marker`, which starts or ends the scope of `alloca`.
 pub fn mark_scope(builder: &Builder, marker: &str, alloca: Instruction) {
-    let size =
-        IS_21.then(|| builder.module().integer(64).constant(alloca.allocated_size().unwrap_or(u64::MAX)));
+    let size = HAS_SIZED_SCOPES
+        .then(|| builder.module().integer(64).constant(alloca.allocated_size().unwrap_or(u64::MAX)));
     builder.call_intrinsic(marker, &[alloca.ty()], &Vec::from_iter(size.into_iter().chain([*alloca])));
 }
 
 /// The pointer that a scope marker is about.
 pub fn scope_object(marker: Instruction) -> Value {
-    marker.operand(IS_21.into())
+    marker.operand(HAS_SIZED_SCOPES.into())
 }

@@ -150,11 +150,11 @@ impl Marker {
             | Marker::Claim => attributes.restrict_to_hidden_memory(),
             Marker::Own => {
                 attributes.restrict_to_hidden_memory();
-                function.parameter_attributes(0).set_number("captures", 0);
+                function.parameter_attributes(0).set_uncaptured();
             }
             Marker::Owns => {
                 attributes.restrict_to_hidden_memory();
-                (0..2).for_each(|index| function.parameter_attributes(index).set_number("captures", 0));
+                (0..2).for_each(|index| function.parameter_attributes(index).set_uncaptured());
             }
             Marker::Frame => attributes.restrict_to_argument_memory(),
             Marker::Allocated => attributes.restrict_to_reading_arguments(),

@@ -5,6 +5,7 @@ mod level;
 pub use level::Level;
 
 use corolith_llvm::Setting;
+use corolith_version::{CAN_DEFER_SPLIT, MAJOR};
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::Once;
@@ -146,6 +147,9 @@ impl OptionValue for Level {
 }
 
 fn store<T: OptionValue>(field: &mut T, name: &'static str, value: &str) -> Result<(), OptionError> {
+    if name == "defer-to-link" && !CAN_DEFER_SPLIT && bool::parse(value) == Some(true) {
+        return Err(OptionError::Unavailable { name, reason: "its own split runs before a ThinLTO link" });
+    }
     let bad = || OptionError::BadValue { name, value: value.to_owned(), expected: T::EXPECTED };
     *field = T::parse(value).ok_or_else(bad)?;
     Ok(())
@@ -154,8 +158,19 @@ fn store<T: OptionValue>(field: &mut T, name: &'static str, value: &str) -> Resu
 /// Why [`Options::set`] changed nothing.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum OptionError {
-    Unknown { name: String },
-    BadValue { name: &'static str, value: String, expected: &'static str },
+    Unknown {
+        name: String,
+    },
+    BadValue {
+        name: &'static str,
+        value: String,
+        expected: &'static str,
+    },
+    /// The LLVM that this build is for cannot do it.
+    Unavailable {
+        name: &'static str,
+        reason: &'static str,
+    },
 }
 
 impl fmt::Display for OptionError {
@@ -167,6 +182,9 @@ impl fmt::Display for OptionError {
             }
             OptionError::BadValue { name, value, expected } => {
                 write!(out, "option '{name}' takes {expected}, not '{value}'")
+            }
+            OptionError::Unavailable { name, reason } => {
+                write!(out, "option '{name}' cannot work with LLVM {MAJOR}: {reason}; use a later LLVM")
             }
         }
     }

@@ -1,17 +1,14 @@
-//! LLVM 21 allows a scope marker on any pointer. The stages know them only on allocas.
+//! Up to LLVM 21 a scope marker may be on any pointer. The stages know them only on allocas.
 
 use crate::Set;
 use crate::analysis::pointers::all_uses;
-use crate::ir::dialect::{IS_21, scope_object};
+use crate::ir::dialect::scope_object;
 use crate::ir::memory::{erase_scope_markers, is_scope_marker};
 use corolith_llvm::{Function, Instruction, Opcode};
 
 /// Leaves scope markers on allocas only. Any other may or may not apply to the local behind its pointer,
 /// so that local gets to live throughout.
 pub fn drop_indirect_scopes(function: Function) {
-    if !IS_21 {
-        return;
-    }
     let is_alloca = |instruction: &Instruction| instruction.opcode() == Opcode::Alloca;
     let indirect: Set<Instruction> = function
         .instructions()

@@ -17,6 +17,7 @@ pub mod pending_destructors;
 mod plain_copy;
 mod promise;
 pub mod ramp_locals;
+pub mod setjmp;
 mod stack_objects;
 pub mod thread_identity;
 pub mod validate;
@@ -35,11 +36,10 @@ use corolith_plan::Extent;
 pub use handles::is_noop_frame;
 
 /// Promises about a parameter that hold only until the first call returns.
-const CALL_SCOPED: [&str; 12] = [
+const CALL_SCOPED: [&str; 11] = [
     "noalias",
     "dereferenceable",
     "dereferenceable_or_null",
-    "captures",
     "readonly",
     "readnone",
     "writeonly",
@@ -225,7 +225,9 @@ pub fn dissolve(function: Function, calls: &Calls) {
 
 fn drop_call_scoped_attributes(function: Function) {
     for index in 0..function.parameter_count() {
-        CALL_SCOPED.iter().for_each(|name| function.parameter_attributes(index).remove(name));
+        let attributes = function.parameter_attributes(index);
+        CALL_SCOPED.iter().for_each(|name| attributes.remove(name));
+        attributes.allow_capture();
     }
 }
 

@@ -7,7 +7,7 @@ use libtest_mimic::Trial;
 use xshell::Shell;
 
 use crate::expectations::{self, Expectation};
-use crate::llvm::respell;
+use crate::llvm::{read_for_headers, respell};
 use crate::remarks;
 use crate::support::{
     ALL_LEVELS, Compiler, Outcome, assert_ir_passes, assert_program_passes, exhaustive, fixture,
@@ -60,7 +60,7 @@ pub fn is_ir(case: &Path) -> bool {
 /// What follows `key:` in each comment line that starts so.
 pub fn header_lines(case: &Path, key: &str) -> Vec<String> {
     let marker = format!("{} {key}:", if is_ir(case) { ";" } else { "//" });
-    let text = fs::read_to_string(case).unwrap();
+    let text = read_for_headers(case);
     text.lines().filter_map(|line| Some(line.strip_prefix(&marker)?.trim().to_owned())).collect()
 }
 

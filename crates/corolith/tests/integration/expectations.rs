@@ -1,12 +1,11 @@
 //! The header lines by which a case says what becomes of its coroutines at `-O2`.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::Path;
 
 use xshell::Shell;
 
-use crate::llvm::MAJOR;
+use crate::llvm::read_for_headers;
 use crate::remarks::{self, Fate, Remark};
 
 /// One line, `// KIND: CALLEE in CALLER`, which may go on with `: REASON`.
@@ -43,12 +42,8 @@ const KINDS: [(&str, Kind); 8] = [
 
 /// Those before the first `flags:` line, and those that follow the variant's own.
 pub fn of(case: &Path, variant: &str) -> Vec<Expectation> {
-    // What can be elided depends on what the optimiser has done before, and the lines are written for one.
-    if MAJOR != "22" {
-        return Vec::new();
-    }
     let (mut expectations, mut applies) = (Vec::new(), true);
-    for line in fs::read_to_string(case).unwrap().lines() {
+    for line in read_for_headers(case).lines() {
         match line.strip_prefix("// flags:") {
             Some(flags) => applies = flags.trim() == variant,
             None => expectations.extend(Expectation::parse(line).filter(|_| applies)),

@@ -19,6 +19,7 @@ mod cases;
 mod cmake;
 mod cmake_subproject;
 mod command;
+mod compilers;
 mod debugger;
 mod expectations;
 mod flags;
@@ -76,6 +77,7 @@ fn main() -> ExitCode {
         cmake_subproject::trials(),
         package_managers::trials(),
         command::trials(),
+        compilers::trials(),
         flags::trials(),
         lower::trials(),
         library::trials(),

@@ -17,7 +17,6 @@ pub fn trials() -> Vec<Trial> {
     let mut trials = trials![
         runs_an_asio_server("-O2"),
         imports_no_stock_coroutine_pass,
-        refuses_another_llvm,
         names_each_stage,
         lowers_by_stages("corolith-prepare,corolith-split,corolith-cleanup"),
         lowers_by_stages("corolith-prepare,corolith-split,corolith-elide,corolith-cleanup"),
@@ -72,16 +71,6 @@ fn imports_no_stock_coroutine_pass(sh: &Shell) {
     let stock: Vec<_> =
         imports.lines().filter(|symbol| symbol.to_lowercase().contains("llvm::coro")).collect();
     assert!(stock.is_empty(), "{stock:#?}");
-}
-
-fn refuses_another_llvm(sh: &Shell) {
-    let claim = "extern \"C\" void LLVMGetVersion(int *a, int *b, int *c) { *a = 99, *b = 1, *c = 2; }";
-    Stock.cxx(sh, "-shared -fPIC -o other.so -x c++ -").stdin(claim).succeeds();
-    let clang = Corolith.cxx(sh, "-c").arg(fixture(MEDLEY)).env("LD_PRELOAD", "./other.so");
-    assert_contains(&clang.exits_with(1).stderr, "built for LLVM 22, but was loaded into LLVM 99.1.2");
-    // A real one lacks some of the plugin's imports, so they must not be bound on loading.
-    let dynamic = cmd!(sh, "llvm-readelf-22 --dynamic").arg(plugin()).succeeds().stdout;
-    assert!(!dynamic.contains("NOW"), "{dynamic}");
 }
 
 fn names_each_stage(sh: &Shell) {

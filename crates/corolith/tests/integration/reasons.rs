@@ -7,14 +7,12 @@ use libtest_mimic::Trial;
 use serde_json::Value;
 use xshell::{Shell, cmd};
 
-use crate::llvm::MAJOR;
 use crate::support::Compiler::Corolith;
 use crate::support::{COROLITH, Outcome, assert_contains, fixture, trial};
 
 pub fn trials() -> Vec<Trial> {
     let files = fs::read_dir(fixture("reasons")).unwrap().map(|entry| entry.unwrap().path());
-    // What can be elided depends on what the optimiser has done before, and the files are written for one.
-    let of_files = files.filter(|_| MAJOR == "22").map(|file| {
+    let of_files = files.map(|file| {
         let name = file.file_stem().unwrap().to_str().unwrap().to_owned();
         trial(module_path!(), &name, move |sh| is_explained(sh, &file))
     });

@@ -1,4 +1,4 @@
-//! Prints programs as LLVM IR.
+//! Prints programs as LLVM IR, in the spelling of LLVM 19. Later versions upgrade that as they read it.
 
 mod asynchronous;
 mod builder;

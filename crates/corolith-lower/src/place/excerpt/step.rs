@@ -96,7 +96,7 @@ pub fn returning_form(resume: Function, more: &[Type]) -> Function {
     // What it was found to do with memory leaves out the slots, and includes what follows a transfer.
     step.attributes().remove("memory");
     step.parameter_attributes(0).remove("initializes");
-    step.parameter_attributes(0).remove("captures");
+    step.parameter_attributes(0).allow_capture();
     let exits: Vec<_> =
         step.blocks().map(Block::terminator).filter(|exit| exit.opcode() == Opcode::Return).collect();
     for exit in exits {

@@ -60,8 +60,7 @@ pub fn open(cx: Context, coroutine: Function) -> Result<()> {
 /// With the wrapper reading a copy on the stack, the awaiter itself can be split into values.
 fn copy_awaiter(call: Call, wrapper: Function, save: Instruction) -> Option<()> {
     let parameter = wrapper.parameter_attributes(0);
-    let only_reads =
-        parameter.number("captures") == Some(0) && (parameter.has("readonly") || parameter.has("readnone"));
+    let only_reads = parameter.is_uncaptured() && (parameter.has("readonly") || parameter.has("readnone"));
     let (base, offset) = call.module().base_and_offset(call.operand(0));
     let awaiter = base.as_instruction().filter(|alloca| only_reads && alloca.is_static_alloca())?;
     let size = awaiter.allocated_size().filter(|&size| size <= COPY_LIMIT)?;

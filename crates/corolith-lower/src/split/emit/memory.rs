@@ -54,7 +54,7 @@ impl Emitter<'_> {
                 ["nounwind", "willreturn", "nosync", "nofree", "nocallback", FENCE]
                     .iter()
                     .for_each(|name| fence.attributes().add(name));
-                fence.argument_attributes(0).set_number("captures", 0);
+                fence.argument_attributes(0).set_uncaptured();
                 fence.attributes().restrict_to_argument_memory();
             }
         }
