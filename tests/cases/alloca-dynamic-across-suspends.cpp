@@ -8,7 +8,7 @@ NOINLINE static RethrowingTask in_a_loop(int turns, int throw_at) {
   char* blocks[4];
   for (int i = 0; i < turns; ++i) {
     blocks[i] = filled(__builtin_alloca(100 * turns + i), 100 * turns + i, 'a' + i);
-    CHECK(std::uintptr_t(blocks[i]) % 16 == 0);
+    CHECK(std::uintptr_t(blocks[i]) % __BIGGEST_ALIGNMENT__ == 0);
     co_await std::suspend_always{};
     for (int j = 0; j <= i; ++j) CHECK(holds(blocks[j], 100 * turns + j, 'a' + j));
     if (i == throw_at) throw i;

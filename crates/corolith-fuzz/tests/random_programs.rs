@@ -83,7 +83,7 @@ fn programs_that_transfer_through_the_trampoline_agree_with_the_oracle() {
 
 #[test]
 fn only_programs_with_the_librarys_operator_new_have_the_cache() {
-    let flags = vec!["-Wl,--require-defined=corolith.cache.3.new".into()];
+    let flags = vec!["-Wl,--require-defined=corolith.cache.4.new".into()];
     let compiler = Compiler { flags, ..clang(Some(plugin()), "2") };
     // Any one program may have all its frames elided.
     let cases: Vec<_> =

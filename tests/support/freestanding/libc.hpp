@@ -86,6 +86,7 @@ void __ExceptionPtrAssign(void*, const void*) noexcept;
 void __ExceptionPtrDestroy(void*) noexcept;
 void __ExceptionPtrCurrentException(void*) noexcept;
 [[noreturn]] void __ExceptionPtrRethrow(const void*);
+extern "C" int __uncaught_exceptions() noexcept;
 
 namespace std {
 struct exception_ptr {
@@ -98,5 +99,13 @@ struct exception_ptr {
 };
 inline exception_ptr current_exception() noexcept { exception_ptr held; __ExceptionPtrCurrentException(&held); return held; }
 [[noreturn]] inline void rethrow_exception(exception_ptr held) { __ExceptionPtrRethrow(&held); }
+inline int uncaught_exceptions() noexcept { return __uncaught_exceptions(); }
+}
+#else
+// Nothing can throw.
+namespace std {
+using exception_ptr = void*;
+inline exception_ptr current_exception() noexcept { return nullptr; }
+[[noreturn]] inline void rethrow_exception(exception_ptr) { abort(); }
 }
 #endif

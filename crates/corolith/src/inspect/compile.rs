@@ -66,7 +66,8 @@ impl<'a> Compilation<'a> {
     /// If clang cannot say, the extension decides whether the user is to hear why.
     pub fn is_cxx(unit: &Unit, inputs: &Inputs) -> bool {
         let verdict = |own: &Compilation| match own.job(&[]) {
-            Err(_) if own.ask(&[], None)?.has_other_language(&unit.file) => Ok(Some(false)),
+            // The file is named again, since it may have been taken for a refused flag.
+            Err(_) if own.ask(&[], Some(&unit.file))?.has_other_language(&unit.file) => Ok(Some(false)),
             job => Ok(job?.map(|job| job.compiles_cxx())),
         };
         let verdict = Compilation::new(unit, inputs).and_then(|mut own| own.mending(verdict));

@@ -129,7 +129,7 @@ fn copies_debug_information(sh: &Shell) {
     let count = |text: &str| verified.stdout.matches(text).count();
     assert!(count("!DILocalVariable(name: \"buffer\"") > 1);
     assert_eq!(count("!DICompileUnit("), 1);
-    assert_eq!(count("DW_TAG_structure_type, name: \"Job\""), 1);
+    assert_eq!(count("DW_TAG_structure_type, name: \"GlobalNew\""), 1);
 }
 
 fn defers_to_the_link_or_refuses(sh: &Shell) {

@@ -47,7 +47,8 @@ const WITHOUT_TAIL_CALLS: [&str; 24] = [
     "mips64-linux-gnuabi64",
     "mips64el-linux-gnuabi64",
     "mipsel-linux-gnu",
-    "msp430",
+    // Clang's own IR for it does not verify, but the lowered IR does.
+    "msp430 -fno-verify-intermediate-code",
     "nvptx64",
     "powerpc-linux-gnu",
     "powerpc64-ibm-aix",

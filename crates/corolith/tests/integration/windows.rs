@@ -29,12 +29,12 @@ const REPRESENTATIVE: [&str; 11] = [
     "symmetric-transfer-deep-recursion",
 ];
 
-const IMPORTS: [(&str, &str); 4] = [
+const IMPORTS: [(&str, &str); 5] = [
     (
         "msvcr120",
-        "_CxxThrowException __CxxFrameHandler3 _msize _setjmp abort exit fflush free longjmp malloc memcmp \
-         memcpy memmove memset printf puts strcmp strlen",
+        "_msize _setjmp abort exit fflush free longjmp malloc memcmp memcpy memmove memset printf puts strcmp strlen",
     ),
+    ("vcruntime140", "_CxxThrowException __CxxFrameHandler3 __uncaught_exceptions"),
     (
         "msvcp140",
         "?__ExceptionPtrAssign@@YAXPEAXPEBX@Z ?__ExceptionPtrCopy@@YAXPEAXPEBX@Z ?__ExceptionPtrDestroy@@YAXPEAX@Z \

@@ -1,8 +1,9 @@
 ; The lists of freed frames. `support.rs` puts values in the place of the names in braces.
 ;
 ; A thread's table has the bytes that it may still take at offset 0, and a count of refused blocks at offset 8.
-; At each offset N from 16 on is the list of blocks of exactly N bytes. A block in a list holds the mark and then
-; the next block, so a call through either word of its header crashes.
+; At each offset N from 16 on is the list of blocks of exactly N bytes. A block in a list holds the next block
+; plus one, and then the mark. So it never seems done, and a call through either word of its header crashes. The mark is
+; second, since a second destroy would overwrite the first word before it frees the block.
 ;
 ; Accesses are volatile, since the optimiser has concluded that callers of `operator new` and `operator delete`
 ; touch no memory that it can name.
@@ -34,8 +35,8 @@ on:
   %is_empty = icmp eq ptr %block, null
   br i1 %is_empty, label %miss, label %hit, !prof !0
 hit:
-  %link = getelementptr i8, ptr %block, i64 8
-  %next = load volatile ptr, ptr %link, align 8
+  %link = load volatile ptr, ptr %block, align 8
+  %next = getelementptr i8, ptr %link, i64 -1
   store volatile ptr %next, ptr %list, align 8
   %room = load volatile i64, ptr %table, align 8
   %more = add i64 %room, %size
@@ -62,8 +63,9 @@ sort:
 on:
   {FIND_SLOT}
   %table = load volatile ptr, {SLOT}, align 8
-  %first = load volatile i64, ptr %block, align 8
-  %word = freeze i64 %first
+  %mark = getelementptr i8, ptr %block, i64 8
+  %second = load volatile i64, ptr %mark, align 8
+  %word = freeze i64 %second
   %is_marked = icmp eq i64 %word, {MARK}
   br i1 %is_marked, label %refuse, label %measure, !prof !1
 measure:
@@ -75,9 +77,9 @@ keep:
   store volatile i64 %less, ptr %table, align 8
   %list = getelementptr i8, ptr %table, i64 %size
   %next = load volatile ptr, ptr %list, align 8
-  %link = getelementptr i8, ptr %block, i64 8
-  store volatile i64 {MARK}, ptr %block, align 8
-  store volatile ptr %next, ptr %link, align 8
+  %link = getelementptr i8, ptr %next, i64 1
+  store volatile ptr %link, ptr %block, align 8
+  store volatile i64 {MARK}, ptr %mark, align 8
   store volatile ptr %block, ptr %list, align 8
   ; The next owner uses the same bytes with other types.
   fence syncscope("singlethread") seq_cst
@@ -94,23 +96,27 @@ off:
 ; Frees a block that found no room, or that has the mark. The cache is on, so `operator delete` is `free`.
 define linkonce_odr hidden void @.refuse(ptr %block, i64 %size, ptr %table) noinline nounwind optsize comdat($.group) {
 entry:
-  %first = load volatile i64, ptr %block, align 8
-  %word = freeze i64 %first
+  %mark = getelementptr i8, ptr %block, i64 8
+  %second = load volatile i64, ptr %mark, align 8
+  %word = freeze i64 %second
   %is_marked = icmp eq i64 %word, {MARK}
   br i1 %is_marked, label %suspect, label %sort, !prof !1
 suspect:
   ; A frame whose header was never written may hold the mark by chance.
   %list = getelementptr i8, ptr %table, i64 %size
+  %first = load volatile ptr, ptr %list, align 8
   br label %search
 search:
-  %link = phi ptr [%list, %suspect], [%further, %compare]
-  %held = load volatile ptr, ptr %link, align 8
-  %is_last = icmp eq ptr %held, null
-  br i1 %is_last, label %release, label %compare
-compare:
-  %further = getelementptr i8, ptr %held, i64 8
+  %held = phi ptr [%first, %suspect], [%next, %follow]
   %is_freed_twice = icmp eq ptr %held, %block
-  br i1 %is_freed_twice, label %stop, label %search
+  br i1 %is_freed_twice, label %stop, label %compare
+compare:
+  %is_last = icmp eq ptr %held, null
+  br i1 %is_last, label %release, label %follow
+follow:
+  %link = load volatile ptr, ptr %held, align 8
+  %next = getelementptr i8, ptr %link, i64 -1
+  br label %search
 stop:
   call void @llvm.trap()
   unreachable
@@ -187,8 +193,8 @@ look:
   %is_done = or i1 %is_empty, %is_spared
   br i1 %is_done, label %advance, label %release
 release:
-  %link = getelementptr i8, ptr %block, i64 8
-  %next = load volatile ptr, ptr %link, align 8
+  %link = load volatile ptr, ptr %block, align 8
+  %next = getelementptr i8, ptr %link, i64 -1
   store volatile ptr %next, ptr %list, align 8
   %room = load volatile i64, ptr %table, align 8
   %more = add i64 %room, %size

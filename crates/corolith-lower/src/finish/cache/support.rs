@@ -7,9 +7,9 @@ use crate::limits::{CACHE_BYTES, CACHE_REFUSALS, CACHED_FRAME_BYTES};
 use corolith_llvm::{Function, Module, Type};
 
 /// The linker keeps one object file's copy. So the number must change with the IR, and with the limits in it.
-const PREFIX: &str = "corolith.cache.3.";
+const PREFIX: &str = "corolith.cache.4.";
 
-/// What the first word of a cached block holds. No function has this address.
+/// What the second word of a cached block holds. No function has this address.
 const MARK: u64 = 0xcac;
 
 /// The attributes that all code of a program must have, or else its hardening or its profiler fails.
