@@ -4,21 +4,24 @@ use std::path::Path;
 use std::process::Command;
 
 /// The preferred one first.
-const SUPPORTED: [&str; 4] = ["22", "21", "20", "19"];
+const SUPPORTED: [&str; 5] = ["22", "23", "21", "20", "19"];
 
 struct Installation {
     major: String,
     minor: String,
     headers: String,
     libraries: String,
+    programs: String,
+    /// Whether it was built with libc++, whose types are then part of its C++ API.
+    uses_libcxx: bool,
 }
 
 fn main() {
     println!("cargo::rerun-if-env-changed=LLVM_CONFIG");
-    let [newest, .., oldest] = SUPPORTED;
+    let [preferred, newest, .., oldest] = SUPPORTED;
     let supported = format!("{oldest} to {newest}");
     match choose() {
-        Ok(Installation { major, minor, headers, libraries }) => {
+        Ok(Installation { major, minor, headers, libraries, programs, uses_libcxx }) => {
             println!("cargo::rerun-if-changed={headers}/llvm/IR/Module.h");
             println!("cargo::rustc-env=LLVM_MAJOR={major}");
             println!("cargo::rustc-env=LLVM_SUPPORTED={supported}");
@@ -26,10 +29,12 @@ fn main() {
             println!("cargo::metadata=minor={minor}");
             println!("cargo::metadata=headers={headers}");
             println!("cargo::metadata=libraries={libraries}");
+            println!("cargo::metadata=programs={programs}");
+            println!("cargo::metadata=libcxx={uses_libcxx}");
         }
         Err(cause) => println!(
-            "cargo::error={cause}. Corolith needs LLVM {supported}: run `sudo apt-get install llvm-{newest}-dev \
-             clang-{newest}`, or set LLVM_CONFIG to the llvm-config of such an installation."
+            "cargo::error={cause}. Corolith needs LLVM {supported}: run `sudo apt-get install llvm-{preferred}-dev \
+             clang-{preferred}`, or set LLVM_CONFIG to the llvm-config of such an installation."
         ),
     }
 }
@@ -53,12 +58,13 @@ fn choose() -> Result<Installation, String> {
 
 /// `None` if there is no such program.
 fn examine(program: &str) -> Result<Option<Installation>, String> {
-    let answers = match Command::new(program).args(["--version", "--includedir", "--libdir"]).output() {
+    let questions = ["--version", "--includedir", "--libdir", "--bindir", "--cxxflags"];
+    let answers = match Command::new(program).args(questions).output() {
         Ok(output) => String::from_utf8_lossy(&output.stdout).into_owned(),
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(None),
         Err(error) => return Err(format!("cannot run {program}: {error}")),
     };
-    let [version, headers, libraries] = answers.lines().collect::<Vec<_>>()[..] else {
+    let [version, headers, libraries, programs, flags] = answers.lines().collect::<Vec<_>>()[..] else {
         return Err(format!("{program} does not answer as llvm-config does"));
     };
     let (major, minor) = match version.split('.').collect::<Vec<_>>()[..] {
@@ -68,5 +74,12 @@ fn examine(program: &str) -> Result<Option<Installation>, String> {
     if !Path::new(headers).join("llvm/IR/Module.h").exists() {
         return Err(format!("LLVM's headers are not in {headers}"));
     }
-    Ok(Some(Installation { major, minor, headers: headers.into(), libraries: libraries.into() }))
+    Ok(Some(Installation {
+        major,
+        minor,
+        headers: headers.into(),
+        libraries: libraries.into(),
+        programs: programs.into(),
+        uses_libcxx: flags.split_whitespace().any(|flag| flag == "-stdlib=libc++"),
+    }))
 }

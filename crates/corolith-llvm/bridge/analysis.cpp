@@ -84,16 +84,14 @@ bool bridge_is_named_intrinsic(Function *function, const char *name, size_t leng
 unsigned bridge_overload_count(Intrinsic::ID id) {
   SmallVector<Intrinsic::IITDescriptor> parts;
   Intrinsic::getIntrinsicInfoTableEntries(id, parts);
-  return count_if(parts, [](const Intrinsic::IITDescriptor &part) {
-    return part.Kind == part.VecOfAnyPtrsToElt ||
-           (part.Kind == part.Argument && part.getArgumentKind() != part.AK_MatchType);
-  });
+  return count_if(parts, version::isOverload);
 }
 
 bool bridge_is_flag_attribute(Attribute::AttrKind kind) { return Attribute::isEnumAttrKind(kind); }
 bool bridge_is_number_attribute(Attribute::AttrKind kind) { return Attribute::isIntAttrKind(kind); }
 bool bridge_is_type_attribute(Attribute::AttrKind kind) { return Attribute::isTypeAttrKind(kind); }
 
+LLVMOpcode bridge_opcode(Instruction *instruction) { return version::opcodeOf(instruction); }
 LLVMTypeKind bridge_type_kind(Type *type) { return version::kindOf(type); }
 bool bridge_is_array_element(Type *type) { return ArrayType::isValidElementType(type); }
 bool bridge_is_vector_element(Type *type) { return VectorType::isValidElementType(type); }
@@ -175,7 +173,7 @@ unsigned bridge_significant_bits(IntegerRanges *ranges, Value *integer, bool isS
   ConstantRange range =
       isSigned ? ranges->evolution.getSignedRange(expression) : ranges->evolution.getUnsignedRange(expression);
   // Before LLVM 22, scalar evolution puts no bound on a remainder.
-  range = range.intersectWith(computeConstantRange(integer, isSigned),
+  range = range.intersectWith(version::rangeOf(integer, isSigned, ranges->function.getDataLayout()),
                               isSigned ? ConstantRange::Signed : ConstantRange::Unsigned);
   return isSigned ? range.getMinSignedBits() : range.getActiveBits();
 }

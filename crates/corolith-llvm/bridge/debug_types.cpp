@@ -112,7 +112,7 @@ DILocalVariable *bridge_retained_variable(DISubprogram *subprogram, unsigned ind
 
 void bridge_retain(DISubprogram *subprogram, Metadata **nodes, size_t count) {
   SetVector<Metadata *> all;
-  for (DINode *node : subprogram->getRetainedNodes())
+  for (MDNode *node : subprogram->getRetainedNodes())
     all.insert(node);
   all.insert(nodes, nodes + count);
   subprogram->replaceRetainedNodes(MDTuple::get(subprogram->getContext(), all.getArrayRef()));

@@ -1,5 +1,7 @@
 // Changes to IR that LLVM's C API cannot make.
 
+#include "version.h"
+
 #include "llvm/IR/ConstantFold.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Dominators.h"
@@ -195,7 +197,7 @@ void bridge_set_initial_field(GlobalVariable *variable, unsigned index, Constant
 
 void bridge_make_link_once(Function *function) {
   function->setLinkage(GlobalValue::LinkOnceODRLinkage);
-  if (Triple(function->getParent()->getTargetTriple()).supportsCOMDAT())
+  if (version::tripleOf(*function->getParent()).supportsCOMDAT())
     function->setComdat(function->getParent()->getOrInsertComdat(function->getName()));
 }
 
@@ -204,6 +206,7 @@ void bridge_set_swift_error(AllocaInst *alloca) { alloca->setSwiftError(true); }
 void bridge_erase_named_metadata(NamedMDNode *node) { node->eraseFromParent(); }
 void bridge_set_allocated_type(AllocaInst *alloca, Type *type) { alloca->setAllocatedType(type); }
 void bridge_set_dso_local(GlobalValue *global) { global->setDSOLocal(true); }
+void bridge_renumber(GlobalValue *global) { version::renumber(*global); }
 
 bool bridge_inline(CallBase *call) {
   InlineFunctionInfo info;

@@ -208,7 +208,7 @@ uint64_t bridge_block_count(Host *host, BasicBlock *block) {
 }
 
 // Runs LLVM's default pipeline at `level`, with `passes` hooked in.
-void bridge_optimize(Module *module, TargetMachine *target, char level, const ForeignPasses *passes) {
+void bridge_optimize(Module *module, TargetMachine *target, char level, bool vectorizes, const ForeignPasses *passes) {
   auto shared = std::make_shared<Registration>(*passes, Runner::Bridge);
   LoopAnalysisManager loops;
   FunctionAnalysisManager functions;
@@ -224,7 +224,7 @@ void bridge_optimize(Module *module, TargetMachine *target, char level, const Fo
     return !function || !(*function)->hasOptNone();
   });
   PipelineTuningOptions tuning;
-  tuning.SLPVectorization = level != '1' && level != 'z';
+  tuning.SLPVectorization = vectorizes;
   PassBuilder builder(target, tuning, std::nullopt, &instrumentation);
   hookIn(builder, shared);
   builder.registerModuleAnalyses(modules);
@@ -237,7 +237,7 @@ void bridge_optimize(Module *module, TargetMachine *target, char level, const Fo
   manager.run(*module, modules);
 }
 
-unsigned bridge_speed_level(Host *host) { return host->pipelines.level.getSpeedupLevel(); }
+unsigned bridge_speed_level(Host *host) { return version::speedOf(host->pipelines.level); }
 void bridge_adopt(Host *host, Function *function) { host->created.push_back(function); }
 void bridge_revisit(Host *host) { host->revisit = true; }
 

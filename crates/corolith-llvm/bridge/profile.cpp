@@ -1,5 +1,7 @@
 // The counts of a profile, as the IR carries them.
 
+#include "version.h"
+
 #include "llvm/Analysis/ProfileSummaryInfo.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/ProfDataUtils.h"
@@ -9,8 +11,8 @@ using namespace llvm;
 extern "C" {
 
 bool bridge_entry_count(Function *function, uint64_t *count) {
-  auto known = function->getEntryCount();
-  *count = known ? known->getCount() : 0;
+  auto known = version::entryCountOf(*function);
+  *count = known.value_or(0);
   return known.has_value();
 }
 

@@ -5,14 +5,18 @@
 #include "llvm-c/Core.h"
 #include "llvm/ADT/Any.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstrTypes.h"
+#include "llvm/IR/Intrinsics.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Pass.h"
+#include "llvm/Passes/OptimizationLevel.h"
 #include "llvm/TargetParser/Triple.h"
 
 #include <memory>
+#include <optional>
 
 // `any_cast` compares the addresses of these. LLVM 19's headers would give the bridge its own, and no cast would match.
 #if LLVM_VERSION_MAJOR < 20
@@ -29,13 +33,74 @@ using namespace llvm;
 // It is text up to LLVM 20.
 inline Triple tripleOf(const Module &module) { return Triple(module.getTargetTriple()); }
 
-// LLVM 19 has a type for MMX registers, whose number Rust's enum lacks. It is opaque, as a double is to the stages.
+// Rust's enums are those of LLVM 22, and must not be given a number that they lack.
+
+// The MMX registers of LLVM 19 and the bytes of LLVM 23 are opaque, as a double is to the stages.
 inline LLVMTypeKind kindOf(Type *type) {
 #if LLVM_VERSION_MAJOR < 20
   if (type->isX86_MMXTy())
     return LLVMDoubleTypeKind;
+#elif LLVM_VERSION_MAJOR >= 23
+  if (type->isByteTy())
+    return LLVMDoubleTypeKind;
 #endif
   return LLVMGetTypeKind(wrap(type));
+}
+
+inline LLVMOpcode opcodeOf(Instruction *instruction) {
+  LLVMOpcode opcode = LLVMGetInstructionOpcode(wrap(instruction));
+#if LLVM_VERSION_MAJOR >= 23
+  if (opcode == LLVMUncondBr || opcode == LLVMCondBr)
+    return LLVMOpcode(2); // `LLVMBr`
+  // By way of bytes a `bitcast` can make a number of an address. The stages must take it for an unknown instruction.
+  if (opcode == LLVMBitCast &&
+      (instruction->getType()->isByteOrByteVectorTy() || instruction->getOperand(0)->getType()->isByteOrByteVectorTy()))
+    return LLVMUserOp1;
+#endif
+  return opcode;
+}
+
+// Whether this part of an intrinsic's signature is a type that its user chooses.
+inline bool isOverload(const Intrinsic::IITDescriptor &part) {
+#if LLVM_VERSION_MAJOR < 23
+  bool isFree = part.Kind == part.Argument && part.getArgumentKind() != part.AK_MatchType;
+#else
+  bool isFree = part.Kind == part.Overloaded;
+#endif
+  return isFree || part.Kind == part.VecOfAnyPtrsToElt;
+}
+
+inline ConstantRange rangeOf(const Value *integer, bool isSigned, [[maybe_unused]] const DataLayout &layout) {
+#if LLVM_VERSION_MAJOR < 23
+  return computeConstantRange(integer, isSigned);
+#else
+  return computeConstantRange(integer, isSigned, SimplifyQuery(layout));
+#endif
+}
+
+inline std::optional<uint64_t> entryCountOf(const Function &function) {
+#if LLVM_VERSION_MAJOR < 23
+  auto known = function.getEntryCount();
+  return known ? std::optional(known->getCount()) : std::nullopt;
+#else
+  return function.getEntryCount();
+#endif
+}
+
+inline unsigned speedOf(OptimizationLevel level) {
+#if LLVM_VERSION_MAJOR < 23
+  return level.getSpeedupLevel();
+#else
+  return static_cast<unsigned>(level);
+#endif
+}
+
+// ThinLTO knows a global by a number, which follows from its name and linkage. LLVM 23 keeps it once it is computed.
+inline void renumber([[maybe_unused]] GlobalValue &global) {
+#if LLVM_VERSION_MAJOR >= 23
+  if (global.getGUIDIfAssigned())
+    global.reassignGUID();
+#endif
 }
 
 inline bool isLibraryFunction(const TargetLibraryInfo &library, const Function &function) {

@@ -48,6 +48,7 @@ unsafe extern "C" {
     pub fn bridge_is_flag_attribute(kind: u32) -> bool;
     pub fn bridge_is_number_attribute(kind: u32) -> bool;
     pub fn bridge_is_type_attribute(kind: u32) -> bool;
+    pub fn bridge_opcode(instruction: Value) -> llvm_sys::LLVMOpcode;
     pub fn bridge_type_kind(ty: LLVMTypeRef) -> llvm_sys::LLVMTypeKind;
     pub fn bridge_is_array_element(ty: LLVMTypeRef) -> bool;
     pub fn bridge_is_vector_element(ty: LLVMTypeRef) -> bool;
@@ -205,6 +206,7 @@ unsafe extern "C" {
     pub fn bridge_erase_named_metadata(node: LLVMNamedMDNodeRef);
     pub fn bridge_set_allocated_type(alloca: Value, ty: LLVMTypeRef);
     pub fn bridge_set_dso_local(global: Value);
+    pub fn bridge_renumber(global: Value);
     pub fn bridge_inline(call: Value) -> bool;
     pub fn bridge_clone_function(function: Value) -> Value;
     pub fn bridge_clone_as(function: Value, signature: LLVMTypeRef) -> Value;
@@ -220,6 +222,7 @@ unsafe extern "C" {
         module: LLVMModuleRef,
         target: LLVMTargetMachineRef,
         level: u8,
+        vectorizes: bool,
         passes: *const c_void,
     );
     pub fn bridge_speed_level(host: Object) -> u32;

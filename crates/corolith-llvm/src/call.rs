@@ -21,6 +21,7 @@ impl Deref for Call {
 pub struct Convention(pub(crate) u32);
 
 impl Convention {
+    pub const C: Convention = Convention(llvm_sys::LLVMCallConv::LLVMCCallConv as u32);
     pub const FAST: Convention = Convention(llvm_sys::LLVMCallConv::LLVMFastCallConv as u32);
     /// `tailcc` and `swifttailcc`, in which any call can be a tail call.
     pub const TAIL_CALLING: [Convention; 2] = [Convention(18), Convention(20)];

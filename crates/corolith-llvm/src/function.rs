@@ -104,6 +104,8 @@ impl Function {
         llvm!(llvm_sys::comdat::LLVMSetComdat(self.raw(), std::ptr::null_mut()));
         llvm!(LLVMSetLinkage(self.raw(), LLVMLinkage::LLVMInternalLinkage));
         llvm!(bridge_set_dso_local(self.raw()));
+        // ThinLTO must not take it for the function of this name in other files.
+        llvm!(bridge_renumber(self.raw()));
     }
 
     /// Whether its name is that of a C++ destructor.

@@ -104,7 +104,7 @@ impl Instruction {
 
     pub fn opcode(self) -> Opcode {
         use LLVMOpcode::*;
-        match llvm!(LLVMGetInstructionOpcode(self.raw())) {
+        match llvm!(bridge_opcode(self.raw())) {
             LLVMAlloca => Opcode::Alloca,
             LLVMLoad => Opcode::Load,
             LLVMStore => Opcode::Store,

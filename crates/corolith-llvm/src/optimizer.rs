@@ -4,6 +4,7 @@ use crate::bridge::*;
 use crate::handle::Scope;
 use crate::passes::Passes;
 use crate::{Complaint, Module, Pass, complaints, message};
+use corolith_version::HAS_SIZE_PIPELINES;
 use llvm_sys::analysis::{LLVMVerifierFailureAction::LLVMReturnStatusAction, *};
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
@@ -87,10 +88,31 @@ impl Optimizer {
     /// `level` is one of `0123sz`.
     pub fn run(&self, level: u8, passes: Vec<Pass>) -> Vec<Complaint> {
         assert!(b"0123sz".contains(&level));
+        let vectorizes = !b"1z".contains(&level);
+        let pipeline = match level {
+            b's' | b'z' if !HAS_SIZE_PIPELINES => {
+                self.ask_for_small_code(level);
+                b'2'
+            }
+            _ => level,
+        };
         let passes = Passes::from(passes);
-        let run =
-            || llvm!(bridge_optimize(self.module.0, self.machine, level, std::ptr::from_ref(&passes).cast()));
+        let passes = std::ptr::from_ref(&passes).cast();
+        let run = || llvm!(bridge_optimize(self.module.0, self.machine, pipeline, vectorizes, passes));
         complaints::collect(self.module.context(), run).1
+    }
+
+    /// Gives each function the attributes that clang gives it at this level.
+    fn ask_for_small_code(&self, level: u8) {
+        for function in self.module.functions().into_iter().filter(|function| !function.is_declaration()) {
+            let attributes = function.attributes();
+            if !attributes.has("optnone") && !attributes.has("optdebug") {
+                attributes.add("optsize");
+                if level == b'z' {
+                    attributes.add("minsize");
+                }
+            }
+        }
     }
 }
 

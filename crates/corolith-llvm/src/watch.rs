@@ -8,7 +8,6 @@
 //! go when its last scope closes.
 
 use crate::bridge::*;
-use llvm_sys::LLVMValueKind::*;
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 use std::cell::{Cell, RefCell};
@@ -146,11 +145,14 @@ impl Table {
             self.scopes.iter().any(|scope| scope.context == context),
             "use of a context whose pass or owner has ended"
         );
-        let once_erased = match llvm!(LLVMGetValueKind(value)) {
-            LLVMInstructionValueKind => State::ErasedInstruction,
-            LLVMBasicBlockValueKind => State::ErasedBlock,
-            LLVMFunctionValueKind => State::ErasedFunction,
-            _ => State::ErasedValue,
+        let once_erased = if !llvm!(LLVMIsAInstruction(value)).is_null() {
+            State::ErasedInstruction
+        } else if !llvm!(LLVMIsABasicBlock(value)).is_null() {
+            State::ErasedBlock
+        } else if !llvm!(LLVMIsAFunction(value)).is_null() {
+            State::ErasedFunction
+        } else {
+            State::ErasedValue
         };
         if self.spare.is_empty() {
             self.spare = vec![Cell::new(State::Live); 4096].leak();

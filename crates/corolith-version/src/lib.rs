@@ -40,3 +40,9 @@ pub const PARSES_OPTIONS_FIRST: bool = NUMBER < 22;
 
 /// Whether a pass plugin can hook in before code generation, as in version 2 of the plugin API.
 pub const HAS_CODE_GENERATION_HOOK: bool = NUMBER >= 22;
+
+/// Whether a switch coroutine is resumed and destroyed by the convention `fastcc`, and not by C's.
+pub const HAS_FAST_CONTINUATIONS: bool = NUMBER < 23;
+
+/// Whether `-Os` and `-Oz` have pipelines of their own. Otherwise only the attributes of a function ask for small code.
+pub const HAS_SIZE_PIPELINES: bool = NUMBER < 23;

@@ -1,13 +1,20 @@
-//! Hides the differences in intrinsics. The stages are written for those of LLVM 22.
+//! Hides the differences in the IR of coroutines. The stages are written for that of LLVM 22.
 //!
-//! | | 19 to 21 | 22 |
-//! |---|---|---|
-//! | Whether the ramp is running | the negated result of `coro.end` | `coro.is_in_ramp` |
-//! | A scope marker takes | a size, and any pointer | an alloca |
+//! | | 19 to 21 | 22 | 23 |
+//! |---|---|---|---|
+//! | Whether the ramp is running | the negated result of `coro.end` | `coro.is_in_ramp` | as in 22 |
+//! | A scope marker takes | a size, and any pointer | an alloca | as in 22 |
+//! | The header's functions are called by | `fastcc` | `fastcc` | C's convention |
 
 use super::intrinsic::{Calls, Intrinsic};
-use corolith_llvm::{Builder, Function, Instruction, Module, Opcode, Value};
-use corolith_version::{HAS_IN_RAMP, HAS_SIZED_SCOPES};
+use corolith_llvm::{Builder, Convention, Function, Instruction, Module, Opcode, Value};
+use corolith_version::{HAS_FAST_CONTINUATIONS, HAS_IN_RAMP, HAS_SIZED_SCOPES};
+
+/// That of the functions in a frame's header. It must be stock LLVM's, whose code calls them too.
+pub const CONVENTION: Convention = if HAS_FAST_CONTINUATIONS { Convention::FAST } else { Convention::C };
+
+/// Ends the name of a function of that convention which object files share, so that a linker keeps a copy for each.
+pub const CONVENTION_SUFFIX: &str = if HAS_FAST_CONTINUATIONS { "" } else { "_c" };
 
 const IN_RAMP: &str = "llvm.coro.is_in_ramp";
 

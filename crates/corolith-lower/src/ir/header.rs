@@ -1,8 +1,9 @@
 //! The part of a switch-ABI frame that all compilers agree on.
 
+use super::dialect;
 use super::intrinsic::id_of;
 use super::marker::{Marker, continuation_type};
-use corolith_llvm::{Builder, Call, Convention, Module, Value};
+use corolith_llvm::{Builder, Call, Module, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Slot {
@@ -48,8 +49,8 @@ pub fn store(builder: &Builder, frame: Value, slot: Slot, function: Value) {
 
 /// The function in `slot`, to be called by the convention of continuations.
 ///
-/// A frame that a library builds by hand holds C functions. The two conventions agree on such a call,
-/// but LLVM deletes it once it sees the callee, so the load is one that it cannot see through.
+/// A frame that a library builds by hand holds C functions. `fastcc` agrees with C on such a call, but LLVM
+/// deletes one by the wrong convention once it sees the callee. So the load is one that it cannot see through.
 pub fn callee(builder: &Builder, frame: Value, slot: Slot) -> Value {
     let function = load(builder, frame, slot);
     function.as_instruction().expect("a load").make_volatile();
@@ -59,7 +60,7 @@ pub fn callee(builder: &Builder, frame: Value, slot: Slot) -> Value {
 pub fn call(builder: &Builder, frame: Value, slot: Slot) -> Call {
     let call =
         builder.call_indirect(continuation_type(builder.module()), callee(builder, frame, slot), &[frame]);
-    call.set_convention(Convention::FAST);
+    call.set_convention(dialect::CONVENTION);
     call
 }
 

@@ -20,6 +20,8 @@ pub enum Intrinsic {
     Alloc,
     Begin,
     Free,
+    /// Says that a frame is gone, as a hint for LLVM's own elision.
+    Dead,
     Size,
     Align,
     Frame,
@@ -65,6 +67,7 @@ impl Intrinsic {
             b"alloc" => Alloc,
             b"begin" => Begin,
             b"free" => Free,
+            b"dead" => Dead,
             b"frame" => Frame,
             b"save" => Save,
             b"suspend" => Suspend,

@@ -1,10 +1,11 @@
 //! Corolith's own markers: calls that carry facts from stage to stage, through inlining. The
 //! cleanup stage replaces them all, so none reaches an object file, or bitcode unless the split is deferred.
 
+use super::dialect;
 use super::graph::calls_of;
 use super::intrinsic::Intrinsic;
 use crate::Set;
-use corolith_llvm::{Builder, Call, Convention, Function, Instruction, Module, Type, Value};
+use corolith_llvm::{Builder, Call, Function, Instruction, Module, Type, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Marker {
@@ -128,7 +129,7 @@ impl Marker {
         let attributes = function.attributes();
         match self {
             Marker::Resume | Marker::Destroy => {
-                function.set_convention(Convention::FAST);
+                function.set_convention(dialect::CONVENTION);
                 // The inliner charges an indirect call less than a direct one, and this stands for the former.
                 attributes.set_text("call-inline-cost", "10");
                 return function;

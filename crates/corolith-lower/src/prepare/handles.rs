@@ -3,11 +3,12 @@
 //! Assumes that every handle leads to the header that all compilers agree on.
 
 use super::contracts::asynchronous;
+use crate::ir::dialect;
 use crate::ir::header::{self, Slot};
 use crate::ir::intrinsic::{Calls, Intrinsic};
 use crate::ir::marker::{Marker, continuation_type};
 use crate::report::diagnostics::{Result, malformed};
-use corolith_llvm::{Builder, Call, Convention, Function, Module, Value};
+use corolith_llvm::{Builder, Call, Function, Module, Value};
 
 const NOOP_FRAME: &str = "corolith.noop.frame";
 
@@ -31,6 +32,7 @@ pub fn lower(function: Function) -> Result<()> {
                 call.operand(0).set_unsettled(true);
                 call.set_callee(Marker::SameSize.declare(module).value());
             }
+            Intrinsic::Dead => call.erase(),
             Intrinsic::Noop => call.replace_with(noop_frame(function)),
             Intrinsic::FunctionAddress => lower_function_address(call),
             Intrinsic::Promise => {
@@ -53,7 +55,7 @@ pub fn lower(function: Function) -> Result<()> {
 
 fn mark(call: Call, slot: Slot, handle: Value) {
     let marker = slot.marker().declare(call.module());
-    let must_tail = call.is_must_tail() && call.function().convention() == Convention::FAST;
+    let must_tail = call.is_must_tail() && call.function().convention() == dialect::CONVENTION;
     let call = call.redirect(marker.signature(), marker.value(), &[handle]);
     if must_tail {
         call.set_must_tail();
@@ -96,7 +98,7 @@ fn noop_frame(user: Function) -> Value {
     module.variable(NOOP_FRAME).unwrap_or_else(|| {
         let nothing = module.add_function("corolith.noop", continuation_type(module));
         nothing.make_internal();
-        nothing.set_convention(Convention::FAST);
+        nothing.set_convention(dialect::CONVENTION);
         nothing.attributes().add("nounwind");
         // It is called indirectly, so it needs the landing pads that the rest of the program has.
         nothing.attributes().copy(

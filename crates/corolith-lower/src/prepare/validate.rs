@@ -86,6 +86,9 @@ fn can_be_split(instruction: Instruction) -> Result<()> {
     let rule = match instruction.as_call() {
         Some(call) if call.is_must_tail() => "a coroutine cannot make a musttail call",
         Some(call) if call.is_intrinsic("llvm.localescape") => "a coroutine cannot use llvm.localescape",
+        Some(call) if call.is_intrinsic("llvm.structured.alloca") => {
+            "a coroutine cannot use llvm.structured.alloca"
+        }
         Some(call) if call.is_intrinsic("llvm.va_start") && follows_suspend() => {
             "the variable arguments are gone after a suspend"
         }

@@ -43,7 +43,7 @@ fn a_build_finds_the_newest_llvm_that_will_do(sh: &Shell) {
         ("llvm-config-22", "22.1.8", "nowhere", "major=19"),
         ("llvm-config-21", "21.1.8", "include", "major=21"),
     ] {
-        write_script(sh, program, &format!("printf '%s\\n' {version} {headers} lib"));
+        write_script(sh, program, &format!("printf '%s\\n' {version} {headers} lib bin -std=c++17"));
         assert_contains(&find().succeeds().stdout, expected);
     }
     for (chosen, expected) in [

@@ -13,9 +13,10 @@
 
 use crate::context::Context;
 use crate::finish::cache::INHERITED;
+use crate::ir::dialect;
 use crate::ir::header::{self, Slot};
 use crate::ir::marker::{Marker, continuation_type};
-use corolith_llvm::{Builder, Call, Convention, Function, Module, Predicate, Type, Value};
+use corolith_llvm::{Builder, Call, Function, Module, Predicate, Type, Value};
 use std::cell::OnceCell;
 
 /// The linker keeps one object file's copy. So the number must change with the way in which a hop is found or called.
@@ -39,12 +40,13 @@ impl Drivers {
         *self.trampoline.get_or_init(|| {
             let module = user.module();
             let cannot_unwind = has_no_unwinder(module);
-            let name = [TRAMPOLINE, if cannot_unwind { "_nounwind" } else { "" }].concat();
+            let name = [TRAMPOLINE, dialect::CONVENTION_SUFFIX, if cannot_unwind { "_nounwind" } else { "" }]
+                .concat();
             let known = module.function(&name);
             let function = known.unwrap_or_else(|| module.add_function(&name, continuation_type(module)));
             if function.is_declaration() {
                 function.make_link_once();
-                function.set_convention(Convention::FAST);
+                function.set_convention(dialect::CONVENTION);
                 function.attributes().copy(user.attributes(), &[&PROCESSOR[..], &INHERITED].concat());
                 if cannot_unwind {
                     function.attributes().add("nounwind");
@@ -117,7 +119,7 @@ fn hop_type(module: Module) -> Type {
 
 fn call_hop(builder: &Builder, hop: Value, frame: Value) -> Value {
     let call = builder.call_indirect(hop_type(builder.module()), hop, &[frame]);
-    call.set_convention(Convention::FAST);
+    call.set_convention(dialect::CONVENTION);
     // The placer has weighed its stack, and a link must not overrule that.
     call.attributes().add("noinline");
     call.value()
@@ -140,7 +142,7 @@ fn build_loop(function: Function, trampoline: Function) {
     held.add_incoming(trampoline.value(), look);
     let destroy = header::callee(&builder, *frame, Slot::Destroy);
     let question = builder.call_indirect(continuation_type(module), destroy, &[builder.offset(*frame, 1)]);
-    question.set_convention(Convention::FAST);
+    question.set_convention(dialect::CONVENTION);
     question.attributes().add("nounwind");
     let answer = header::callee(&builder, *frame, Slot::Resume);
     header::store(&builder, *frame, Slot::Resume, *held);

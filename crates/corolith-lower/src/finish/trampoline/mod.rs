@@ -26,6 +26,7 @@ mod driver;
 
 use crate::analysis::tail_calls::Transfer;
 use crate::context::Context;
+use crate::ir::dialect;
 use crate::ir::header::{self, Slot};
 use crate::ir::marker::Marker;
 use crate::ir::tags::RESUMED_BY;
@@ -45,6 +46,8 @@ pub fn module(cx: Context, module: Module, touched: &mut Set<Function>) {
     let drivers = Drivers::default();
     for (resume, destroyers) in coroutines(module) {
         let hop = returning_form(resume, &[]);
+        // LLVM changes the convention of a function that is only called directly.
+        hop.set_convention(dialect::CONVENTION);
         for call in resume.call_sites() {
             touched.insert(call.function());
             drivers.run_hop(call, hop);

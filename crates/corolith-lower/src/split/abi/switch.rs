@@ -13,6 +13,7 @@ use crate::analysis::effects::{calls_setjmp, is_quiet};
 use crate::analysis::tail_calls::Transfer;
 use crate::analysis::{heat, sleeps, stack};
 use crate::context::Context;
+use crate::ir::dialect;
 use crate::ir::header::{self, Slot};
 use crate::ir::intrinsic::{Intrinsic, RESUMED, save_of};
 use crate::ir::marker::{Marker, continuation_type, is_transfer};
@@ -25,7 +26,7 @@ use crate::split::run_off::RunOff;
 use crate::split::shape::{Shape, StateId};
 use crate::{Map, Set, prepare};
 use corolith_llvm::Instruction;
-use corolith_llvm::{Block, Builder, Call, Convention, Copier, Function, Module, Value};
+use corolith_llvm::{Block, Builder, Call, Copier, Function, Module, Value};
 use corolith_plan::{BlockId, Coroutine, Extent, Field, FieldId, Frame, Item};
 use corolith_report::{self as report, SlotKind};
 use cranelift_entity::PrimaryMap;
@@ -153,7 +154,7 @@ impl<'a> Switch<'a> {
 
     fn add_function(&self, suffix: &str) -> Function {
         let function = continuations::add(self.shape.function, suffix, continuation_type(self.module));
-        function.set_convention(Convention::FAST);
+        function.set_convention(dialect::CONVENTION);
         let frame = function.parameter_attributes(0);
         frame.add("noundef");
         frame.add("nonnull");
