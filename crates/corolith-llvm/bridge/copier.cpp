@@ -7,6 +7,11 @@
 
 using namespace llvm;
 
+namespace {
+// A function may list its local types and static variables. They exist once, however many parts it has.
+bool existsOnce(const Metadata *node) { return isa<DIType, DIGlobalVariableExpression>(node); }
+} // namespace
+
 // Maps metadata only. Operands are left for the caller to set.
 struct Copier {
   ValueToValueMapTy map;
@@ -22,7 +27,7 @@ struct Copier {
       return variable->getScope()->getSubprogram() != source;
     // An empty tuple is an access group.
     auto *tuple = dyn_cast<MDTuple>(node);
-    return isa<DICompileUnit, DIType>(node) || (tuple && !tuple->getNumOperands());
+    return isa<DICompileUnit>(node) || existsOnce(node) || (tuple && !tuple->getNumOperands());
   }
 
   // Maps to itself each node below `root` that both functions are to share. The mapper would copy it.
@@ -79,6 +84,11 @@ Copier *bridge_copier(Function *from, Function *to) {
       TempDISubprogram own = declaration->clone();
       own->replaceLinkageName(name);
       copy->replaceDeclaration(MDNode::replaceWithUniqued(std::move(own)));
+    }
+    if (auto listed = copy->getRetainedNodes(); any_of(listed, existsOnce)) {
+      SmallVector<Metadata *> own(listed.begin(), listed.end());
+      erase_if(own, existsOnce);
+      copy->replaceRetainedNodes(MDTuple::get(to->getContext(), own));
     }
     to->setSubprogram(copy);
   }

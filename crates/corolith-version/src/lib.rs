@@ -46,3 +46,6 @@ pub const HAS_FAST_CONTINUATIONS: bool = NUMBER < 23;
 
 /// Whether `-Os` and `-Oz` have pipelines of their own. Otherwise only the attributes of a function ask for small code.
 pub const HAS_SIZE_PIPELINES: bool = NUMBER < 23;
+
+/// Whether clang destroys the object that a ramp was to return, if an exception leaves the ramp.
+pub const UNWINDING_DESTROYS_RESULT: bool = NUMBER >= 23;

@@ -11,6 +11,7 @@
 //!   `coro.is_in_ramp` or the end of a cleanup funclet, and then one `if (memory = coro.free) ...`.
 //!   In any other form, `coro.end` keeps its documented meaning: the coroutine is at its final suspend.
 //! - All that comes before that free belongs to the frame, and all that comes after it to the first call.
+//!   The exception is a cleanup behind a flag, by which clang 23 destroys the object that the ramp was to return.
 //! - That code does not use the exception, and no destructor in it throws.
 
 use super::plain_copy;
@@ -23,6 +24,7 @@ use crate::ir::tags::ADDED;
 use crate::{Map, Set};
 use corolith_llvm::{Block, Builder, Call, Dominators, Function, Opcode, Predicate};
 use corolith_report::SuspendKind;
+use corolith_version::UNWINDING_DESTROYS_RESULT;
 
 pub fn add_suspends(function: Function, begin: Call) {
     let dominators = Dominators::of(function);
@@ -32,7 +34,12 @@ pub fn add_suspends(function: Function, begin: Call) {
     let freeing: Freeing =
         calls.to(Intrinsic::Free).filter_map(|free| Some((free.block(), block_after(free)?))).collect();
     let shared = others.into_iter().filter_map(|end| Some((end, find_shared_cleanup(end, &freeing)?)));
-    share_cleanups(begin, shared.collect());
+    let shared: Vec<_> = shared.collect();
+    if UNWINDING_DESTROYS_RESULT {
+        let starts = shared.iter().flat_map(|(end, _)| end.block().successors().next());
+        leave_result_to_ramp(starts.chain(in_funclets.iter().map(|end| end.block())), &freeing);
+    }
+    share_cleanups(begin, shared);
     in_funclets.into_iter().for_each(|end| _ = copy_cleanup(begin, end, &freeing));
 }
 
@@ -67,6 +74,23 @@ fn find_shared_cleanup(end: Call, freeing: &Freeing) -> Option<Block> {
         return None;
     }
     freed_after(branch.successors().next()?, Block::successors, freeing)
+}
+
+/// Has only the ramp run each cleanup behind a flag, between `starts` and the free. By the time of a destroy, the
+/// object that the ramp has returned is its caller's.
+fn leave_result_to_ramp(starts: impl Iterator<Item = Block>, freeing: &Freeing) {
+    let onward = |block| normal_successors(block).filter(move |_| !freeing.contains_key(&block));
+    for block in closure(starts, onward) {
+        let test = block.terminator();
+        let Some(load) = test.previous().filter(|load| test.condition() == Some(**load)) else { continue };
+        let is_flag = load.opcode() == Opcode::Load
+            && load.operand(0).as_instruction().is_some_and(|flag| flag.is_promotable());
+        if is_flag && let (Opcode::Branch, Some(after)) = (test.opcode(), test.successors().nth(1)) {
+            let guarded = load.split_before();
+            after.copy_edge(guarded, block);
+            fork(block, in_ramp, guarded, after);
+        }
+    }
 }
 
 /// With landing pads, a destroy joins the first call's code, and a flag tells it where to stop.
