@@ -8,7 +8,7 @@ use std::path::Path;
 use regex_lite::Regex;
 
 /// A pattern of code, the files that may have it, and what any other is to use instead.
-const RULES: [(&str, &[&str], &str); 9] = [
+const RULES: [(&str, &[&str], &str); 11] = [
     (
         r"corolith_version::[^;]*\bNUMBER\b",
         &["corolith/tests/integration/llvm.rs"],
@@ -21,12 +21,22 @@ const RULES: [(&str, &[&str], &str); 9] = [
     ),
     (r"LLVMGetVersion\(&", &["corolith-llvm/src/version.rs"], "a constant of `corolith-version`"),
     (r"LLVM_VERSION_|getTargetTriple|LLVMGetTypeKind", &["corolith-llvm/bridge/version.h"], "`version.h`"),
+    (
+        r"LLVMGet(InstructionOpcode|ValueKind|AtomicRMWBinOp)",
+        &["corolith-llvm/bridge/version.h"],
+        "`version.h`, as Rust's enum lacks some numbers",
+    ),
+    (
+        r"Convention::(FAST|C)\b",
+        &["corolith-lower/src/ir/dialect.rs", "corolith-fuzz/src/ir/generate.rs"],
+        "`dialect::CONVENTION`",
+    ),
     (r#""(no)?captures?""#, &["corolith-llvm/src/attributes.rs"], "the methods of `Attributes` for captures"),
     (r#""llvm\.coro\.is_in_ramp"#, &["corolith-lower/src/ir/dialect.rs"], "`dialect::in_ramp`"),
     (r#""llvm\.lifetime\."#, &["corolith-lower/src/ir/memory.rs"], "`SCOPE_START` or `SCOPE_END`"),
     (r"intrinsic\(\S*SCOPE_", &[], "`dialect::mark_scope` or `memory::calls`"),
     (
-        r"\bHAS_(CAPTURES|IN_RAMP|SIZED_SCOPES)\b",
+        r"\bHAS_(CAPTURES|IN_RAMP|SIZED_SCOPES|FAST_CONTINUATIONS)\b",
         &[
             "corolith-version/src/lib.rs",
             "corolith-llvm/src/attributes.rs",
@@ -67,6 +77,8 @@ fn a_way_around_them_is_found() {
         r#"matches!(MAJOR.as_bytes(), b"21")"#,
         "use corolith_version::{MAJOR, NUMBER};",
         "#if LLVM_VERSION_MAJOR < 20",
+        "match llvm!(LLVMGetValueKind(value)) {",
+        "call.set_convention(Convention::FAST);",
         r#"parameter.remove("captures");"#,
         r#"parameter.add("nocapture");"#,
         "builder.call_intrinsic(memory::SCOPE_END, &[ty], &[local]);",

@@ -5,7 +5,8 @@ use libtest_mimic::Trial;
 use regex_lite::Regex;
 use xshell::{Cmd, Shell, cmd};
 
-use crate::llvm::{MAJOR, tool};
+use crate::interop;
+use crate::llvm::{HAS_BYTES, MAJOR, tool};
 use crate::support::Compiler::{Corolith, Stock};
 use crate::support::{
     COROLITH, Outcome, assert_contains, assert_lowered, assert_program_passes, fixture, front_end_ir, plugin,
@@ -15,22 +16,36 @@ use crate::support::{
 const SMALL: &str = "programs/frame-sizes.cpp";
 
 pub fn trials() -> Vec<Trial> {
-    trials![
-        a_build_finds_the_newest_llvm_that_will_do,
+    let mut trials = trials![
+        a_build_finds_the_best_llvm_that_will_do,
         refuses_a_clang_of_another_version,
         refuses_a_host_that_has_none_of_the_cxx_symbols,
         has_no_key_of_its_own,
         passes_the_doctor,
         takes_an_option_from_flags,
         explains_a_frame,
-        lowers_a_module,
+        lowers_a_module("-O2"),
+        lowers_a_module("-Os"),
+        lowers_a_module("-Oz"),
+        has_the_convention_of_stock,
+        shares_coroutines_with_stock("-O0"),
+        shares_coroutines_with_stock("-O2"),
+        shares_coroutines_with_stock("-O2 -flto"),
         copies_debug_information,
         defers_to_the_link_or_refuses,
-    ]
+    ];
+    if HAS_BYTES {
+        trials.extend(trials![
+            keeps_an_address_in_bytes("-O0"),
+            keeps_an_address_in_bytes("-O2"),
+            refuses_a_structured_alloca
+        ]);
+    }
+    trials
 }
 
 /// Runs the build script of `corolith-version` on machines that have more and more of LLVM.
-fn a_build_finds_the_newest_llvm_that_will_do(sh: &Shell) {
+fn a_build_finds_the_best_llvm_that_will_do(sh: &Shell) {
     let script = fixture("../crates/corolith-version/build.rs");
     cmd!(sh, "rustc --edition 2024 {script} -o find").succeeds();
     sh.write_file("include/llvm/IR/Module.h", "").unwrap();
@@ -42,6 +57,7 @@ fn a_build_finds_the_newest_llvm_that_will_do(sh: &Shell) {
         ("llvm-config-19", "19.1.7", "include", "major=19"),
         ("llvm-config-22", "22.1.8", "nowhere", "major=19"),
         ("llvm-config-21", "21.1.8", "include", "major=21"),
+        ("llvm-config-23", "23.1.4", "include", "major=23"),
     ] {
         write_script(sh, program, &format!("printf '%s\\n' {version} {headers} lib bin -std=c++17"));
         assert_contains(&find().succeeds().stdout, expected);
@@ -53,6 +69,10 @@ fn a_build_finds_the_newest_llvm_that_will_do(sh: &Shell) {
     ] {
         assert_contains(&find().env("LLVM_CONFIG", chosen).succeeds().stdout, expected);
     }
+    write_script(sh, "llvm-config-22", "printf '%s\\n' 22.1.8 include lib bin '-std=c++17 -stdlib=libc++'");
+    let found = find().succeeds().stdout;
+    assert_contains(&found, "major=22");
+    assert_contains(&found, "libcxx=true");
 }
 
 /// C that defines `LLVMGetVersion`.
@@ -114,10 +134,38 @@ fn explains_a_frame(sh: &Shell) {
     assert_contains(&printed, "stock");
 }
 
-fn lowers_a_module(sh: &Shell) {
+fn lowers_a_module(sh: &Shell, level: &str) {
     sh.write_file("in.ll", front_end_ir(sh, &fixture(SMALL), "-O2")).unwrap();
-    cmd!(sh, "{COROLITH} lower in.ll -O2 -o out.ll").succeeds();
+    cmd!(sh, "{COROLITH} lower in.ll {level} -o out.ll").succeeds();
     assert_lowered(&sh.read_file("out.ll").unwrap());
+}
+
+/// On x86-64 a program runs with either.
+fn has_the_convention_of_stock(sh: &Shell) {
+    let definition = Regex::new(r"define (.*)@_Z5largev\.destroy\(").unwrap();
+    let [own, stock] = [Corolith, Stock].map(|compiler| {
+        let ir = compiler.cxx(sh, "-S -emit-llvm -o -").arg(fixture(SMALL)).succeeds().stdout;
+        definition.captures(&ir).expect("a destroy function")[1].to_owned()
+    });
+    assert_eq!(own, stock);
+}
+
+fn shares_coroutines_with_stock(sh: &Shell, flags: &str) {
+    interop::compile_sides(sh, Stock, flags);
+    interop::check_both_link_orders(sh, flags, None, "");
+}
+
+fn keeps_an_address_in_bytes(sh: &Shell, level: &str) {
+    Corolith
+        .cxx(sh, level)
+        .args(["programs/address-in-bytes.ll", "support/check.ll"].map(fixture))
+        .succeeds();
+    assert_program_passes(sh);
+}
+
+fn refuses_a_structured_alloca(sh: &Shell) {
+    let lower = cmd!(sh, "{COROLITH} lower").arg(fixture("programs/malformed/structured-alloca.ll"));
+    assert_contains(&lower.exits_with(1).stderr, "a coroutine cannot use llvm.structured.alloca");
 }
 
 /// Each part has its own copy of a variable, and all share the unit and the types.
@@ -129,7 +177,7 @@ fn copies_debug_information(sh: &Shell) {
     let count = |text: &str| verified.stdout.matches(text).count();
     assert!(count("!DILocalVariable(name: \"buffer\"") > 1);
     assert_eq!(count("!DICompileUnit("), 1);
-    assert_eq!(count("DW_TAG_structure_type, name: \"GlobalNew\""), 1);
+    assert_eq!(count("DW_TAG_structure_type, name: \"BasicJob<"), 1);
 }
 
 fn defers_to_the_link_or_refuses(sh: &Shell) {

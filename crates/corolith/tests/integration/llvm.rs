@@ -16,6 +16,9 @@ const RESPELLINGS: [(bool, &str, &str); 5] = [
     (!HAS_CAPTURES, "captures(none)", "nocapture"),
 ];
 
+/// Whether its IR has the types `b8` to `b64`, and `llvm.structured.alloca`.
+pub const HAS_BYTES: bool = NUMBER >= 23;
+
 /// The text of a test program. Each `since VERSION:` in front of a header line is dropped if this LLVM is so recent.
 pub fn read_for_headers(program: &Path) -> String {
     let text = fs::read_to_string(program).unwrap();

@@ -10,15 +10,18 @@
 //!   without running the destructor of an owner on its stack.
 
 use crate::Map;
+use crate::analysis::budget::Budget;
 use crate::analysis::effects::{Reliance, calls_setjmp};
 use crate::analysis::footprint::{Loss, Surveyor};
 use crate::analysis::frames::{Known, Site};
 use crate::analysis::lifetime::{self, Life};
-use crate::analysis::paths::{usual_blocks, usual_successors};
+use crate::analysis::paths::usual_successors;
+use crate::analysis::ways::{self, Next};
 use crate::analysis::{sleeps, stack};
 use crate::context::Context;
+use crate::ir::graph::closure;
 use crate::ir::header;
-use crate::ir::intrinsic::{Calls, Intrinsic, UNSPLIT, flag};
+use crate::ir::intrinsic::{Calls, Intrinsic, RESUMED, UNSPLIT, flag, is_suspend};
 use crate::ir::marker::Marker;
 use crate::ir::tags::{HAS_OWNER, IN_DESTRUCTOR, VOUCHED};
 use crate::limits::{IDLE_BYTES, SLACK, SLACK_DIVISOR, VOUCHED_BYTES};
@@ -157,7 +160,17 @@ fn drop_forbidden_jumps(site: Site, life: &mut Life) {
 }
 
 fn route(coroutine: Function) -> Graph<Instruction> {
-    let blocks = usual_blocks(coroutine);
+    // A resumption may share a cleanup with a destroy, and go on by a branch on which of the two it was.
+    let resumed = |value: Instruction| is_suspend(value).then(|| value.ty().constant(RESUMED));
+    let start = (coroutine.entry(), ());
+    let edges =
+        ways::follow(&mut Budget::of(coroutine), start, &resumed, |_, ()| Some(Next::WithoutHandler(())));
+    let successors = |block: Block| {
+        let mut usual = usual_successors(block);
+        usual.retain(|&next| edges.as_ref().is_none_or(|edges| edges.contains(&(block, next))));
+        usual
+    };
+    let blocks = closure([coroutine.entry()], successors);
     let event = |instruction: Instruction| match Intrinsic::of(*instruction) {
         Some(Intrinsic::Suspend) if flag(instruction.as_call()?) => Some((instruction, Event::Return)),
         Some(Intrinsic::Free) => Some((instruction, Event::Return)),
@@ -165,7 +178,7 @@ fn route(coroutine: Function) -> Graph<Instruction> {
     };
     let node = |&block: &Block| Node {
         events: block.instructions().filter_map(event).collect(),
-        successors: usual_successors(block).iter().filter_map(|next| blocks.get_index_of(next)).collect(),
+        successors: successors(block).iter().filter_map(|next| blocks.get_index_of(next)).collect(),
     };
     blocks.iter().map(node).collect()
 }
