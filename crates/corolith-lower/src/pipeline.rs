@@ -142,7 +142,7 @@ fn optimize(cx: Context, coroutine: Function) -> Result<()> {
     if !is_of_switch_abi(coroutine) {
         return Ok(());
     }
-    short_circuit::make_plain(cx, coroutine);
+    let _guard = short_circuit::make_plain(cx, coroutine);
     spanning::tag_locals(coroutine);
     place::function(cx, coroutine);
     registration::skip_repeats(cx, coroutine);

@@ -27,11 +27,41 @@ use crate::prepare;
 use crate::report::diagnostics;
 use corolith_llvm::{Builder, Call, Function, Instruction, Opcode, Predicate};
 
-/// The coroutine must have been simplified, and is left so.
-pub fn make_plain(cx: Context, coroutine: Function) {
-    for step in [remove_suspends, untie::links] {
-        if step(cx, coroutine) {
-            cx.simplify(coroutine);
+const NO_TAIL_CALLS: &str = "disable-tail-calls";
+
+/// The coroutine must have been simplified, and is left so. Keep the result while it is optimised further.
+#[must_use]
+pub fn make_plain(cx: Context, coroutine: Function) -> Option<RecursionGuard> {
+    let guard = remove_suspends(cx, coroutine).then(|| RecursionGuard::new(coroutine));
+    if guard.is_some() {
+        cx.simplify(coroutine);
+    }
+    if untie::links(cx, coroutine) {
+        cx.simplify(coroutine);
+    }
+    guard
+}
+
+/// With its ends gone, a coroutine may finish with a call of itself. LLVM would make a loop of that, around
+/// `coro.begin`, unless one of these exists.
+pub struct RecursionGuard {
+    coroutine: Function,
+    own_setting: Option<String>,
+}
+
+impl RecursionGuard {
+    fn new(coroutine: Function) -> Self {
+        let own_setting = coroutine.attributes().text(NO_TAIL_CALLS);
+        coroutine.attributes().set_text(NO_TAIL_CALLS, "true");
+        RecursionGuard { coroutine, own_setting }
+    }
+}
+
+impl Drop for RecursionGuard {
+    fn drop(&mut self) {
+        match &self.own_setting {
+            Some(setting) => self.coroutine.attributes().set_text(NO_TAIL_CALLS, setting),
+            None => self.coroutine.attributes().remove(NO_TAIL_CALLS),
         }
     }
 }
