@@ -1,42 +1,41 @@
-// A final suspend that is called off leaves the coroutine done, as the destructor of its promise can see.
-#include "coroutines.hpp"
-#include <initializer_list>
+// A coroutine whose final suspend is called off is done all the same, while its promise is destroyed.
+// flags:
+// flags: -DALWAYS
+#include "check.hpp"
 
-static int seen_done;
+static int destroyed;
 
-template <class Allocator> struct Declining {
-  struct promise_type : Allocator {
-    bool has_saved = false;
-    struct Final {
-      bool ready;
-      bool await_ready() noexcept { return ready; }
-      bool await_suspend(std::coroutine_handle<promise_type> h) noexcept {
-        h.promise().has_saved = true;
-        return opaque(false);
-      }
-      void await_resume() noexcept {}
+struct Shared {
+  struct promise_type {
+    promise_type() = default;
+    int references = 1;
+    using Handle = std::coroutine_handle<promise_type>;
+    struct Release : std::suspend_always {
+#ifdef ALWAYS
+      bool await_suspend(Handle) noexcept { return false; }
+#else
+      bool await_suspend(Handle self) noexcept { return --self.promise().references != 0; }
+#endif
     };
-    bool ready;
-    promise_type(bool ready) : ready(ready) {}
-    NOINLINE ~promise_type() {
-      if (has_saved) seen_done += std::coroutine_handle<promise_type>::from_promise(*this).done();
-    }
-    Declining get_return_object() noexcept { return {std::coroutine_handle<promise_type>::from_promise(*this)}; }
+    ~promise_type() { CHECK(opaque(Handle::from_promise(*this)).done()); ++destroyed; }
+    Shared get_return_object() noexcept { return {Handle::from_promise(*this)}; }
     std::suspend_always initial_suspend() noexcept { return {}; }
-    Final final_suspend() noexcept { return {ready}; }
+    Release final_suspend() noexcept { return {}; }
     void return_void() noexcept {}
     void unhandled_exception() noexcept { std::abort(); }
   };
-  std::coroutine_handle<> h;
+  promise_type::Handle h;
 };
 
-template <class Allocator> NOINLINE static Declining<Allocator> work(bool) { co_return; }
+NOINLINE static Shared work(bool waits) {
+  if (waits) co_await std::suspend_always{};
+}
 
 int main() {
-  for (bool ready : {false, true}) {
-    work<Guarded>(opaque(ready)).h.resume();
-    work<GlobalNew>(opaque(ready)).h.resume();
-  }
-  CHECK(seen_done == 2);
+  work(opaque(false)).h.resume();
+  auto waiting = work(opaque(true)).h;
+  waiting.resume();
+  waiting.resume();
+  CHECK(destroyed == 2);
   std::puts("ok");
 }

@@ -1,5 +1,7 @@
 // The destructor of a child's promise destroys the parent, in whose frame the child may be embedded. Nothing may be
-// written to the child's frame after that.
+// read from the child's frame, or written to it, after that.
+// flags:
+// flags: -DALSO_ALLOCATED
 #include "coroutines.hpp"
 #include <utility>
 
@@ -43,6 +45,9 @@ int main() {
   opaque(&sleeper)->destroy();
   parent();
   opaque(&sleeper)->resume();
+#ifdef ALSO_ALLOCATED
+  opaque(child().h).destroy();
+#endif
   CHECK(live_frames == 0);
   std::puts("ok");
 }

@@ -30,6 +30,8 @@ pub const CACHE_REFUSALS: u64 = 1021;
 pub const RECURSIVE_STACK: u64 = 256;
 /// The same if it only might, through unknown code. Most functions might, and few do.
 pub const REENTRANT_STACK: u64 = 512;
+/// The most bytes of locals in a destroy function that the trampoline calls for each resumption.
+pub const ASKED_STACK: u64 = 128;
 
 // Code. A module may grow by a share of the code of the coroutines and creators that have been visited so far.
 // Growth and tidying go by weight, and sizes by instructions.

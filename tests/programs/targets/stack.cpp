@@ -37,7 +37,28 @@ NOINLINE static Task chain() {
   co_return 0;
 }
 
+// Only its destruction needs more stack than there is.
+struct Bulky {
+  struct promise_type : Task::promise_type {
+    __attribute__((always_inline)) ~promise_type() {
+      char buffer[64 << 20];
+      opaque(buffer + 0);
+    }
+    Bulky get_return_object() noexcept { return {std::coroutine_handle<promise_type>::from_promise(*this)}; }
+    struct Onward : std::suspend_always {
+      std::coroutine_handle<> await_suspend(std::coroutine_handle<>) noexcept { return opaque(relays[0]); }
+    };
+    Onward final_suspend() noexcept { return {}; }
+  };
+  std::coroutine_handle<> h;
+};
+NOINLINE static Bulky bulky() noexcept { co_return 0; }
+
 int main() {
+#ifdef BULKY
+  relays[0] = std::noop_coroutine();
+  opaque(bulky().h).resume();
+#endif
   for (int turn = 0; turn < TURNS; ++turn) {
     Task task = relay(turn);
     relays[turn] = task.h;

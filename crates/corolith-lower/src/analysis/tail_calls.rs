@@ -45,7 +45,8 @@ pub fn are_guaranteed(cx: Context, function: Function) -> bool {
         "wasm32" | "wasm64" => cx.supports_tail_calls(function),
         // Only where no table of contents must be restored after a call, which takes the default code model.
         "powerpc64le" => {
-            feature(function, "pcrelative-memops") == Some(true) && !module.has_module_flag("Code Model")
+            let has = |name| feature(function, name) == Some(true);
+            has("pcrelative-memops") && has("prefix-instrs") && !module.has_module_flag("Code Model")
         }
         "s390x" | "systemz" => !triple.contains("-zos"),
         "sparc" | "sparcel" | "sparcv9" | "sparc64" => {

@@ -112,8 +112,7 @@ fn lower_allocated(calls: Vec<Call>) {
             [false, true] => frame.ty().null(),
             [true, true] => {
                 // The destroy function must not name itself: LLVM would merge it with another that does.
-                let held = header::load(&builder, frame, Slot::Destroy);
-                let on_heap = builder.compare(Predicate::NotEqual, held, cleanup);
+                let on_heap = builder.compare(Predicate::NotEqual, call.operand(3), cleanup);
                 builder.select(on_heap, frame, frame.ty().null())
             }
         });

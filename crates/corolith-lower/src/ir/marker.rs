@@ -27,7 +27,8 @@ pub enum Marker {
     /// `ptr(memory, allocates, resume, destroy, cleanup, size, align)`: starts a frame, and sets
     /// its destroy pointer according to where it lives. See [`crate::analysis::frames::Site`].
     Frame,
-    /// `ptr(frame, destroy, cleanup)`: the frame if it was allocated, and null if it was elided.
+    /// `ptr(frame, destroy, cleanup, held)`: the frame if it was allocated, and null if it was elided. `held` is what
+    /// its destroy slot holds.
     Allocated,
     /// `void(frame, handle)`, in a ramp: `handle` is destroyed before `frame` is.
     Owns,
@@ -123,7 +124,7 @@ impl Marker {
             Marker::Given => pointer.function(&[]),
             Marker::Hidden => pointer.function(&[pointer]),
             Marker::Frame => pointer.function(&[pointer, flag, code, code, code, number, number]),
-            Marker::Allocated => pointer.function(&[pointer, code, code]),
+            Marker::Allocated => pointer.function(&[pointer, code, code, code]),
         };
         let function = module.add_function([PREFIX, self.suffix()].concat(), signature);
         let attributes = function.attributes();

@@ -39,7 +39,7 @@ const WITH_TAIL_CALLS: [&str; 24] = [
     "x86_64-linux-gnux32",
 ];
 
-const WITHOUT_TAIL_CALLS: [&str; 24] = [
+const WITHOUT_TAIL_CALLS: [&str; 25] = [
     "armv5te-linux-gnueabi -mthumb",
     "hexagon",
     "lanai",
@@ -55,6 +55,7 @@ const WITHOUT_TAIL_CALLS: [&str; 24] = [
     "powerpc64-linux-gnu -mcpu=power10",
     "powerpc64le-linux-gnu",
     "powerpc64le-linux-gnu -mcpu=power10 -mcmodel=large",
+    "powerpc64le-linux-gnu -mcpu=power10 -mno-prefixed",
     "powerpcle",
     "s390x-ibm-zos",
     "sparc-linux-gnu -fno-optimize-sibling-calls",
@@ -80,10 +81,10 @@ const TRAMPOLINE: &str = "__corolith_trampoline";
 const FORCED: &str = "-mllvm -corolith-trampoline";
 
 pub fn trials() -> Vec<Trial> {
-    let mut trials = trials![is_a_plain_call_where_frames_may_be_odd];
+    let mut trials = trials![is_a_plain_call_where_frames_may_be_odd, needs_no_room_for_a_destruction];
     for level in ["-O0", "-O2"] {
-        for (targets, has_tail_calls) in [(WITH_TAIL_CALLS, true), (WITHOUT_TAIL_CALLS, false)] {
-            trials.extend(targets.into_iter().flat_map(|it| trials![compiles(it, level, has_tail_calls)]));
+        for (targets, has_tail_calls) in [(&WITH_TAIL_CALLS[..], true), (&WITHOUT_TAIL_CALLS, false)] {
+            trials.extend(targets.iter().flat_map(|&it| trials![compiles(it, level, has_tail_calls)]));
         }
         for target in [Bare::Wasm32, Bare::Thumb1, Bare::Mips, Bare::PowerPc64] {
             trials.extend(trials![links_with_stock(target, level)]);
@@ -185,4 +186,11 @@ fn takes_about_the_stack_of_stock(sh: &Shell, level: &str) {
     child.arg(fixture("programs/targets/stack.cpp")).succeeds();
     let [ours, stock] = [Corolith, Stock].map(|parent| stack_taken(sh, parent, level));
     assert!(ours[0] <= stock[0] && ours[1] <= stock[1], "{ours:?} against stock's {stock:?}");
+}
+
+fn needs_no_room_for_a_destruction(sh: &Shell) {
+    let source = fixture("programs/targets/stack.cpp");
+    Corolith.cxx(sh, &POWERPC.flags("-O2 -DCHILD -c -o child.o")).arg(&source).succeeds();
+    Corolith.cxx(sh, &POWERPC.flags("-O2 -g -DBULKY child.o")).arg(&source).succeeds();
+    assert_program_passes_under(sh, &POWERPC.emulator());
 }

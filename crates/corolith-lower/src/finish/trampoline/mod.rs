@@ -24,12 +24,14 @@
 
 mod driver;
 
+use crate::analysis::stack;
 use crate::analysis::tail_calls::Transfer;
 use crate::context::Context;
 use crate::ir::dialect;
 use crate::ir::header::{self, Slot};
 use crate::ir::marker::Marker;
 use crate::ir::tags::RESUMED_BY;
+use crate::limits::ASKED_STACK;
 use crate::place::excerpt::returning_form;
 use crate::{Map, Set};
 use corolith_llvm::{Builder, Function, Instruction, Module};
@@ -99,6 +101,9 @@ fn give_when_asked(destroyer: Function, hop: Function) {
         call.set_operand(0, handle.ty().at_address(module.address_integer().constant(header::size(module))));
     }
 
+    if stack::bytes(destroyer) > ASKED_STACK {
+        move_body_out(destroyer);
+    }
     let entry = destroyer.entry();
     let (locals, code): (Vec<Instruction>, Vec<_>) =
         entry.instructions().partition(|it| it.is_static_alloca());
@@ -110,4 +115,15 @@ fn give_when_asked(destroyer: Function, hop: Function) {
     builder.move_to_end(asked);
     header::store(&builder, builder.offset(handle, -1), Slot::Resume, hop.value());
     builder.ret(None);
+}
+
+/// Some back ends set up a function's whole stack frame on entry, which each resumption would then need room for.
+fn move_body_out(destroyer: Function) {
+    let (body, blocks) = (destroyer.duplicate(), Vec::from_iter(destroyer.blocks()));
+    body.attributes().remove("alwaysinline");
+    body.attributes().add("noinline");
+    let builder = Builder::at_end(destroyer.append_block(""));
+    builder.call(body, &[destroyer.parameter(0)]);
+    builder.ret(None);
+    destroyer.delete_blocks(&blocks);
 }

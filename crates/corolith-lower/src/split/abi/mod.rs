@@ -106,7 +106,7 @@ pub trait Abi {
     fn publish(&self, _builder: &Builder, _frame: Value, _state: Option<StateId>) {}
 
     /// Records that the coroutine is bound to end with no further suspend.
-    fn run_off(&self, _builder: &Builder, _frame: Value, _how: RunOff) {}
+    fn run_off(&self, _builder: &Builder, _frame: Value, _how: &RunOff) {}
 
     /// Passes control on from the suspend for `state`, and tells whether that has ended the block.
     /// `operands` are those of the suspend's transfer.

@@ -30,7 +30,7 @@ use corolith_llvm::{Block, Builder, Call, Copier, Function, Module, Value};
 use corolith_plan::{BlockId, Coroutine, Extent, Field, FieldId, Frame, Item};
 use corolith_report::{self as report, SlotKind};
 use cranelift_entity::PrimaryMap;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 pub struct Switch<'a> {
     cx: Context<'a>,
@@ -49,6 +49,8 @@ pub struct Switch<'a> {
     lives_on_stack: bool,
     /// Where the allocator's own pointer is kept, if the frame had to be moved up to its alignment.
     original_at: Option<u64>,
+    /// The block in which the ramp starts the frame.
+    begun: Cell<Option<Block>>,
     /// If each state has a resume function of its own, this one is only for direct calls.
     resume: Option<Function>,
     destroy: Option<Function>,
@@ -75,8 +77,8 @@ impl<'a> Switch<'a> {
             frame: Frame::default(),
             lives_on_stack: false,
             original_at: None,
+            begun: Cell::default(),
             resume: None,
-
             destroy: None,
             cleanup: None,
             summary: RefCell::default(),
@@ -164,6 +166,7 @@ impl<'a> Switch<'a> {
     }
 
     fn begin(&self, builder: &Builder, memory: Value, allocates: Value) -> Value {
+        self.begun.set(Some(builder.block()));
         let mut frame =
             if self.original_at.is_some() { builder.align_up(memory, self.frame.align) } else { memory };
         let absent = header::absent(self.module);
@@ -306,15 +309,20 @@ impl<'a> Switch<'a> {
 
     fn free(&self, builder: &Builder, frame: Value) -> Value {
         let null = frame.ty().null();
-        let original =
-            self.original_at.map(|offset| builder.load(frame.ty(), builder.offset(frame, offset as i64)));
-        let allocated = match self.destroy.zip(self.cleanup) {
-            _ if self.lives_on_stack => return null,
-            Some((destroy, cleanup)) => {
-                Marker::Allocated.call(builder, &[frame, destroy.value(), cleanup.value()]).value()
-            }
-            None => frame,
+        if self.lives_on_stack {
+            return null;
+        }
+        // By now a destructor may have released the frame's memory, or destroyed the frame that it is embedded in.
+        let early = match self.begun.get().filter(|begun| begun.function() == builder.block().function()) {
+            Some(begun) => Builder::before(begun.terminator()),
+            None => Builder::at_end(builder.block().function().entry()),
         };
+        let original =
+            self.original_at.map(|offset| early.load(frame.ty(), early.offset(frame, offset as i64)));
+        let allocated = self.destroy.zip(self.cleanup).map_or(frame, |(destroy, cleanup)| {
+            let held = header::load(&early, frame, Slot::Destroy);
+            Marker::Allocated.call(builder, &[frame, destroy.value(), cleanup.value(), held]).value()
+        });
         // A finished frame on the heap stays as it is, since some programs destroy one twice.
         if self.summary.borrow().marks_death {
             let held = header::load(builder, frame, Slot::Resume);
@@ -466,7 +474,7 @@ impl Abi for Switch<'_> {
         state.into_iter().for_each(|state| self.mark_window(builder, frame, state));
     }
 
-    fn run_off(&self, builder: &Builder, frame: Value, how: RunOff) {
+    fn run_off(&self, builder: &Builder, frame: Value, how: &RunOff) {
         // The destroy function has its own way. See `dispatch`.
         if self.destroy.is_none_or(|destroy| destroy == builder.block().function()) {
             return;

@@ -90,7 +90,7 @@ struct Emitter<'a> {
     entry: Block,
     blocks: Map<BlockId, Block>,
     has_invariant_groups: bool,
-    run_offs: &'a Map<Instruction, RunOff>,
+    run_offs: &'a Map<Block, RunOff>,
     frame: Option<Value>,
     given: Map<Value, Value>,
     variables: &'a Variables,
@@ -154,6 +154,26 @@ impl<'a> Emitter<'a> {
             self.registers.bind(used, operand);
         }
         self.resolve_registers();
+        for (&(leaving, _), &id) in self.nodes {
+            self.current = id;
+            self.run_off_on_edges(leaving);
+        }
+    }
+
+    fn run_off(&self) -> Option<&'a RunOff> {
+        self.run_offs.get(&self.node().block).filter(|_| self.holds_frame())
+    }
+
+    /// An edge to an exception pad can hold no code. All that is lost is that a debugger may list the frame.
+    fn run_off_on_edges(&self, leaving: bool) {
+        let Some(run_off) = self.run_off() else { return };
+        let sources = run_off.only_from.iter().flatten().filter_map(|&from| self.nodes.get(&(leaving, from)));
+        for jump in sources.map(|source| self.blocks[source].terminator()) {
+            let edges: Vec<_> = jump.successors().enumerate().filter(|&(_, to)| to == self.block()).collect();
+            for edge in edges.into_iter().filter_map(|(index, _)| jump.split_edge(index)) {
+                self.abi.run_off(&Builder::before(edge.terminator()), self.frame(), run_off);
+            }
+        }
     }
 
     fn emit_block(&mut self) {
@@ -188,7 +208,9 @@ impl<'a> Emitter<'a> {
                 steps = &steps[due..];
                 debug_assert!(!steps.iter().any(is_due), "a step waits behind one that is not due");
             }
-            if let Some(&run_off) = self.run_offs.get(&instruction).filter(|_| self.holds_frame()) {
+            if Some(instruction) == first_free_place
+                && let Some(run_off) = self.run_off().filter(|run_off| run_off.only_from.is_none())
+            {
                 self.abi.run_off(&builder, self.frame(), run_off);
             }
             if instruction.is_terminator() {
