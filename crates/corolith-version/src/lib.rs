@@ -49,3 +49,17 @@ pub const HAS_SIZE_PIPELINES: bool = NUMBER < 23;
 
 /// Whether clang destroys the object that a ramp was to return, if an exception leaves the ramp.
 pub const UNWINDING_DESTROYS_RESULT: bool = NUMBER >= 23;
+
+/// Whether this LLVM needs it, a piece of LLVM 22's IR, and the older spelling.
+const RESPELLINGS: [(bool, &str, &str); 5] = [
+    (!HAS_IN_RAMP, "call void @llvm.coro.end(", "call i1 @llvm.coro.end("),
+    (!HAS_IN_RAMP, "void (ptr, i1, ...) @llvm.coro.end.async(", "i1 (ptr, i1, ...) @llvm.coro.end.async("),
+    (HAS_SIZED_SCOPES, "@llvm.lifetime.start.p0(ptr", "@llvm.lifetime.start.p0(i64 -1, ptr"),
+    (HAS_SIZED_SCOPES, "@llvm.lifetime.end.p0(ptr", "@llvm.lifetime.end.p0(i64 -1, ptr"),
+    (!HAS_CAPTURES, "captures(none)", "nocapture"),
+];
+
+/// The text of a test program, which is written in the IR of LLVM 22, as this LLVM spells it.
+pub fn respell(ir: String) -> String {
+    RESPELLINGS.iter().filter(|(is_needed, ..)| *is_needed).fold(ir, |ir, (_, new, old)| ir.replace(new, old))
+}

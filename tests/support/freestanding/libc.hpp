@@ -67,7 +67,7 @@ enum class align_val_t : size_t {};
 
 template <class T> __remove_reference_t(T)&& move(T&& value) noexcept { return static_cast<__remove_reference_t(T)&&>(value); }
 template <class T> T&& forward(__remove_reference_t(T)& value) noexcept { return static_cast<T&&>(value); }
-template <class T, class U = T> T exchange(T& place, U&& value) noexcept { T old = move(place); place = forward<U>(value); return old; }
+template <class T, class U = T> T exchange(T& place, U&& value) noexcept { T old = std::move(place); place = std::forward<U>(value); return old; }
 template <class T> void swap(T& a, T& b) noexcept { T old = move(a); a = move(b); b = move(old); }
 template <class T> constexpr bool is_void_v = __is_void(T);
 template <class T, class U> constexpr bool is_same_v = __is_same(T, U);
@@ -104,7 +104,10 @@ inline int uncaught_exceptions() noexcept { return __uncaught_exceptions(); }
 #else
 // Nothing can throw.
 namespace std {
-using exception_ptr = void*;
+struct exception_ptr {
+  exception_ptr(decltype(nullptr) = nullptr) noexcept {}
+  explicit operator bool() const noexcept { return false; }
+};
 inline exception_ptr current_exception() noexcept { return nullptr; }
 [[noreturn]] inline void rethrow_exception(exception_ptr) { abort(); }
 }

@@ -9,7 +9,7 @@
 use crate::Set;
 use crate::ir::intrinsic::{Intrinsic, UNSPLIT};
 use crate::ir::marker::Marker;
-use crate::ir::memory::moves_bytes;
+use crate::ir::memory::{SCOPE_END, SCOPE_START, moves_bytes};
 use crate::ir::runtime;
 use crate::limits::CALLEES;
 use corolith_llvm::{Call, Function, Instruction};
@@ -22,8 +22,8 @@ const QUIET_INTRINSICS: [&str; 15] = [
     "llvm.invariant.end",
     "llvm.invariant.start",
     "llvm.launder.invariant.group",
-    "llvm.lifetime.end",
-    "llvm.lifetime.start",
+    SCOPE_END,
+    SCOPE_START,
     "llvm.prefetch",
     "llvm.pseudoprobe",
     "llvm.sideeffect",

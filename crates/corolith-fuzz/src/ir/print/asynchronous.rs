@@ -62,7 +62,7 @@ impl Printer<'_> {
         } else {
             self.code.line(self.transfer_call(&target.name, "%context", results));
         }
-        self.code.call("i1", format_args!("(ptr, i1, ...) @llvm.coro.end.async({})", list(operands)));
+        self.code.line(format_args!("call void (ptr, i1, ...) @llvm.coro.end.async({})", list(operands)));
     }
 
     pub(super) fn park(&mut self, yielded: &[Expr], resumed: &[Variable]) {

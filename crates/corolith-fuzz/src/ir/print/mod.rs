@@ -1,4 +1,4 @@
-//! Prints programs as LLVM IR, in the spelling of LLVM 19. Later versions upgrade that as they read it.
+//! Prints programs as LLVM IR.
 
 mod asynchronous;
 mod builder;
@@ -32,10 +32,11 @@ pub fn module(cases: &[(&Case, &Program)]) -> String {
         ));
     }
     let count = entries.len();
-    text + &format!(
+    text += &format!(
         "\n@case_count = constant i32 {count}\n@cases = constant [{count} x %Case] [{}]\n",
         list(entries)
-    )
+    );
+    corolith_version::respell(text)
 }
 
 /// Prints one function, with the declarations and helpers that belong to it.

@@ -69,7 +69,7 @@ impl Printer<'_> {
         } else {
             self.code.call("token", format_args!("(...) @llvm.coro.end.results({})", list(results)))
         };
-        self.code.call("i1", format_args!("@llvm.coro.end(ptr %handle, i1 false, {token})"));
+        self.code.line(format_args!("call void @llvm.coro.end(ptr %handle, i1 false, {token})"));
     }
 
     pub(super) fn suspend_retcon(&mut self, yielded: &[Expr], resumed: &[Variable], cleanup: &Block) {

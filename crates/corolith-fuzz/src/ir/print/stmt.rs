@@ -139,7 +139,7 @@ impl<'a> Printer<'a> {
             self.code.alloca(&format!("%local{id}"), format_args!("[{words} x i64]"), alignment);
         }
         if storage == Storage::MarkedAlloca {
-            self.code.line(format_args!("call void @llvm.lifetime.start.p0(i64 -1, ptr %local{id})"));
+            self.code.line(format_args!("call void @llvm.lifetime.start.p0(ptr %local{id})"));
         }
         for at in 0..words {
             let word = self.code.value("i64", format_args!("add {first}, {at}"));
@@ -156,7 +156,7 @@ impl<'a> Printer<'a> {
         match storage {
             Storage::Alloca => {}
             Storage::MarkedAlloca => {
-                self.code.line(format_args!("call void @llvm.lifetime.end.p0(i64 -1, ptr %local{id})"))
+                self.code.line(format_args!("call void @llvm.lifetime.end.p0(ptr %local{id})"))
             }
             Storage::Dynamic => {
                 self.code.line(format_args!("call void @llvm.coro.alloca.free(token %token{id})"))

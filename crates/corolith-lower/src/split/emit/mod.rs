@@ -153,11 +153,11 @@ impl<'a> Emitter<'a> {
             let used = phi.add_incoming(phi.ty().poison(), from);
             self.registers.bind(used, operand);
         }
-        self.resolve_registers();
         for (&(leaving, _), &id) in self.nodes {
             self.current = id;
             self.run_off_on_edges(leaving);
         }
+        self.resolve_registers();
     }
 
     fn run_off(&self) -> Option<&'a RunOff> {
