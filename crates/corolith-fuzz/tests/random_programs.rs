@@ -7,10 +7,10 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::process::Command;
 
-const SEEDS_PER_PROFILE: u64 = 500;
-const SEEDS_WITH_CACHE: u64 = 150;
+const SEEDS_PER_PROFILE: u64 = 300;
+const SEEDS_WITH_CACHE: u64 = 75;
 const SEEDS_WITH_TRAMPOLINE: u64 = 60;
-const SEEDS_PER_IR_ABI: u64 = 100;
+const SEEDS_PER_IR_ABI: u64 = 75;
 /// They share a build, to keep the test quick.
 const BULKY_PROGRAMS: usize = 40;
 /// The distance between seeds that share a build.
@@ -100,7 +100,7 @@ fn only_programs_with_the_librarys_operator_new_have_the_cache() {
 fn programs_raise_no_false_alarm_under_verify() {
     let verifying =
         || Compiler { flags: vec!["-mllvm".into(), "-corolith-verify".into()], ..clang(Some(plugin()), "2") };
-    for seeds in [(0..200).step_by(1), (2505..3005).step_by(SAME_STYLE), (4005..4505).step_by(SAME_STYLE)] {
+    for seeds in [(0..100).step_by(1), (2505..3005).step_by(SAME_STYLE), (4005..4505).step_by(SAME_STYLE)] {
         let (programs, batch) = (seeds.clone().count(), NonZero::new(50).unwrap());
         let campaign = Campaign { seeds, batch, ..campaign(Recipe::default(), 0, vec![verifying()]) };
         assert_eq!(

@@ -51,15 +51,19 @@ void* memcpy(void* to, const void* from, size_t size) noexcept {
 
 // There is a list of freed blocks for each multiple of 16 bytes.
 struct alignas(16) Block { Block *next, **list; };
-static Block heap[10 << 20], *unused = heap, *freed[1024];
+// Bytes, since clang takes seconds over so many structs.
+alignas(Block) static char heap[160 << 20];
+static Block* freed[1024];
+static size_t used;
 
 void* malloc(size_t size) noexcept {
   size_t units = (size + sizeof(Block) - 1) / sizeof(Block);
   if (units >= sizeof freed / sizeof *freed) abort();
   Block* block = freed[units];
   if (!block) {
-    block = std::exchange(unused, unused + 1 + units);
-    if (unused > heap + sizeof heap / sizeof *heap) abort();
+    block = reinterpret_cast<Block*>(heap + used);
+    used += (1 + units) * sizeof(Block);
+    if (used > sizeof heap) abort();
     block->list = &freed[units];
   }
   freed[units] = block->next;
