@@ -213,11 +213,13 @@ impl Host {
         llvm!(bridge_forget_variables(self.raw()));
     }
 
-    /// Whether the body of `callee` would be valid in `caller`, whatever it costs.
+    /// Whether the body of `callee` would be valid in `caller`, whatever it costs. A dynamic alloca would not be: an
+    /// exception would leave it on the stack, and a constant size would make it a local for good.
     pub fn can_inline(self, caller: Function, callee: Function) -> bool {
         !callee.is_declaration()
             && !callee.is_interposable()
             && llvm!(bridge_can_inline(self.raw(), caller.raw(), callee.raw()))
+            && !callee.instructions().any(|instruction| instruction.is_dynamic_alloca())
     }
 
     /// Whether LLVM knows `callee` as part of the C or C++ library.

@@ -21,9 +21,14 @@ fn allocas(function: Function) -> impl Iterator<Item = Instruction> {
     entry.filter(|alloca| alloca.opcode() == Opcode::Alloca)
 }
 
-/// The bytes of all its locals.
+/// What the stack is aligned to without padding, on the usual targets.
+pub const ALIGNMENT: u64 = 16;
+
+/// The bytes of all its locals, with the padding that those of a larger alignment may need.
 pub fn bytes(function: Function) -> u64 {
-    allocas(function).filter_map(Instruction::allocated_size).sum()
+    let padded =
+        |local: Instruction| Some(local.allocated_size()? + local.alignment().saturating_sub(ALIGNMENT));
+    allocas(function).filter_map(padded).sum()
 }
 
 /// The bytes that elision and fusion have added. A frame that has been broken up is no longer known as one,

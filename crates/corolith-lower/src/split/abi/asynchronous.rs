@@ -10,6 +10,7 @@
 
 use super::continuations::{self, PerState};
 use super::{Abi, Continuation, Entry, tail_calls};
+use crate::analysis::stack;
 use crate::analysis::tail_calls::are_guaranteed;
 use crate::context::Context;
 use crate::ir::header;
@@ -29,14 +30,13 @@ use std::cell::RefCell;
 /// pointer from the frame pointer, the epilogue takes in the adjustment after the last call, and then
 /// returns to a wrong address. A register that it has to pop keeps the two apart.
 fn protect_epilogue(function: Function) {
-    const STACK_ALIGNMENT: u64 = 16;
     let moves_stack = |alloca: Instruction| {
-        alloca.is_dynamic_alloca() || alloca.is_static_alloca() && alloca.alignment() > STACK_ALIGNMENT
+        alloca.is_dynamic_alloca() || alloca.is_static_alloca() && alloca.alignment() > stack::ALIGNMENT
     };
     // Spilling a wide vector realigns the stack too.
     let module = function.module();
     let is_wide = |value: Value| {
-        module.stored_size(value.ty()).is_some() && module.alignment(value.ty()) > STACK_ALIGNMENT
+        module.stored_size(value.ty()).is_some() && module.alignment(value.ty()) > stack::ALIGNMENT
     };
     // Later passes may add such locals or vectors, and this call is always followed by an adjustment.
     let pops_arguments =
