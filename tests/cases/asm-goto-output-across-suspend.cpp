@@ -1,4 +1,5 @@
 // The output of an asm goto must survive a suspend. asm goto is an extension.
+// targets: x86_64 i686 aarch64 windows
 #include "coroutines.hpp"
 
 static inline int checked_double(int x) {

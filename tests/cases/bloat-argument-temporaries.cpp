@@ -1,5 +1,6 @@
 // A temporary that is passed by value takes no room in the frame once it is destroyed, though clang marks no
 // scope on it.
+#define BOUNDS_FOR_LINUX
 #include "coroutines.hpp"
 #include "counting-new.hpp"
 

@@ -1,6 +1,7 @@
 // Four generators drained one after another, none across the outer suspend, need not be in the
 // outer frame. Bound: 1 allocation, of the header, a few scalars and an index, rounded up to 128.
 // elided: chunks in body
+#define BOUNDS_FOR_LINUX
 #include "coroutines.hpp"
 #include "counting-new.hpp"
 

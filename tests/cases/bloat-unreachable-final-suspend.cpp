@@ -1,4 +1,5 @@
 // The final awaiter takes no room, even unoptimised, if only a call that cannot throw could lead to it.
+// except: windows
 #include "coroutines.hpp"
 #include "counting-new.hpp"
 

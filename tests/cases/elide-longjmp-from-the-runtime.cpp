@@ -1,5 +1,7 @@
 // A published frame outlives a longjmp out of code that the runtime calls, or that is named like the runtime.
 // allocated: job in creator: by longjmp
+// It needs a new-handler, which the library for Windows lacks.
+// except: windows
 #include <csetjmp>
 #include <new>
 
@@ -12,7 +14,7 @@ struct Arena {};
 NOINLINE void* operator new(std::size_t, Arena) noexcept { return opaque(true) ? jump(), nullptr : &landing; }
 NOINLINE void operator delete[](void*) noexcept { if (opaque(true)) jump(); }
 void* volatile kept;
-volatile std::size_t too_much = std::size_t(-1) / 2;
+volatile std::size_t too_much = std::size_t(-1) / 4 * 3;
 
 static void places() { kept = new (Arena{}) int; }
 static void frees() { operator delete[](kept); }

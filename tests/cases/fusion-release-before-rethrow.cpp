@@ -2,6 +2,8 @@
 // for an exception_ptr that was built in the place of the argument of std::rethrow_exception.
 // detoured: child<true> in parent
 // fused: child<false> in parent
+// On Windows, to move an exception_ptr is to copy it.
+// except: windows
 #include <exception>
 
 #include "coroutines.hpp"

@@ -8,6 +8,8 @@
 // not fused: child<&allocates()> in parent: not yet suspended
 // not fused: child<&frees()> in parent: not yet suspended
 // not fused: child<&exhausts()> in parent: not yet suspended
+// It needs a new-handler, which the library for Windows lacks.
+// except: windows
 #include <exception>
 #include <new>
 
@@ -23,7 +25,7 @@ struct Pool {};
 static char pool[16];
 // Neither is volatile, which alone would prevent fusion.
 void* kept;
-std::size_t too_much = std::size_t(-1) / 2;
+std::size_t too_much = std::size_t(-1) / 4 * 3;
 
 std::exception_ptr stored;
 

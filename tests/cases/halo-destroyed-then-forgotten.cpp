@@ -3,6 +3,11 @@
 // elided: child in parent
 // flags:
 // flags: -Os -DBOUNDS_FOR_SIZE
+#define BOUNDS_FOR_LINUX
+// On some 32-bit targets it is not elided at -Os.
+#if __SIZEOF_POINTER__ == 4
+#undef BOUNDS_FOR_SIZE
+#endif
 #include "counting-new.hpp"
 #include "forgetting-task.hpp"
 

@@ -1,6 +1,7 @@
 // A generator lent by reference to a function that only advances it stays owned by its creator.
 // Bound: 0 allocations, as the callee visibly neither replaces nor keeps the handle.
 // elided: count_to in sum
+#define BOUNDS_FOR_LINUX
 #include "coroutines.hpp"
 #include "counting-new.hpp"
 

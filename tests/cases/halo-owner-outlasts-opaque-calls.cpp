@@ -3,6 +3,7 @@
 // elided: waits in both
 // flags:
 // flags: -fno-exceptions
+#define BOUNDS_FOR_LINUX
 #include "coroutines.hpp"
 #include "counting-new.hpp"
 

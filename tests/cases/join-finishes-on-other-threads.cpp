@@ -12,7 +12,7 @@ static pthread_t threads[2];
 static void start_thread(long slot, void* (*run)(void*), void* argument) noexcept {
   CHECK(pthread_create(&threads[slot], nullptr, run, argument) == 0);
 }
-template <long slot> static void* wake(void*) { return sleepers[slot].resume(), nullptr; }
+template <long slot> static void* wake(void*) { sleepers[slot].resume(); return nullptr; }
 
 struct MoveToThread : std::suspend_always {
   long slot;

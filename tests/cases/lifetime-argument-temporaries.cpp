@@ -2,6 +2,8 @@
 // scope on lasts past a call of its destructor.
 // flags:
 // flags: -fsanitize=address
+// On Windows the callee destroys its parameters.
+// except: windows
 #include <initializer_list>
 #include <new>
 

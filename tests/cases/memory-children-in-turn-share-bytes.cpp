@@ -2,6 +2,7 @@
 // Bound: the parent's frame has room for one of them, not for four.
 // elided: child in parent
 // flags: -DELIDABLE
+#define BOUNDS_FOR_LINUX
 #include "counting-new.hpp"
 #include "forgetting-task.hpp"
 

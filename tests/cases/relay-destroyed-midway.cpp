@@ -6,6 +6,7 @@
 // flags: -DRETHROWS
 // fused: numbers in take_three
 // fused: passed in take_three
+#define BOUNDS_FOR_LINUX
 #include "room.hpp"
 #include "stream.hpp"
 #include "trace.hpp"

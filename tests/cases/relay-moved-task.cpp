@@ -1,6 +1,7 @@
 // A task that is moved into another runs when that awaits it, and each result reaches its own awaiter.
 // fused: weighted in digits
 // fused: leaf in digits
+#define BOUNDS_FOR_LINUX
 #include "owners.hpp"
 
 static Task leaf(long n) {

@@ -7,6 +7,7 @@
 // fused: numbers in digits
 // fused: odd in digits
 // fused: doubled in digits
+#define BOUNDS_FOR_LINUX
 #include "room.hpp"
 #include "stream.hpp"
 

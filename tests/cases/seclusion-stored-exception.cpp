@@ -1,6 +1,8 @@
 // The exception in a fused child's promise is released once, whether the parent rethrows it or drops it, and whether
 // or not the child has slept first.
 // secluded: child in parent
+// Wine destroys copies of an exception that it has not constructed.
+// except: windows
 #include "forgetting-task.hpp"
 #include "poisoning-new.hpp"
 #include "room.hpp"

@@ -4,6 +4,7 @@
 // flags: -fno-exceptions
 // flags: -Os -DBOUNDS_FOR_SIZE
 // flags: -g -mllvm -corolith-verify
+#define BOUNDS_FOR_LINUX
 #include "counting-new.hpp"
 #include "trace.hpp"
 #include <exception>

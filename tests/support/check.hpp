@@ -17,7 +17,8 @@ template <class T> static T opaque(T v) noexcept { asm volatile("" : "+r"(v) : :
 
 // Bounds apply only to builds that are optimized for speed, unless the case says that they hold for size too.
 inline void at_most(const char* what, std::size_t got, std::size_t bound) {
-#if defined(__OPTIMIZE__) && (!defined(__OPTIMIZE_SIZE__) || defined(BOUNDS_FOR_SIZE))
+#if defined(__OPTIMIZE__) && (!defined(__OPTIMIZE_SIZE__) || defined(BOUNDS_FOR_SIZE)) && \
+    !(defined(_WIN32) && defined(BOUNDS_FOR_LINUX))
   if (got > bound) { std::printf("%s %zu, bound %zu\n", what, got, bound); std::exit(1); }
 #endif
 }

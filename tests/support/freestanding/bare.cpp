@@ -47,6 +47,15 @@ void* memcpy(void* to, const void* from, size_t size) noexcept {
   while (size--) static_cast<char*>(to)[size] = static_cast<const char*>(from)[size];
   return to;
 }
+#ifdef __arm__
+extern "C" void __aeabi_memset8(void* to, size_t size, int byte) { while (size--) static_cast<char*>(to)[size] = byte; }
+// Thumb-1 has no atomic instructions.
+int fetch_add(int* at, int more) asm("__atomic_fetch_add_4"), fetch_sub(int* at, int less) asm("__atomic_fetch_sub_4");
+int load(int* at) asm("__atomic_load_4");
+int fetch_add(int* at, int more) { return std::exchange(*at, *at + more); }
+int fetch_sub(int* at, int less) { return fetch_add(at, -less); }
+int load(int* at) { return *at; }
+#endif
 #pragma clang optimize on
 
 // There is a list of freed blocks for each multiple of 16 bytes.

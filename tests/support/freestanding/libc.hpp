@@ -18,6 +18,7 @@ using int64_t = __INT64_TYPE__;
 #define offsetof __builtin_offsetof
 
 using pthread_t = void*;
+struct pthread_attr_t { size_t stack_bytes; };
 struct sem_t { void* handle; };
 struct alignas(16) jmp_state { char registers[256]; };
 using jmp_buf = jmp_state[1];
@@ -26,14 +27,19 @@ inline constexpr void *stdout = nullptr, *MAP_FAILED = nullptr;
 
 extern "C" {
 void* malloc(size_t) noexcept;
+void* calloc(size_t, size_t) noexcept;
 void* aligned_alloc(size_t, size_t) noexcept;
 size_t malloc_usable_size(void*) noexcept;
 void free(void*) noexcept;
 void* memcpy(void*, const void*, size_t) noexcept;
+void* memmove(void*, const void*, size_t) noexcept;
 void* memset(void*, int, size_t) noexcept;
 int memcmp(const void*, const void*, size_t) noexcept;
 int strcmp(const char*, const char*) noexcept;
 size_t strlen(const char*) noexcept;
+char* strchr(const char*, int) noexcept;
+void qsort(void*, size_t, size_t, int (*)(const void*, const void*));
+int snprintf(char*, size_t, const char*, ...) asm("_snprintf");
 int printf(const char*, ...);
 int puts(const char*);
 int fflush(void*);
@@ -42,7 +48,11 @@ int fflush(void*);
 
 void* mmap(void*, size_t, int, int, int, int) noexcept;
 int mprotect(void*, size_t, int) noexcept;
-int pthread_create(pthread_t*, void*, void* (*)(void*), void*) noexcept;
+int munmap(void*, size_t) noexcept;
+inline int pthread_attr_init(pthread_attr_t* attributes) noexcept { return attributes->stack_bytes = 0; }
+inline int pthread_attr_setstacksize(pthread_attr_t* attributes, size_t bytes) noexcept { return !(attributes->stack_bytes = bytes); }
+pthread_t pthread_self() noexcept;
+int pthread_create(pthread_t*, pthread_attr_t*, void* (*)(void*), void*) noexcept;
 int pthread_join(pthread_t, void**) noexcept;
 int sem_init(sem_t*, int, unsigned) noexcept;
 int sem_post(sem_t*) noexcept;
@@ -60,15 +70,17 @@ namespace std {
 using ::int8_t, ::int16_t, ::int32_t, ::int64_t, ::uint8_t, ::uint16_t, ::uint32_t, ::uint64_t;
 using ::intptr_t, ::jmp_buf, ::ptrdiff_t, ::size_t, ::uintptr_t;
 using ::abort, ::aligned_alloc, ::exit, ::fflush, ::free, ::longjmp, ::malloc, ::printf, ::puts;
-using ::memcmp, ::memcpy, ::memset, ::strcmp, ::strlen;
+using ::calloc, ::memcmp, ::memcpy, ::memmove, ::memset, ::qsort, ::snprintf, ::strchr, ::strcmp, ::strlen;
 [[noreturn]] inline void _Exit(int status) noexcept { exit(status); }
 [[noreturn]] inline void terminate() noexcept { abort(); }
 enum class align_val_t : size_t {};
+inline constexpr struct nothrow_t {} nothrow;
+struct exception { virtual ~exception() = default; };
 
 template <class T> __remove_reference_t(T)&& move(T&& value) noexcept { return static_cast<__remove_reference_t(T)&&>(value); }
 template <class T> T&& forward(__remove_reference_t(T)& value) noexcept { return static_cast<T&&>(value); }
 template <class T, class U = T> T exchange(T& place, U&& value) noexcept { T old = std::move(place); place = std::forward<U>(value); return old; }
-template <class T> void swap(T& a, T& b) noexcept { T old = move(a); a = move(b); b = move(old); }
+template <class T> void swap(T& a, T& b) noexcept { T old = std::move(a); a = std::move(b); b = std::move(old); }
 template <class T> constexpr bool is_void_v = __is_void(T);
 template <class T, class U> constexpr bool is_same_v = __is_same(T, U);
 
@@ -79,6 +91,7 @@ template <class T> struct initializer_list {
   size_t size() const noexcept { return last - first; }
 };
 }
+inline void* operator new(size_t size, const std::nothrow_t&) noexcept { return malloc(size); }
 
 #ifdef _WIN32
 void __ExceptionPtrCopy(void*, const void*) noexcept;
@@ -99,6 +112,9 @@ struct exception_ptr {
 };
 inline exception_ptr current_exception() noexcept { exception_ptr held; __ExceptionPtrCurrentException(&held); return held; }
 [[noreturn]] inline void rethrow_exception(exception_ptr held) { __ExceptionPtrRethrow(&held); }
+#ifdef __cpp_exceptions
+template <class T> exception_ptr make_exception_ptr(T value) noexcept { try { throw value; } catch (...) { return current_exception(); } }
+#endif
 inline int uncaught_exceptions() noexcept { return __uncaught_exceptions(); }
 }
 #else

@@ -98,7 +98,8 @@ pub fn most_variants() -> usize {
 /// Whether `case` is C++, and is not meant only for other targets than the one called `target`.
 pub fn suits(case: &Path, target: &str) -> bool {
     let names_it = |line: &String| line.split_whitespace().any(|name| name == target);
-    !cases::is_ir(case) && cases::header_lines(case, "targets").iter().all(names_it)
+    let is_excepted = cases::header_lines(case, "except").iter().any(names_it);
+    !cases::is_ir(case) && !is_excepted && cases::header_lines(case, "targets").iter().all(names_it)
 }
 
 impl Emulated {

@@ -32,7 +32,8 @@ const REPRESENTATIVE: [&str; 11] = [
 const IMPORTS: [(&str, &str); 5] = [
     (
         "msvcr120",
-        "_msize _setjmp abort exit fflush free longjmp malloc memcmp memcpy memmove memset printf puts strcmp strlen",
+        "_msize _purecall _setjmp _snprintf _write abort calloc exit fflush free longjmp malloc memcmp memcpy memmove \
+         memset printf puts qsort strchr strcmp strlen",
     ),
     ("vcruntime140", "_CxxThrowException __CxxFrameHandler3 __uncaught_exceptions"),
     (
@@ -42,7 +43,8 @@ const IMPORTS: [(&str, &str); 5] = [
     ),
     (
         "kernel32",
-        "CreateSemaphoreA CreateThread ReleaseSemaphore VirtualAlloc VirtualProtect WaitForSingleObject",
+        "CreateSemaphoreA CreateThread GetCurrentThreadId ReleaseSemaphore VirtualAlloc VirtualFree VirtualProtect \
+         WaitForSingleObject",
     ),
     ("ntdll", "__chkstk"),
 ];
@@ -69,9 +71,9 @@ fn runs(case: &Path) -> bool {
     is_chosen && suits(case, "windows") && freestanding::suffices_for(case)
 }
 
-/// The linker for Windows has options of its own.
+/// The linker for Windows has options of its own, and its runtime has no hooks for functions.
 fn suits_windows(flags: &str) -> bool {
-    !cases::needs_runtime(flags) && !flags.contains("-Wl,")
+    !cases::needs_runtime(flags) && !flags.contains("-Wl,") && !flags.contains("-finstrument-functions")
 }
 
 fn build(sh: &Shell, case: &Path, flags: &str) {
