@@ -176,12 +176,28 @@ impl<'a, P: Point> Household<'a, P> {
         let is_as_with_stock = |&first: &P| {
             self.child(first).embedded <= self.creator.bounds.slack
                 && self.least_on_route(|made| u64::from(made == first)) == Some(1)
+                && !self.may_sleep_before(first)
         };
         // An earlier placement has had the exemption already.
         let first = vouched.next_if(|first| self.creator.embedded == 0 && is_as_with_stock(first));
         let mut room = self.creator.bounds.vouched.saturating_sub(self.creator.embedded);
         let fits = |&made: &P| room.checked_sub(self.child(made).size).map(|left| room = left).is_some();
         first.into_iter().chain(vouched.filter(fits)).collect()
+    }
+
+    /// Whether the creator may sleep before it makes a child. Stock LLVM seldom embeds such a one.
+    fn may_sleep_before(&self, made: P) -> bool {
+        let (route, mut seen, mut may_sleep) = (&self.creator.route, Set::from_iter([0]), false);
+        corolith_flow::solve([0], |node, pending| {
+            let decides = |(point, _): &&(P, Event)| *point == made || self.creator.sleeps.contains(point);
+            match route[node].events.iter().find(decides) {
+                Some(&(point, _)) => may_sleep |= point != made,
+                None => {
+                    pending.extend(route[node].successors.iter().copied().filter(|&next| seen.insert(next)))
+                }
+            }
+        });
+        may_sleep
     }
 
     /// How many bytes of a child are surely in use at a sleep.

@@ -17,7 +17,7 @@ pub struct Creator<P> {
     pub children: Map<P, Child<P>>,
     /// The suspends in its body at which it may wait for something other than its own children.
     pub sleeps: Set<P>,
-    /// The ways through it on which nothing throws. Of its events, only `Make` and `Return` count.
+    /// The ways through it on which nothing throws. Of its events, only `Make`, `Return` and the sleeps count.
     pub route: Graph<P>,
     /// The least that its own frame takes.
     pub own_size: u64,
@@ -41,7 +41,7 @@ pub struct Bounds {
     /// All children in the creator's frame at one time. It holds those bytes also before it starts, and once it is done.
     pub idle: u64,
     /// The vouched children that are exempt from the last three, all together. So is the first, if it is sure to run
-    /// and has few children of its own.
+    /// before any sleep and has few children of its own.
     pub vouched: u64,
 }
 

@@ -96,7 +96,7 @@ pub fn read(account: &Account) -> Children {
     };
     if is_coroutine && !sites.is_empty() {
         creator.sleeps = sleeps::sleeps(&Calls::of(function)).into_iter().collect();
-        creator.route = route(function);
+        creator.route = route(function, &creator.sleeps);
         creator.own_size = header::size(function.module())
             + prepare::promise_extent(function).map_or(0, |promise| promise.size);
     }
@@ -159,7 +159,7 @@ fn drop_forbidden_jumps(site: Site, life: &mut Life) {
     }
 }
 
-fn route(coroutine: Function) -> Graph<Instruction> {
+fn route(coroutine: Function, sleeps: &corolith_place::Set<Instruction>) -> Graph<Instruction> {
     // A resumption may share a cleanup with a destroy, and go on by a branch on which of the two it was.
     let resumed = |value: Instruction| is_suspend(value).then(|| value.ty().constant(RESUMED));
     let start = (coroutine.entry(), ());
@@ -174,6 +174,7 @@ fn route(coroutine: Function) -> Graph<Instruction> {
     let event = |instruction: Instruction| match Intrinsic::of(*instruction) {
         Some(Intrinsic::Suspend) if flag(instruction.as_call()?) => Some((instruction, Event::Return)),
         Some(Intrinsic::Free) => Some((instruction, Event::Return)),
+        _ if sleeps.contains(&instruction) => Some((instruction, Event::Suspend)),
         _ => (Marker::of(*instruction)? == Marker::Frame).then_some((instruction, Event::Make)),
     };
     let node = |&block: &Block| Node {
