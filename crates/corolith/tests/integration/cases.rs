@@ -45,7 +45,7 @@ pub fn trials() -> Vec<Trial> {
                 add("", format!("{configuration} {variant}"), Box::new(test));
             }
             let mut flags = variant.split_whitespace();
-            if flags.all(|flag| flag.starts_with("-D")) {
+            if (is_ir(case) || exhaustive()) && flags.all(|flag| flag.starts_with("-D")) {
                 add(" opt", variant, Box::new(through_opt_alone));
             }
         }
